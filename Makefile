@@ -1,0 +1,73 @@
+# `make` builds build/flametap. Every .c file under userspace/ is part of it.
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+CLANG ?= clang
+# Debian keeps bpftool in sbin. Ubuntu's is a wrapper that wants the running kernel's own build, though any will do.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-unused-parameter \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+INCLUDES := -D_GNU_SOURCE -iquote userspace -iquote . -isystem $(BUILD)/generated
+COMPILE = -std=gnu11 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) -MMD -MP
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+LIBRARIES := -lbpf -ldw -lelf -llzma -liberty -lyajl -lprotobuf-c -lncursesw -ltinfo -levent -lz -lm -pthread
+
+SOURCES := $(sort $(wildcard userspace/*/*.c userspace/*/*/*.c))
+LIBRARY_SOURCES := $(filter-out userspace/cli/main.c,$(SOURCES))
+
+all: $(BUILD)/flametap
+
+# A folder's build.mk holds the rules for what it generates or embeds. It may add to GENERATED (headers that must exist
+# before any source is compiled) and to TEST_PROGRAMS.
+GENERATED :=
+TEST_PROGRAMS :=
+include $(wildcard bpf/build.mk userspace/*/build.mk tests/build.mk tests/*/build.mk tests/*/*/build.mk scripts/*/build.mk)
+
+$(BUILD)/flametap: $(SOURCES:%.c=$(BUILD)/release/%.o)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBRARIES)
+
+$(BUILD)/release/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/sanitized/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(SANITIZE) -c -o $@ $<
+
+$(BUILD)/fuzzing/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CLANG) $(COMPILE) $(SANITIZE) -fsanitize=fuzzer-no-link -c -o $@ $<
+
+$(BUILD)/sanitized/libflametap.a: $(LIBRARY_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+$(BUILD)/fuzzing/libflametap.a: $(patsubst %.c,$(BUILD)/fuzzing/%.o,$(filter-out userspace/cli/%,$(SOURCES)))
+$(BUILD)/%/libflametap.a:
+	rm -f $@ && $(AR) rcsT $@ $^
+
+# tests/unit/NAME_test.c and tests/fuzz/NAME_fuzz.c are each one program. Other .c files in tests/unit/ serve them all.
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
+
+$(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/sanitized/libflametap.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -o $@ $^ -lcmocka -Wl,--as-needed $(LIBRARIES)
+
+$(BUILD)/fuzz/%: $(BUILD)/fuzzing/tests/fuzz/%.o $(BUILD)/fuzzing/libflametap.a
+	@mkdir -p $(@D)
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ -Wl,--as-needed $(LIBRARIES)
+
+unit-tests: $(UNIT_TESTS)
+fuzzers: $(FUZZERS)
+test-programs: $(TEST_PROGRAMS)
+
+install: $(BUILD)/flametap
+	install -D -m 755 $(BUILD)/flametap "$(DESTDIR)$(PREFIX)/bin/flametap"
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+.PHONY: all unit-tests fuzzers test-programs install clean
+.SECONDARY:
+.DELETE_ON_ERROR:

@@ -1,0 +1,21 @@
+/* The files that a command was asked to write: -o and the options that shape them. */
+#pragma once
+
+#include "cli/options.h"
+#include "formats/format.h"
+
+struct output_arguments {
+	struct string_vec paths; /* -o */
+	const char *format; /* --format */
+	struct write_options write;
+};
+
+extern const struct option_row output_option_rows[];
+
+/* Finds, before any work is done, what would make the writing fail: an unknown format, a missing folder, no right. */
+MUST_USE struct error *outputs_check(const struct output_arguments *arguments);
+/* True if one of the outputs is standard output. */
+bool outputs_use_stdout(const struct output_arguments *arguments);
+/* Writes every output that it can, and says on standard error what it wrote and what failed. With `rescue`, if none
+ * could be written, it saves the profile in the temporary folder and prints the path. True if all were written. */
+bool outputs_write(const struct output_arguments *arguments, const struct profile *profile, bool rescue);

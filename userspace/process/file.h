@@ -1,0 +1,34 @@
+/* One version of one file that a process mapped, whatever has since happened to its path.
+ *
+ * Files are reference-counted, and any thread may use one. A file holds no descriptor where it can avoid it, so ask
+ * for one, read, and close it: there may be more files than descriptors. Its content is untrusted, and may be
+ * truncated or rewritten at any moment. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct file;
+
+/* For tools and tests. */
+MUST_USE struct error *file_from_path(const char *path, struct file **file);
+/* The kernel's vDSO for 64-bit processes, with the path "[vdso]". NULL if there is none. */
+struct file *file_from_vdso(void);
+
+struct file *file_retain(struct file *file);
+void file_release(struct file *file); /* NULL-safe */
+/* True if the caller holds the only reference, so that a cache may let go of it. */
+bool file_is_unshared(const struct file *file);
+
+/* Unique within this run, never reused and never 0: the key for caches. */
+uint64_t file_id(const struct file *file);
+/* The path as the process saw it, without " (deleted)". It is a label, and may name another file by now. */
+const char *file_path(const struct file *file);
+/* A new read-only descriptor, to be read with pread. -1, with errno, if the content could not be reached in time or
+ * has changed since it was mapped (ESTALE). */
+int file_open(const struct file *file);
+/* A new descriptor for the regular file at the absolute `path` within the root of the process that mapped `file`, or
+ * -1. No link leads out of that root. See also base/safe_open.h. */
+int file_open_beside(const struct file *file, const char *path);
