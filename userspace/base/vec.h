@@ -59,7 +59,7 @@ struct string_vec VEC(const char *);
 
 #define vec_last(vec) ((vec)->items[(vec)->len - 1])
 #define vec_each(item, vec)                                                                                            \
-	for (__typeof__(&(vec)->items[0]) item = (vec)->items; (item) && (item) < (vec)->items + (vec)->len; (item)++)
+	for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->len; (item)++)
 #define vec_sort(vec, compare) ((vec)->len ? qsort((vec)->items, (vec)->len, vec_item_size(vec), compare) : (void)0)
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (void)((vec)->len = (vec)->capacity = 0))
 
