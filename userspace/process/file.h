@@ -11,6 +11,11 @@
 #include <stdint.h>
 
 struct file;
+struct root;
+
+/* The file open at `fd`, which stays the caller's. With `keep_copy`, the content is copied to memory, where no later
+ * write can reach it. `fd` may be -1, for a file of which only the path is known, and `root` may be NULL. */
+struct file *file_create(int fd, const char *path, struct root *root, bool keep_copy);
 
 /* For tools and tests. */
 MUST_USE struct error *file_from_path(const char *path, struct file **file);
@@ -32,3 +37,7 @@ int file_open(const struct file *file);
 /* A new descriptor for the regular file at the absolute `path` within the root of the process that mapped `file`, or
  * -1. No link leads out of that root. See also base/safe_open.h. */
 int file_open_beside(const struct file *file, const char *path);
+/* A descriptor for the mapped inode itself, never for a copy: what a uprobe needs. */
+int file_open_original(const struct file *file);
+/* False for a file of which only the path is known. */
+bool file_was_reached(const struct file *file);
