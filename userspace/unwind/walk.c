@@ -1,0 +1,87 @@
+#include "unwind/walk.h"
+
+struct stack_reader {
+	const struct stack_copy *copy;
+};
+
+static bool page_was_copied(const struct stack_copy *copy, uint64_t offset)
+{
+	uint64_t page = offset / STACK_COPY_PAGE;
+
+	return !copy->unreadable || !(copy->unreadable[page / 64] >> (page % 64) & 1);
+}
+
+static bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
+{
+	const struct stack_copy *copy = reader->copy;
+	uint64_t offset = address - copy->base;
+
+	if (offset >= copy->size || copy->size - offset < sizeof(*value) || !page_was_copied(copy, offset) ||
+	    !page_was_copied(copy, offset + sizeof(*value) - 1))
+		return false;
+	memcpy(value, (const char *)copy->bytes + offset, sizeof(*value));
+	return true;
+}
+
+#include "bpf/unwind_step.h"
+
+enum walk_end walk_copy(const struct unwind_state *state, const struct stack_copy *copy, walk_rule_finder *find_rule,
+			void *context, size_t limit, struct u64_vec *addresses, struct u64_vec *stack_pointers)
+{
+	struct stack_reader reader = { copy };
+	struct unwind_state frame = *state;
+
+	while (addresses->len < limit) {
+		struct unwind_rule rule = { 0 };
+		enum walk_end end = find_rule(context, unwind_address(&frame), &rule);
+
+		if (end == WALK_NO_MAPPING && !frame.interrupted)
+			return end;
+		vec_push(addresses, unwind_frame_address(&frame, &rule));
+		if (stack_pointers)
+			vec_push(stack_pointers, frame.sp);
+		if (end == WALK_ON)
+			end = unwind_step(&frame, &rule, &reader);
+		if (end != WALK_ON)
+			return end;
+	}
+	return WALK_TRUNCATED;
+}
+
+uint32_t walk_find_row(const struct unwind_row *rows, size_t count, uint64_t offset)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (rows[middle].start <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? rows[low - 1].rule : 0;
+}
+
+const char *walk_end_text(enum walk_end end)
+{
+	static const char *const texts[WALK_END_COUNT] = {
+		[WALK_ON] = "walk not finished",
+		[WALK_WHOLE] = "whole",
+		[WALK_TRUNCATED] = "deeper than the depth limit",
+		[WALK_NOT_LOADED] = "unwind table not loaded",
+		[WALK_NO_BUDGET] = "too many stacks to copy",
+		[WALK_32_BIT] = "32-bit process",
+		[WALK_NO_MAPPING] = "address outside any known code",
+		[WALK_CHAIN_ENDED] = "frame pointers ended before an entry point",
+		[WALK_NO_FRAME_POINTER] = "no unwind information and no frame pointer",
+		[WALK_UNSUPPORTED_RULE] = "unsupported unwind rule",
+		[WALK_DAMAGED_TABLE] = "damaged unwind information",
+		[WALK_LOST_REGISTER] = "frame based on a register that was not saved",
+		[WALK_UNREADABLE] = "stack memory not readable",
+		[WALK_BAD_FRAME] = "unwind information does not match the stack",
+		[WALK_OTHER_STACK] = "goroutine stack out of reach",
+	};
+
+	return (unsigned)end < WALK_END_COUNT ? texts[end] : "unknown cause";
+}
