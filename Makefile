@@ -60,6 +60,13 @@ $(BUILD)/fuzz/%: $(BUILD)/fuzzing/tests/fuzz/%.o $(BUILD)/fuzzing/libflametap.a
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
 test-programs: $(TEST_PROGRAMS)
+generated: $(GENERATED)
+
+# scripts/lint asks for these.
+LINT_FLAGS = -std=gnu11 $(INCLUDES) $(CPPFLAGS)
+LINT_BPF_FLAGS = -target bpf -O2 -D__TARGET_ARCH_x86 -iquote . -idirafter /usr/include/x86_64-linux-gnu
+print-%:
+	@echo $($*)
 
 install: $(BUILD)/flametap
 	install -D -m 755 $(BUILD)/flametap "$(DESTDIR)$(PREFIX)/bin/flametap"
@@ -68,6 +75,6 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
-.PHONY: all unit-tests fuzzers test-programs install clean
+.PHONY: all unit-tests fuzzers test-programs generated install clean
 .SECONDARY:
 .DELETE_ON_ERROR:

@@ -1,0 +1,88 @@
+# What a benchmark case can use.
+#
+# A case is scripts/benchmarks/NAME.bash, and its first line is a comment that says what it measures. It runs under
+# `set -e` in an empty folder, $SCRATCH, with the paths of common.bash. For example:
+#
+#	build build/workloads/split
+#	race "Convert 200 MB" \
+#		flametap '"$FLAMETAP" convert big.json -o big.folded' \
+#		python 'python3 load.py big.json'
+# shellcheck shell=bash
+
+# build TARGET...
+build() {
+	make -s --no-print-directory -C "$ROOT" -j"${FLAMETAP_JOBS:-$(nproc)}" "$@"
+}
+
+# figure LABEL VALUE: prints a result that has no peer.
+figure() {
+	printf '%-60s %s\n' "$1" "$2"
+}
+
+# Reads numbers, one a line.
+median() {
+	sort -g | awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'
+}
+
+# measure COMMAND: runs a line of shell, and prints its wall seconds, CPU seconds and peak MiB, children included.
+measure() {
+	local TIMEFORMAT='%3R %3U %3S'
+	export ROOT BUILD FLAMETAP WORKLOADS SAMPLES NODE_BIN CONDA SCRATCH
+	if ! { time /usr/bin/time -f %M -o "$SCRATCH/.peak" bash -ec "$1" >/dev/null 2>"$SCRATCH/.log"; } \
+		2>"$SCRATCH/.times"; then
+		cat "$SCRATCH/.log" >&2
+		die "this failed: $1"
+	fi
+	paste "$SCRATCH/.times" "$SCRATCH/.peak" | awk '{ print $1, $2 + $3, $4 / 1024 }'
+}
+
+# race TITLE NAME COMMAND [NAME COMMAND]...: times lines of shell. Each runs in a new bash, so export any variable or
+# function of the case that it uses. Ratios are to the first.
+race() {
+	take_turns measure "$1" 'wall s,CPU s,peak MiB' "${@:2}"
+}
+
+# compare TITLE 'COLUMN,COLUMN...' NAME COMMAND [NAME COMMAND]...: the same for commands or functions that measure
+# for themselves, and print one line with a number for each column.
+compare() {
+	take_turns eval "$@"
+}
+
+take_turns() {
+	local runner=$1 title=$2 columns names=() commands=() run i
+	IFS=, read -ra columns <<<"$3"
+	shift 3
+	while (($#)); do
+		: >"$SCRATCH/.results${#names[@]}"
+		names+=("$1") commands+=("$2")
+		shift 2
+	done
+	for ((run = 0; run < RUNS; run++)); do
+		for i in "${!names[@]}"; do
+			"$runner" "${commands[i]}" >>"$SCRATCH/.results$i"
+		done
+	done
+	printf '\n%s\n  %-28s' "$title" ''
+	printf ' %14s %8s' "${columns[0]}" ratio
+	for i in "${columns[@]:1}"; do
+		printf ' %14s %8s' "$i" ratio
+	done
+	echo
+	for i in "${!names[@]}"; do
+		print_row "${names[i]}" "$i" "${#columns[@]}"
+	done
+}
+
+column_median() {
+	awk -v column="$2" '{ print $column }' "$SCRATCH/.results$1" | median
+}
+
+print_row() {
+	local column
+	printf '  %-28s' "$1"
+	for ((column = 1; column <= $3; column++)); do
+		awk -v own="$(column_median "$2" "$column")" -v first="$(column_median 0 "$column")" \
+			'BEGIN { printf " %14.3f %8s", own, first ? sprintf("%.3fx", own / first) : "-" }'
+	done
+	echo
+}

@@ -1,0 +1,41 @@
+# What the scripts and the tests share: where things are, and how to fail.
+# shellcheck shell=bash disable=SC2034
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=$ROOT/build
+FLAMETAP=${FLAMETAP:-$BUILD/flametap}
+WORKLOADS=$BUILD/workloads
+SAMPLES=$ROOT/../shared/samples
+NODE_BIN=$ROOT/tests/node_modules/.bin
+# Downloads live outside the checkout, so that they serve every clone and survive `make clean`.
+CACHE=${FLAMETAP_CACHE:-/var/cache/flametap}
+# scripts/packages/conda gives each of its environments a folder here.
+CONDA=$CACHE/conda
+[[ :$PATH: == *:/usr/sbin:* ]] || PATH=$PATH:/usr/sbin:/sbin
+
+say() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit 2
+}
+
+need_root() {
+	((EUID == 0)) || die "this needs root: run it with sudo"
+}
+
+# Prints the comment at the top of the running script.
+usage() {
+	sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+# Hands what root made in the checkout back to the user who called sudo.
+give_back() {
+	local path
+	[[ $EUID == 0 && -n ${SUDO_UID:-} ]] || return 0
+	for path in "$BUILD" "$ROOT/tests/node_modules"; do
+		[[ ! -e $path ]] || chown -R -h -P "$SUDO_UID:${SUDO_GID:-$SUDO_UID}" "$path"
+	done
+}
