@@ -1,0 +1,84 @@
+#include "cli/filters.h"
+
+#include "profile/merge.h"
+#include "profile/metrics.h"
+
+const struct option_row grouping_option_rows[] = {
+	{ "group-by", 0, "thread|process|name|all", option_choice, offsetof(struct grouping_arguments, group_by),
+	  "merge the threads of each process, those of one name, or all of them (default: thread)" },
+	{ "metric", 0, "NAME", option_string, offsetof(struct grouping_arguments, metric),
+	  "what is drawn, sorted and written as the weight: time, samples, calls, bytes, waits or an event" },
+	{ 0 },
+};
+
+const struct option_row filter_option_rows[] = {
+	{ "thread", 't', "TEXT", option_strings, offsetof(struct filter, threads),
+	  "only threads with TEXT in their title, in any case" },
+	{ "pid", 0, "PID[,PID...]", option_ids, offsetof(struct filter, pids), "only these processes" },
+	{ "focus", 0, "REGEX", option_strings, offsetof(struct filter, focus),
+	  "only the subtree under a matching function, with shares relative to it" },
+	{ "ignore", 0, "REGEX", option_strings, offsetof(struct filter, ignore),
+	  "drop samples with a matching function on their stack" },
+	{ "fold-recursion", 0, NULL, option_flag, offsetof(struct filter, fold_recursion),
+	  "show repeated calls, such as a a a or a b a b, once" },
+	{ "user-only", 0, NULL, option_flag, offsetof(struct filter, user_only), "drop the kernel half of each stack" },
+	{ "kernel-only", 0, NULL, option_flag, offsetof(struct filter, kernel_only),
+	  "drop the user half of each stack" },
+	{ 0 },
+};
+
+static struct error *select_metric(const struct grouping_arguments *arguments, struct profile *profile)
+{
+	return arguments->metric ? error_wrap(metric_select(profile, arguments->metric), "--metric") : NULL;
+}
+
+struct error *grouping_apply(const struct grouping_arguments *arguments, struct profile **profile)
+{
+	profile_group(profile, arguments->group_by);
+	return select_metric(arguments, *profile);
+}
+
+static struct error *nothing_left(void)
+{
+	return error_new("the filters leave no samples: loosen them, or see what there is with "
+			 "'flametap report FILE --list-threads'");
+}
+
+struct error *filters_apply(const struct filter_arguments *arguments, struct profile **profile)
+{
+	TRY(select_metric(&arguments->grouping, *profile));
+	bool had_samples = (*profile)->samples.len;
+	int metric = profile_default_metric(*profile);
+	double whole = profile_total(*profile, metric);
+
+	TRY(profile_filter(profile, &arguments->filter, NULL));
+	if (had_samples && !(*profile)->samples.len)
+		return nothing_left();
+	double kept = profile_total(*profile, metric);
+	/* Sums in another order differ in their last digits. */
+	if (kept < whole * (1 - 1e-9)) {
+		enum unit unit = (*profile)->metrics.items[metric].unit;
+		AUTO_FREE char *note = mem_printf("Filters kept %.1f%% of the %s (%s of %s); shares are of that part.",
+						  100 * kept / whole, metric_name(*profile, metric),
+						  metric_text(unit, kept).text, metric_text(unit, whole).text);
+
+		profile_add_once(*profile, &(*profile)->info.notes, note);
+	}
+	profile_group(profile, arguments->grouping.group_by);
+	return NULL;
+}
+
+struct error *filters_apply_to_pair(const struct filter_arguments *arguments, struct profile **before,
+				    struct profile **after)
+{
+	bool had_samples = (*before)->samples.len || (*after)->samples.len;
+	AUTO(profile) unfiltered = profile_create();
+
+	TRY(profile_merge(unfiltered, *before));
+	TRY(profile_filter(before, &arguments->filter, *after));
+	TRY(profile_filter(after, &arguments->filter, unfiltered));
+	if (had_samples && !(*before)->samples.len && !(*after)->samples.len)
+		return nothing_left();
+	TRY(grouping_apply(&arguments->grouping, before));
+	return grouping_apply(&arguments->grouping, after);
+}

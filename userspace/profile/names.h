@@ -1,0 +1,10 @@
+/* Finds functions and threads by what a user typed. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* True if `part` is in `text`, in any case and any script. */
+bool names_contain(const char *text, const char *part);
+/* What to try when no function is called `wanted`: "did you mean 'a' or 'b'?", or how to list them all.
+ * The caller frees it. */
+char *names_advice(const struct profile *profile, const char *wanted);
