@@ -1,0 +1,9 @@
+/* The profiles that a command was asked to read. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+/* Reads files of any format, or "-" for standard input, and merges them into one profile, which the caller owns.
+ * Skipped lines and the like are reported on standard error. */
+MUST_USE struct error *inputs_read(const char *const *paths, size_t count, struct profile **out);

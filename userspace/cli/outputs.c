@@ -1,0 +1,146 @@
+#include "cli/outputs.h"
+
+#include "base/clock.h"
+#include "base/destination.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "cli/writers.h"
+
+#define AT(field) offsetof(struct output_arguments, field)
+
+const struct option_row output_option_rows[] = {
+	{ "output", 'o', "FILE", option_strings, AT(paths),
+	  "write FILE, in the format that its extension names: .json (speedscope), .svg, .html, .folded, .pb.gz or "
+	  ".pprof, .landmarks.json, each also with .gz; - is standard output; may be repeated" },
+	{ "format", 0, "NAME", option_string, AT(format),
+	  "the format for -o - or another extension: speedscope, svg, html, folded, pprof or landmarks" },
+	{ "compact", 0, NULL, option_flag, AT(write.compact),
+	  "speedscope: one entry for each distinct stack, not for each sample" },
+	{ "annotate", 0, NULL, option_flag, AT(write.annotate),
+	  "folded: mark kernel, JIT and inlined frames with _[k], _[j] and _[i]" },
+	{ "title", 0, "TEXT", option_string, AT(write.flame.title), "the title of the flame graph" },
+	{ "icicle", 0, NULL, option_flag, AT(write.flame.icicle), "flame graph: put the root at the top" },
+	{ "invert", 0, NULL, option_flag, AT(write.flame.invert), "flame graph: merge stacks from their leaves" },
+	{ "min-width", 0, "PIXELS", option_number, AT(write.flame.min_width),
+	  "flame graph: leave out frames narrower than this" },
+	{ 0 },
+};
+
+static bool is_stdout(const char *path)
+{
+	return strcmp(path, "-") == 0;
+}
+
+bool outputs_use_stdout(const struct output_arguments *arguments)
+{
+	vec_each (path, &arguments->paths) {
+		if (is_stdout(*path))
+			return true;
+	}
+	return false;
+}
+
+/* --format is for the outputs whose names tell nothing. Only if there is none does it overrule extensions. */
+static const struct writer *choose_writer(const struct output_arguments *arguments, const char *path)
+{
+	const struct writer *by_path = writer_by_path(path);
+
+	if (!arguments->format)
+		return by_path;
+	vec_each (other, &arguments->paths) {
+		if (by_path && !writer_by_path(*other))
+			return by_path;
+	}
+	return writer_by_name(arguments->format);
+}
+
+static struct error *check_format(const struct output_arguments *arguments, const char *path)
+{
+	const struct writer *writer = choose_writer(arguments, path);
+	AUTO_FREE char *list = writer_list();
+
+	if (arguments->format && !writer_by_name(arguments->format))
+		return error_new("unknown format '%s': the formats are %s", arguments->format, list);
+	if (!writer && is_stdout(path))
+		return error_new("cannot write to standard output without --format: the formats are %s", list);
+	if (!writer)
+		return error_new("cannot write %s: its extension names no format: use --format or one of %s", path,
+				 list);
+	if (writer->gzipped && is_stdout(path) && isatty(STDOUT_FILENO))
+		return error_new("cannot write %s to a terminal: redirect it, or name a file with -o", writer->name);
+	return NULL;
+}
+
+struct error *outputs_check(const struct output_arguments *arguments)
+{
+	size_t to_stdout = 0;
+
+	vec_each (path, &arguments->paths) {
+		TRY(check_format(arguments, *path));
+		TRY(destination_check(*path));
+		to_stdout += is_stdout(*path);
+	}
+	return to_stdout > 1 ? error_new("cannot write to standard output twice: give -o - once") : NULL;
+}
+
+static struct error *write_file(const struct writer *writer, const char *path, unsigned flags,
+				const struct profile *profile, const struct write_options *options)
+{
+	struct output *out;
+
+	if (writer->gzipped || text_ends_with(path, ".gz"))
+		flags |= OUTPUT_GZIP;
+	TRY(output_open(path, flags, &out));
+	writer->write(profile, options, out);
+	return output_finish(out);
+}
+
+static struct error *write_output(const struct output_arguments *arguments, const char *path,
+				  const struct profile *profile)
+{
+	const struct writer *writer = choose_writer(arguments, path);
+
+	TRY(check_format(arguments, path));
+	TRY(write_file(writer, path, 0, profile, &arguments->write));
+	if (!is_stdout(path))
+		notice("wrote %s", path);
+	if (writer->write == speedscope_write && !arguments->write.compact && speedscope_must_compact(profile))
+		notice("there are more than %s samples, so speedscope's file has one entry for each distinct stack",
+		       text_count(SPEEDSCOPE_MAX_ENTRIES).text);
+	return NULL;
+}
+
+/* The disk that is full may hold one of these folders too. The file is as small as it can be, and reads back whole. */
+static void rescue_profile(const struct profile *profile)
+{
+	const char *folders[] = { getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
+	unsigned tag = (unsigned)hash_fold(clock_now(), hash_secret());
+
+	for (size_t i = 0; i < ARRAY_LEN(folders); i++) {
+		if (!folders[i] || !*folders[i])
+			continue;
+		AUTO_FREE char *path = mem_printf("%s/flametap-%08x.speedscope.json.gz", folders[i], tag);
+		struct error *error = write_file(writer_by_name("speedscope"), path, OUTPUT_PRIVATE, profile,
+						 &(struct write_options){ .compact = true });
+		if (!error) {
+			notice("saved the profile as %s instead: 'flametap convert' makes any format from it", path);
+			return;
+		}
+		error_report(error);
+	}
+}
+
+bool outputs_write(const struct output_arguments *arguments, const struct profile *profile, bool rescue)
+{
+	size_t written = 0;
+
+	vec_each (path, &arguments->paths) {
+		struct error *error = write_output(arguments, *path, profile);
+
+		written += !error;
+		error_report(error);
+	}
+	if (rescue && !written && arguments->paths.len)
+		rescue_profile(profile);
+	return written == arguments->paths.len;
+}

@@ -1,0 +1,51 @@
+#include "cli/writers.h"
+
+#include "base/text.h"
+
+#include <strings.h>
+
+static const struct writer writers[] = {
+	{ "speedscope", { ".json" }, "application/json", speedscope_write },
+	{ "folded", { ".folded", ".collapsed" }, "text/plain; charset=utf-8", folded_write },
+};
+
+const struct writer *writer_by_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(writers); i++) {
+		if (strcmp(writers[i].name, name) == 0)
+			return &writers[i];
+	}
+	return NULL;
+}
+
+/* The longest extension wins, as ".landmarks.json" must over ".json". */
+const struct writer *writer_by_path(const char *path)
+{
+	size_t end = strlen(path) - (text_ends_with(path, ".gz") ? strlen(".gz") : 0);
+	const struct writer *best = NULL;
+	size_t best_size = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(writers); i++) {
+		for (const char *const *extension = writers[i].extensions; *extension; extension++) {
+			size_t size = strlen(*extension);
+
+			if (size > best_size && size <= end && strncasecmp(path + end - size, *extension, size) == 0) {
+				best = &writers[i];
+				best_size = size;
+			}
+		}
+	}
+	return best;
+}
+
+char *writer_list(void)
+{
+	char *list = mem_string("");
+
+	for (size_t i = 0; i < ARRAY_LEN(writers); i++) {
+		AUTO_FREE char *head = list;
+
+		list = mem_printf("%s%s%s (%s)", head, i ? ", " : "", writers[i].name, writers[i].extensions[0]);
+	}
+	return list;
+}

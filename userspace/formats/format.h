@@ -1,0 +1,13 @@
+/* The writers of profile files. cli/writers.c lists them, together with those of flame/. */
+#pragma once
+
+#include "profile/writer.h"
+
+/* Above this, speedscope's file has one entry for each distinct stack, as with `compact`. */
+#define SPEEDSCOPE_MAX_ENTRIES 500000
+
+profile_writer speedscope_write;
+profile_writer folded_write;
+
+/* True if one entry for each sample would be more than SPEEDSCOPE_MAX_ENTRIES. */
+bool speedscope_must_compact(const struct profile *profile);
