@@ -31,6 +31,20 @@ usage() {
 	sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
 }
 
+# once FOLDER COMMAND...: runs `COMMAND... FOLDER` to make FOLDER, unless that has succeeded before.
+once() {
+	local folder=$1
+	shift
+	[[ ! -e $folder/.complete ]] || return 0
+	mkdir -p "$(dirname "$folder")" || die "cannot write to $CACHE: use sudo, or set FLAMETAP_CACHE"
+	(
+		flock 9
+		[[ ! -e $folder/.complete ]] || exit 0
+		rm -rf "$folder"
+		"$@" "$folder" >&2 && touch "$folder/.complete"
+	) 9>"$folder.lock"
+}
+
 # Hands what root made in the checkout back to the user who called sudo.
 give_back() {
 	local path

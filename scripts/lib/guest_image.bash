@@ -1,0 +1,73 @@
+# The kernel and the files that scripts/guest boots.
+# shellcheck shell=bash disable=SC2153,SC2154
+
+# unpack_kernel DEB FOLDER
+unpack_kernel() {
+	dpkg-deb -x "$1" "$2" || return
+	[[ -e $2/lib/modules ]] || { mkdir -p "$2/lib" && mv "$2/usr/lib/modules" "$2/lib/"; } || return
+	depmod -b "$2" "$(ls "$2/lib/modules")"
+}
+
+# download_kernel VERSION FOLDER
+download_kernel() {
+	local package
+	package=$(apt-cache pkgnames "linux-image-$1." | grep -E -- '-cloud-amd64$' | sort -V | tail -n 1) || return
+	mkdir "$2" && (cd "$2" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package") &&
+		unpack_kernel "$2"/*.deb "$2" && rm "$2"/*.deb
+}
+
+# fetch_kernel VERSION|DEB: prints the folder in which it is unpacked.
+fetch_kernel() {
+	local folder=$CACHE/kernels/${1##*/}
+	if [[ $1 == *.deb ]]; then
+		once "$folder" unpack_kernel "$1" || die "cannot unpack $1"
+	else
+		once "$folder" download_kernel "$1" ||
+			die "cannot get Debian's Linux $1 from apt: run apt-get update, or give --kernel a .deb file"
+	fi
+	echo "$folder"
+}
+
+# copy_in ROOT PATH...: copies files and folders to the same paths, with the libraries that programs among them need.
+copy_in() {
+	local paths programs libraries
+	mapfile -t paths < <(realpath -s "${@:2}")
+	cp -RL --parents "${paths[@]}" "$1"
+	mapfile -t programs < <(find -L "${paths[@]}" -type f -perm -u+x)
+	[[ -z $bare ]] || return 0
+	mapfile -t libraries < <(ldd "${programs[@]}" 2>/dev/null | grep -oP '\s\K/.*(?= \(0x)' | sort -u)
+	((${#libraries[@]} == 0)) || cp -L --parents "${libraries[@]}" "$1"
+}
+
+# copy_module ROOT KERNEL_FOLDER NAME
+copy_module() {
+	local release found module
+	release=$(ls "$2/lib/modules")
+	found=$(modprobe -d "$2" -S "$release" -C /dev/null --show-depends "$3") || die "Linux $release has no module $3"
+	mkdir -p "$1/lib/modules/$release"
+	while read -r module; do
+		xz -dcf "$module" >"$1/lib/modules/$release/$(basename "$module" .xz)"
+	done < <(sed -n 's/ *$//; s/^insmod //p' <<<"$found")
+	depmod -b "$1" "$release" 2>/dev/null
+}
+
+# make_image ROOT KERNEL_FOLDER COMMAND...: takes $files, $modules and $bare from scripts/guest.
+make_image() {
+	local root=$1 unpacked=$2 path module
+	shift 2
+	mkdir -p "$root"/{bin,dev,etc,out,proc,sys,tmp,usr/local/bin} "$root$ROOT"
+	for path in "$FLAMETAP" "$WORKLOADS/split"; do
+		[[ ! -e $path ]] || files+=("$path")
+	done
+	[[ -n $bare ]] || files+=(/bin/bash)
+	copy_in "$root" /bin/busybox "${files[@]}"
+	for module in "${modules[@]}"; do
+		copy_module "$root" "$unpacked" "$module"
+	done
+	ln -s "$(realpath -sm "$FLAMETAP")" "$root/usr/local/bin/flametap"
+	install -m 755 "$ROOT/scripts/lib/guest_init.sh" "$root/init"
+	echo "export FLAMETAP=${FLAMETAP@Q}; cd ${ROOT@Q} && exec ${*@Q}" >"$root/command"
+	printf '%s\n' root:x:0:0::/:/bin/sh nobody:x:65534:65534::/:/bin/sh >"$root/etc/passwd"
+	chmod -R a+rX "$root"
+	chmod 1777 "$root/tmp"
+}
