@@ -11,7 +11,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 INCLUDES := -D_GNU_SOURCE -iquote userspace -iquote . -isystem $(BUILD)/generated
 COMPILE = -std=gnu11 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) -MMD -MP
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-LIBRARIES := -lbpf -ldw -lelf -llzma -liberty -lyajl -lprotobuf-c -lncursesw -ltinfo -levent -lz -lm -pthread
+LIBRARIES := -lbpf -ldw -lelf -llzma -lzstd -liberty -lyajl -lprotobuf-c -lncursesw -ltinfo -levent -lz -lm -pthread
 
 SOURCES := $(sort $(wildcard userspace/*/*.c userspace/*/*/*.c))
 LIBRARY_SOURCES := $(filter-out userspace/cli/main.c,$(SOURCES))

@@ -1,0 +1,118 @@
+#include "symbols/symbolizer.h"
+
+#include "symbols/advice.h"
+#include "symbols/kernel.h"
+#include "symbols/module.h"
+#include "symbols/names.h"
+
+#include <inttypes.h>
+
+struct symbolizer {
+	const struct symbol_options *options;
+	struct table modules; /* from a file's ID to its struct module * */
+	struct kernel_symbols *kernel;
+};
+
+struct symbolizer *symbolizer_create(const struct symbol_options *options)
+{
+	struct symbolizer *symbolizer = mem_alloc(sizeof(*symbolizer));
+
+	symbolizer->options = options;
+	symbolizer->modules = TABLE(uint64_t, struct module *);
+	symbolizer->kernel = kernel_symbols_create("/proc");
+	return symbolizer;
+}
+
+static struct module *module_at(const struct symbolizer *symbolizer, size_t index)
+{
+	return *(struct module **)table_value(&symbolizer->modules, index);
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	for (size_t i = 0; i < symbolizer->modules.len; i++)
+		module_destroy(module_at(symbolizer, i));
+	table_deinit(&symbolizer->modules);
+	kernel_symbols_destroy(symbolizer->kernel);
+	free(symbolizer);
+}
+
+static struct module *module_of(struct symbolizer *symbolizer, struct file *file)
+{
+	uint64_t id = file_id(file);
+	struct module **module = table_put(&symbolizer->modules, &id, NULL);
+
+	if (!*module)
+		*module = module_create(file, symbolizer->options);
+	return *module;
+}
+
+void symbolizer_user(struct symbolizer *symbolizer, struct file *file, uint64_t offset, struct profile *profile,
+		     struct u32_vec *frames)
+{
+	struct module *module = module_of(symbolizer, file);
+	size_t count;
+	const struct place *places = module_find(module, offset, &count);
+	struct frame frame = { .kind = FRAME_NATIVE,
+			       .module = profile_add_string(profile, file_path(file)),
+			       .build_id = module->elf ? profile_add_string(profile, module->elf->build_id.hex) : 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		frame.name = profile_add_string(profile, interner_string(&module->strings, places[i].name));
+		frame.file = profile_add_string(profile, interner_string(&module->strings, places[i].file));
+		frame.start_line = places[i].start_line;
+		frame.line = places[i].line;
+		frame.inlined = i > 0;
+		vec_push(frames, profile_add_frame(profile, &frame));
+	}
+}
+
+void symbolizer_kernel(struct symbolizer *symbolizer, uint64_t address, uint64_t time, struct profile *profile,
+		       struct u32_vec *frames)
+{
+	const struct symbol_options *options = symbolizer->options;
+	struct kernel_symbol symbol =
+		kernel_symbols_find(symbolizer->kernel, address, time, !(options->hurry && *options->hurry));
+	AUTO_FREE char *module = mem_printf("[%s]", symbol.owner);
+	AUTO_FREE char *name = NULL;
+
+	if (symbol.name)
+		name = names_display(symbol.name, options);
+	else
+		name = symbol.is_hidden ? mem_string(module) : mem_printf("[kernel+0x%" PRIx64 "]", address);
+	struct frame frame = { .kind = FRAME_KERNEL,
+			       .name = profile_add_string(profile, name),
+			       .module = profile_add_string(profile, module) };
+	vec_push(frames, profile_add_frame(profile, &frame));
+}
+
+void symbolizer_kernel_change(struct symbolizer *symbolizer, uint64_t address, uint32_t size, const char *name,
+			      bool added, uint64_t time)
+{
+	kernel_symbols_change(symbolizer->kernel, address, size, name, added, time);
+}
+
+void symbolizer_each_function(struct symbolizer *symbolizer, struct file *file, function_visitor *visit, void *context)
+{
+	module_each_function(module_of(symbolizer, file), visit, context);
+}
+
+void symbolizer_trim(struct symbolizer *symbolizer)
+{
+	for (size_t i = symbolizer->modules.len; i-- > 0;) {
+		struct module *module = module_at(symbolizer, i);
+		uint64_t id = file_id(module->file);
+
+		if (file_is_unshared(module->file)) {
+			table_remove(&symbolizer->modules, &id);
+			module_destroy(module);
+		}
+	}
+}
+
+void symbolizer_print_advice(const struct symbolizer *symbolizer, const struct profile *profile)
+{
+	advice_print(profile, symbolizer->options);
+}
