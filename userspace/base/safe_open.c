@@ -102,3 +102,10 @@ int safe_open(int root, const char *path)
 	errno = ELOOP;
 	return -1;
 }
+
+int safe_open_without_links(int root, const char *path)
+{
+	AUTO_CLOSE int located = locate(root, path, 0, RESOLVE_NO_SYMLINKS);
+
+	return safe_reopen(located);
+}
