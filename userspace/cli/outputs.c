@@ -6,7 +6,19 @@
 #include "base/text.h"
 #include "cli/writers.h"
 
+#include <float.h>
+
 #define AT(field) offsetof(struct output_arguments, field)
+
+/* To the writer, 0 means its default. */
+static struct error *option_min_width(const struct option_row *row, const char *text, void *field)
+{
+	double *width = field;
+
+	TRY(option_number(row, text, width));
+	*width = *width > 0 ? *width : DBL_MIN;
+	return NULL;
+}
 
 const struct option_row output_option_rows[] = {
 	{ "output", 'o', "FILE", option_strings, AT(paths),
@@ -21,8 +33,9 @@ const struct option_row output_option_rows[] = {
 	{ "title", 0, "TEXT", option_string, AT(write.flame.title), "the title of the flame graph" },
 	{ "icicle", 0, NULL, option_flag, AT(write.flame.icicle), "flame graph: put the root at the top" },
 	{ "invert", 0, NULL, option_flag, AT(write.flame.invert), "flame graph: merge stacks from their leaves" },
-	{ "min-width", 0, "PIXELS", option_number, AT(write.flame.min_width),
-	  "flame graph: leave out frames narrower than this" },
+	{ "min-width", 0, "PIXELS", option_min_width, AT(write.flame.min_width),
+	  "flame graph: leave out frames narrower than this; 0 draws them all (default: 0.1, more if the SVG would "
+	  "pass 5 MB)" },
 	{ 0 },
 };
 

@@ -1,11 +1,14 @@
 #include "cli/writers.h"
 
 #include "base/text.h"
+#include "flame/flame.h"
 
 #include <strings.h>
 
 static const struct writer writers[] = {
 	{ "speedscope", { ".json" }, "application/json", speedscope_write },
+	{ "svg", { ".svg" }, "image/svg+xml", flame_write_svg },
+	{ "html", { ".html", ".htm" }, "text/html; charset=utf-8", flame_write_html },
 	{ "folded", { ".folded", ".collapsed" }, "text/plain; charset=utf-8", folded_write },
 };
 

@@ -1,0 +1,88 @@
+#include "flame/flame.h"
+
+#include "flame/data.h"
+#include "flame/markup.h"
+#include "flame/picture.h"
+
+/* build.mk turns each of these files into a list of bytes. */
+static const unsigned char picture_style[] = {
+#include <flame/picture.css.inc>
+};
+static const unsigned char app_style[] = {
+#include <flame/app.css.inc>
+};
+static const unsigned char script[] = {
+#include <flame/script.js.inc>
+};
+
+/* The same bytes must read the same as XML and as HTML, so the CDATA marks hide in comments. */
+static void write_embedded(struct output *out, const char *tag, const char *id, const unsigned char *bytes, size_t size)
+{
+	output_printf(out, "<%s id=\"%s\">/*<![CDATA[*/\n", tag, id);
+	output_bytes(out, bytes, size);
+	output_printf(out, "/*]]>*/</%s>\n", tag);
+}
+
+static void write_picture_style(struct output *out)
+{
+	write_embedded(out, "style", "picture-style", picture_style, sizeof(picture_style));
+}
+
+static void write_app(struct output *out)
+{
+	write_embedded(out, "style", "app-style", app_style, sizeof(app_style));
+	write_embedded(out, "script", "app", script, sizeof(script));
+}
+
+static void write_svg(const struct model *model, const struct flame_options *options, struct output *out)
+{
+	AUTO_LAYOUT layout = layout_init(model, options->min_width);
+	AUTO_HEADING heading = heading_init(model, options->title);
+	struct picture picture = { model, &layout, &heading, options->icicle };
+	size_t height = picture_height(&picture);
+
+	output_printf(out,
+		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\">\n",
+		      PICTURE_WIDTH, height, PICTURE_WIDTH, height);
+	write_picture_style(out);
+	picture_write(&picture, out);
+	data_write(model, &layout, &heading, options, out);
+	write_app(out);
+	output_text(out, "</svg>\n");
+}
+
+void flame_write_svg(const struct profile *profile, const struct write_options *options, struct output *out)
+{
+	AUTO_MODEL model = model_init(profile, NULL, options->flame.invert);
+
+	write_svg(&model, &options->flame, out);
+}
+
+void flame_write_diff(const struct diff *diff, const struct flame_options *options, struct output *out)
+{
+	AUTO_MODEL model = model_init(diff->profile, diff, options->invert);
+
+	write_svg(&model, options, out);
+}
+
+void flame_write_html(const struct profile *profile, const struct write_options *options, struct output *out)
+{
+	/* The script inverts, so that the reader can switch back. */
+	AUTO_MODEL model = model_init(profile, NULL, false);
+	AUTO_HEADING heading = heading_init(&model, options->flame.title);
+
+	output_text(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+			 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+			 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+			 "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+			 "<link rel=\"icon\" href=\"data:,\">\n<title>");
+	markup_text(out, heading.title);
+	output_text(out, "</title>\n");
+	write_picture_style(out);
+	output_text(out,
+		    "</head>\n<body>\n<noscript>This page needs scripts. An SVG from flametap does not.</noscript>\n");
+	data_write(&model, NULL, &heading, &options->flame, out);
+	write_app(out);
+	output_text(out, "</body>\n</html>\n");
+}

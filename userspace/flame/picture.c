@@ -1,0 +1,210 @@
+#include "flame/picture.h"
+
+#include "base/text.h"
+#include "flame/markup.h"
+
+#include <math.h>
+
+#define MARGIN 16
+#define LINE_HEIGHT 18
+#define ROW_HEIGHT 18
+#define FACTS_BASELINE 50
+#define FOOTER_HEIGHT 40
+#define LABEL_PADDING 4
+/* The widths of a character in picture.css's fonts: exact for frames, and a generous mean for the others. */
+#define COLUMN_WIDTH 6.65
+#define TITLE_COLUMN_WIDTH 11.0
+#define ASIDE_COLUMN_WIDTH 6.65
+
+static size_t frames_top(const struct picture *picture)
+{
+	return FACTS_BASELINE + (picture->heading->notes.len + 1) * LINE_HEIGHT;
+}
+
+static size_t level_count(const struct picture *picture)
+{
+	return (size_t)vec_last(&picture->layout->boxes).depth + 1;
+}
+
+static size_t frames_bottom(const struct picture *picture)
+{
+	return frames_top(picture) + level_count(picture) * ROW_HEIGHT;
+}
+
+static double box_total(const struct model *model, const struct box *box, size_t metric)
+{
+	return model_sum(model, box->from, box->to, metric);
+}
+
+static double box_percent(const struct model *model, const struct box *box, size_t metric)
+{
+	double whole = model_total(model, metric);
+
+	return whole > 0 ? box_total(model, box, metric) / whole * 100 : 0;
+}
+
+static char *box_points(const struct model *model, const struct box *box)
+{
+	double points =
+		diff_points(model->diff, box_total(model, box, COMPARED_BEFORE), box_total(model, box, COMPARED_AFTER));
+
+	return mem_printf("%+.2f points", fabs(points) < 0.005 ? 0 : points);
+}
+
+/* One function may run inlined or not, compiled or not. Its heaviest way gives the colour. */
+static const struct style *box_style(const struct model *model, const struct box *box)
+{
+	double weights[STYLE_COUNT] = { 0 };
+	size_t heaviest = 0;
+
+	if (model->diff)
+		return palette_change(box_total(model, box, COMPARED_BEFORE) * model->before_scale,
+				      box_total(model, box, COMPARED_AFTER));
+	if (!box->depth)
+		return &palette_styles[STYLE_PROCESS];
+	for (uint32_t row = box->from; row < box->to; row++)
+		weights[CODE_STYLE(model->rows.items[row].codes[box->depth - 1])] +=
+			model_sum(model, row, row + 1, model->weight);
+	for (size_t style = 1; style < STYLE_COUNT; style++)
+		heaviest = weights[style] > weights[heaviest] ? style : heaviest;
+	return &palette_styles[heaviest];
+}
+
+static void write_amounts(const struct model *model, const struct box *box, struct output *out)
+{
+	for (size_t i = 0; i < model->metrics.len; i++) {
+		const struct model_metric *metric = &model->metrics.items[i];
+		/* Calls count entries into the function itself, so they are not summed over callees. */
+		bool own = strcmp(metric->name, METRIC_CALLS) == 0 && i != model->weight && !model->inverted;
+		double value = model_sum(model, box->from, own ? box_self_end(model, box) : box->to, i);
+
+		if (value > 0 || i == model->weight) {
+			AUTO_FREE char *amount = heading_value(metric, value, true);
+
+			markup_text(out, amount);
+			output_text(out, ", ");
+		}
+	}
+	output_printf(out, "%.2f%%", box_percent(model, box, model->weight));
+}
+
+static void write_change(const struct model *model, const struct box *box, struct output *out)
+{
+	AUTO_FREE char *points = box_points(model, box);
+
+	for (size_t side = COMPARED_BEFORE; side <= COMPARED_AFTER; side++) {
+		AUTO_FREE char *value = heading_value(&model->metrics.items[side], box_total(model, box, side), false);
+
+		output_text(out, side == COMPARED_BEFORE ? "before " : "after ");
+		markup_text(out, value);
+		output_printf(out, ", %.2f%%; ", box_percent(model, box, side));
+	}
+	output_text(out, points);
+}
+
+/* The name, and the frame's weight where there is room for both. */
+static void write_label(const struct model *model, const struct box *box, size_t top, struct output *out)
+{
+	double room = floor((box->width - 2 * LABEL_PADDING) / COLUMN_WIDTH);
+	const char *name = box_name(model, box);
+
+	if (room < 3)
+		return;
+	output_printf(out, "<text x=\"%.2f\" y=\"%zu.5\">", MARGIN + box->x + LABEL_PADDING, top + 12);
+	markup_cut_text(out, name, (size_t)room);
+	output_text(out, "</text>");
+
+	AUTO_FREE char *figure = model->diff ? box_points(model, box)
+					     : heading_value(&model->metrics.items[model->weight],
+							     box_total(model, box, model->weight), false);
+	if (markup_columns(name) + 2 + markup_columns(figure) > (size_t)room)
+		return;
+	output_printf(out, "<text class=\"figure\" x=\"%.2f\" y=\"%zu.5\">",
+		      MARGIN + box->x + box->width - LABEL_PADDING - 1, top + 12);
+	markup_text(out, figure);
+	output_text(out, "</text>");
+}
+
+static void write_frame(const struct picture *picture, const struct box *box, struct output *out)
+{
+	const struct model *model = picture->model;
+	const char *name = box_name(model, box);
+	size_t level = picture->icicle ? box->depth : level_count(picture) - 1 - box->depth;
+	size_t top = frames_top(picture) + level * ROW_HEIGHT;
+
+	output_text(out, "<g><title>");
+	markup_text(out, name);
+	output_text(out, " (");
+	(model->diff ? write_change : write_amounts)(model, box, out);
+	output_printf(out, ")</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\"%s fill=\"%s\"/>",
+		      MARGIN + box->x, top, box->width - fmin(1, box->width / 5), ROW_HEIGHT - 1,
+		      box->width < 6 ? "" : " rx=\"2\"",
+		      palette_colour(box_style(model, box), box->depth ? palette_shade(name) : 0).text);
+	write_label(model, box, top, out);
+	output_text(out, "</g>\n");
+}
+
+static void write_heading(const struct heading *heading, struct output *out)
+{
+	size_t baseline = FACTS_BASELINE;
+
+	output_printf(out, "<text class=\"heading\" x=\"%d\" y=\"30\">", MARGIN);
+	markup_cut_text(out, heading->title, (size_t)(LAYOUT_WIDTH / TITLE_COLUMN_WIDTH));
+	output_printf(out, "</text>\n<text class=\"aside\" x=\"%d\" y=\"%zu\">", MARGIN, baseline);
+	vec_each (fact, &heading->facts) {
+		output_printf(out, "%s<tspan class=\"strong\">", fact == heading->facts.items ? "" : " · ");
+		markup_cut_text(out, fact->figure, 60);
+		output_text(out, "</tspan> ");
+		markup_text(out, fact->words);
+	}
+	output_text(out, "</text>\n");
+	vec_each (note, &heading->notes) {
+		output_printf(out, "<text class=\"aside\" x=\"%d\" y=\"%zu\">", MARGIN, baseline += LINE_HEIGHT);
+		markup_cut_text(out, *note, (size_t)(LAYOUT_WIDTH / ASIDE_COLUMN_WIDTH));
+		output_text(out, "</text>\n");
+	}
+}
+
+static void write_legend(const struct picture *picture, size_t baseline, struct output *out)
+{
+	const struct model *model = picture->model;
+	const struct style *styles = model->diff ? palette_changes : palette_styles;
+	bool used[STYLE_COUNT] = { false };
+	double x = MARGIN;
+
+	for (size_t i = 0; i < model->rows.len; i++) {
+		for (uint32_t depth = 0; depth < picture->layout->drawn[i]; depth++)
+			used[CODE_STYLE(model->rows.items[i].codes[depth])] = true;
+	}
+	for (size_t i = 0; i < (model->diff ? PALETTE_CHANGES : STYLE_COUNT); i++) {
+		if (!model->diff && !used[i])
+			continue;
+		output_printf(out, "<rect x=\"%.0f\" y=\"%zu\" width=\"10\" height=\"10\" rx=\"2\" fill=\"%s\"/>", x,
+			      baseline - 9, palette_colour(&styles[i], PALETTE_SHADES / 2).text);
+		output_printf(out, "<text class=\"aside\" x=\"%.0f\" y=\"%zu\">%s</text>\n", x + 15, baseline,
+			      styles[i].label);
+		x += *styles[i].label ? 28 + (double)strlen(styles[i].label) * ASIDE_COLUMN_WIDTH : 12;
+	}
+}
+
+size_t picture_height(const struct picture *picture)
+{
+	return frames_bottom(picture) + FOOTER_HEIGHT;
+}
+
+void picture_write(const struct picture *picture, struct output *out)
+{
+	size_t narrow = picture->layout->narrow;
+
+	output_text(out, "<g id=\"picture\">\n<rect class=\"paper\" width=\"100%\" height=\"100%\"/>\n");
+	write_heading(picture->heading, out);
+	output_text(out, "<g class=\"frames\">\n");
+	vec_each (box, &picture->layout->boxes)
+		write_frame(picture, box, out);
+	output_text(out, "</g>\n");
+	write_legend(picture, frames_bottom(picture) + 22, out);
+	/* It is in the heading because a full legend leaves no room beside it. */
+	output_printf(out, "<text class=\"aside end\" x=\"%d\" y=\"%d\">%s %s too narrow to draw</text>\n</g>\n",
+		      PICTURE_WIDTH - MARGIN, FACTS_BASELINE, text_count((double)narrow).text,
+		      narrow == 1 ? "frame" : "frames");
+}

@@ -1,0 +1,95 @@
+// A layout as SVG elements.
+import { changeStyle, formatPoints } from "./change.js";
+import { LEFT_OUT, functionName } from "./data.js";
+import { frameSummary } from "./describe.js";
+import { svg } from "./dom.js";
+import { cutText, formatCount, formatValue, textColumns } from "./format.js";
+import { ROW_HEIGHT } from "./layout.js";
+/** @typedef {import("./view.js").View} View */
+/** @typedef {import("./layout.js").Box} Box */
+/** @typedef {import("./layout.js").Layout} Layout */
+
+/** The width of a character in picture.css's font. */
+export const COLUMN_WIDTH = 6.65;
+const LABEL_PADDING = 4;
+const MATCH_COLOUR = "#f78ff0";
+
+/**
+ * @param {View} view
+ * @param {Box["node"]} node
+ * @returns {{fill: string, mood: string}}
+ */
+function paint(view, node) {
+	const { data, matches, chosen, zoom } = view;
+	const { colours } = data.changes ? changeStyle(view, data.changes, node) : view.style(node);
+	const fill = colours[node.depth ? data.functions[node.fn][4] % colours.length : 0];
+
+	if (matches?.[node.fn]) return { fill: MATCH_COLOUR, mood: "match" };
+	if (node.depth && node.fn === chosen) return { fill, mood: "chosen" };
+	return { fill, mood: matches || node.depth < zoom.depth ? "faded" : "plain" };
+}
+
+/**
+ * The name, and the frame's weight where there is room for both.
+ * @param {View} view
+ * @param {Box} box
+ * @param {number} top
+ */
+function drawLabel(view, { node, x, width }, top) {
+	const room = Math.floor((width - 2 * LABEL_PADDING) / COLUMN_WIDTH);
+	if (room < 3) return [];
+	const name = functionName(view.data, node.fn);
+	const figure = view.data.changes ? formatPoints(view, node) : formatValue(view.metric, view.total(node));
+	const y = top + 12.5;
+	const texts = [svg("text", { x: (x + LABEL_PADDING).toFixed(2), y }, cutText(name, room))];
+
+	if (textColumns(name) + 2 + textColumns(figure) <= room)
+		texts.push(svg("text", { class: "figure", x: (x + width - LABEL_PADDING - 1).toFixed(2), y }, figure));
+	return texts;
+}
+
+/**
+ * Tens of thousands of elements would make each zoom slow, so slivers share one path for each colour.
+ * @param {View} view
+ * @param {Layout} layout
+ * @param {number} sliver the width under which a frame gets no element of its own
+ */
+export function drawFrames(view, layout, sliver) {
+	const group = svg("g", { class: "frames" });
+	/** @type {Map<string, {fill: string, mood: string, d: string}>} */
+	const paths = new Map();
+
+	for (const box of layout.levels.flat()) {
+		const { fill, mood } = paint(view, box.node);
+		const x = box.x.toFixed(2);
+		const y = layout.top(box.node.depth);
+		const width = (box.width - Math.min(1, box.width / 5)).toFixed(2);
+		if (box.width < sliver) {
+			const path = paths.get(fill + mood) ?? { fill, mood, d: "" };
+			path.d += `M${x} ${y}h${width}v${ROW_HEIGHT - 1}h-${width}z`;
+			paths.set(fill + mood, path);
+			continue;
+		}
+		const rect = svg("rect", { x, y, width, height: ROW_HEIGHT - 1, rx: 2, fill });
+		group.append(svg("g", { class: mood }, svg("title", {}, frameSummary(view, box.node)), rect, ...drawLabel(view, box, y)));
+	}
+	for (const { fill, mood, d } of paths.values()) group.append(svg("path", { class: mood, fill, d }));
+	return group;
+}
+
+/**
+ * @param {import("./data.js").Data} data
+ * @returns {{label: string, colour: string}[]}
+ */
+export function legendEntries({ changes, styles, frames }) {
+	const used = new Set(frames.filter(([fn]) => fn !== LEFT_OUT).map(([, style]) => style));
+	return (changes ?? styles.filter((_, index) => used.has(index))).map(({ label, colours }) => ({
+		label,
+		colour: colours[colours.length >> 1],
+	}));
+}
+
+/** @param {Layout} layout */
+export function narrowNote({ narrow }) {
+	return `${formatCount(narrow)} ${narrow === 1 ? "frame" : "frames"} too narrow to draw`;
+}

@@ -1,0 +1,65 @@
+// Where each frame goes. flame/layout.c places the static picture's frames by the same rule: children in the order of
+// their names, from their parent's left edge, with the parent's own weight left over on the right.
+import { LEFT_OUT } from "./data.js";
+/** @typedef {import("./view.js").View} View */
+
+/**
+ * @typedef {object} Box
+ * @property {import("./tree.js").TreeNode} node
+ * @property {number} x
+ * @property {number} width
+ *
+ * @typedef {object} Layout
+ * @property {Box[][]} levels from the root, each from left to right
+ * @property {number} width
+ * @property {number} height
+ * @property {number} narrow how many frames were too narrow to draw
+ * @property {(depth: number) => number} top
+ */
+
+export const ROW_HEIGHT = 18;
+
+/**
+ * The selected frame and its ancestors take the whole width.
+ * @param {View} view
+ * @param {number} width
+ * @returns {Layout}
+ */
+export function layOut(view, width) {
+	/** @type {Box[][]} */
+	const levels = [];
+	for (let node = /** @type {Box["node"] | null} */ (view.zoom); node; node = node.parent)
+		levels[node.depth] = [{ node, x: 0, width }];
+
+	const scale = width / view.total(view.zoom);
+	let narrow = view.countAbove(view.zoom);
+	for (let depth = view.zoom.depth; depth < levels.length; depth++) {
+		const level = [];
+		for (const parent of levels[depth]) {
+			let x = parent.x;
+			for (const node of view.tree.children(parent.node)) {
+				const size = view.total(node) * scale;
+				if (node.fn === LEFT_OUT || !(size > 0) || size < view.data.minWidth) continue;
+				level.push({ node, x, width: size });
+				x += size;
+			}
+		}
+		if (level.length) levels.push(level);
+		narrow -= level.length;
+	}
+
+	const height = levels.length * ROW_HEIGHT;
+	/** @param {number} depth */
+	const top = (depth) => (view.state.icicle ? depth * ROW_HEIGHT : height - (depth + 1) * ROW_HEIGHT);
+	return { levels, width, height, narrow, top };
+}
+
+/**
+ * @param {Layout} layout
+ * @param {number} x
+ * @param {number} y
+ */
+export function boxAt({ levels, top }, x, y) {
+	const level = levels.find((_, depth) => y >= top(depth) && y < top(depth) + ROW_HEIGHT);
+	return level?.find((box) => x >= box.x && x < box.x + box.width);
+}

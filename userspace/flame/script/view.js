@@ -1,0 +1,125 @@
+// The profile as one state shows it. A new view takes over from the one before whatever the change left alone.
+import { LEFT_OUT, findMetric, functionKey } from "./data.js";
+import { findFunctions } from "./search.js";
+import { selectValues, sum } from "./selection.js";
+import { filterStacks, invertStacks } from "./shape.js";
+import { Tree } from "./tree.js";
+/** @typedef {import("./data.js").Data} Data */
+/** @typedef {import("./state.js").State} State */
+/** @typedef {import("./tree.js").TreeNode} TreeNode */
+
+/**
+ * @param {Float64Array} values
+ * @param {Uint32Array} rows
+ */
+function runningSums(values, rows) {
+	const sums = new Float64Array(rows.length + 1);
+	for (let at = 0; at < rows.length; at++) sums[at + 1] = sums[at] + values[rows[at]];
+	return sums;
+}
+
+export class View {
+	/**
+	 * @param {Data} data
+	 * @param {State} state
+	 * @param {View} [old]
+	 */
+	constructor(data, state, old) {
+		/** @type {(...keys: (keyof State)[]) => View | undefined} */
+		const unless = (...keys) => (keys.every((key) => old?.state[key] === state[key]) ? old : undefined);
+		const picked = findMetric(data, state.metric);
+
+		this.data = data;
+		this.state = state;
+		/** @type {import("./data.js").Stacks} root first, even when the graph is inverted */
+		this.stacks = unless("kernel", "inlined", "fold")?.stacks ?? filterStacks(data, state);
+		/** @type {Tree} */
+		this.tree =
+			unless("kernel", "inlined", "fold", "invert")?.tree ??
+			new Tree(data, data.whole && state.invert ? invertStacks(this.stacks) : this.stacks);
+		/** @type {Float64Array[]} */
+		this.values = unless("threads", "span")?.values ?? selectValues(data, state);
+		/** @type {Float64Array[]} */
+		this.sums =
+			old?.tree === this.tree && old.values === this.values
+				? old.sums
+				: this.values.map((values) => runningSums(values, this.tree.rows));
+		/** @type {Uint8Array | null} */
+		this.matches = unless("search")?.matches ?? findFunctions(data, state.search);
+		/** @type {number} the function chosen in the table, or -1 */
+		this.chosen =
+			unless("function")?.chosen ??
+			(state.function ? data.functions.findIndex((_, fn) => functionKey(data, fn).toString(36) === state.function) : -1);
+
+		this.weight = picked < 0 ? data.weight : picked;
+		this.metric = data.metrics[this.weight];
+		this.weights = this.values[this.weight];
+		/** The weight of the whole profile, and of the chosen threads and span. */
+		this.whole = sum(this.metric.values);
+		this.selected = this.total(this.tree.root);
+		const zoom = this.tree.find(state.zoom);
+		this.zoom = this.total(zoom) > 0 ? zoom : this.tree.root;
+	}
+
+	/** @param {TreeNode} node */
+	total({ from, to }, metric = this.weight) {
+		return this.sums[metric][to] - this.sums[metric][from];
+	}
+
+	/**
+	 * What the function itself accounts for. In an inverted graph only the first row has any.
+	 * @param {TreeNode} node
+	 */
+	self(node, metric = this.weight) {
+		if (this.state.invert) return node.depth === 1 ? this.total(node, metric) : 0;
+		return this.total({ ...node, to: this.tree.selfEnd(node) }, metric);
+	}
+
+	/**
+	 * One function may run inlined or not, compiled or not.
+	 * @param {TreeNode} node not the root
+	 * @returns {Map<number, number>} the weight of each of these frames
+	 */
+	frameWeights({ from, to, depth }) {
+		const weights = new Map();
+		for (let at = from; at < to; ) {
+			const frame = this.tree.frameAt(at, depth);
+			const first = at;
+			while (at < to && this.tree.frameAt(at, depth) === frame) at++;
+			weights.set(frame, (weights.get(frame) ?? 0) + this.sums[this.weight][at] - this.sums[this.weight][first]);
+		}
+		return weights;
+	}
+
+	/**
+	 * The style of the node's heaviest frame.
+	 * @param {TreeNode} node
+	 */
+	style(node) {
+		const { styles, frames, functionOf } = this.data;
+		if (!node.depth) return styles.filter((style) => style.role === "process")[0];
+		let frame = this.tree.frameAt(node.from, node.depth);
+		// A function's frames have neighbouring numbers, and most functions have only one.
+		if (functionOf[frame - 1] === node.fn || functionOf[frame + 1] === node.fn)
+			[[frame]] = [...this.frameWeights(node)].sort((a, b) => b[1] - a[1] || a[0] - b[0]);
+		return styles[frames[frame][1]];
+	}
+
+	/**
+	 * How many frames with any weight stand above a node, those that an SVG left out included.
+	 * @param {TreeNode} node
+	 */
+	countAbove({ from, to, depth }) {
+		const { tree, data } = this;
+		let count = 0;
+		for (let at = from, counted = depth; at < to; at++) {
+			counted = Math.max(depth, Math.min(counted, tree.shared[at]));
+			if (!(this.weights[tree.rows[at]] > 0)) continue;
+			const length = tree.lengths[at];
+			const drawable = length - Number(length > 0 && data.functionOf[tree.frameAt(at, length)] === LEFT_OUT);
+			count += Math.max(0, drawable - counted) + data.leftOut[tree.rows[at]];
+			counted = length;
+		}
+		return count;
+	}
+}
