@@ -1,0 +1,79 @@
+/* flametap doctor: what this kernel and these privileges allow. */
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "capture/requirements.h"
+#include "cli/command.h"
+
+#include <sys/utsname.h>
+
+static void print_row(const char *verdict, const char *name, const char *text)
+{
+	AUTO_FREE char *printable = text_printable(text);
+
+	printf("  %-8s %-18s %s\n", verdict, name, printable);
+}
+
+/* Returns true if none of them failed. */
+static bool examine(const struct requirement *requirements, const char *failure, bool privileged)
+{
+	bool all_met = true;
+
+	for (const struct requirement *requirement = requirements; requirement->name; requirement++) {
+		if (requirement->needs_privileges && !privileged) {
+			print_row("unknown", requirement->name, "cannot be tried without privileges");
+			continue;
+		}
+		struct error *error = requirement->probe();
+
+		print_row(error ? failure : "ok", requirement->name, error ? error->message : requirement->gives);
+		all_met &= !error;
+		error_destroy(error);
+	}
+	return all_met;
+}
+
+static void print_machine(void)
+{
+	struct utsname system = { 0 };
+	long rate = requirements_kernel_setting("perf_event_max_sample_rate");
+
+	uname(&system);
+	printf("flametap " FLAMETAP_VERSION " on Linux %s (%s), %ld CPUs online", system.release, system.machine,
+	       sysconf(_SC_NPROCESSORS_ONLN));
+	if (rate)
+		printf(", at most %s Hz", text_count((double)rate).text);
+	putchar('\n');
+}
+
+static struct error *run_doctor(void *arguments, const struct string_vec *operands, int *status)
+{
+	if (operands->len)
+		return error_new("doctor takes no arguments, but got '%s'", operands->items[0]);
+	struct error *unprivileged = requirements_privileges();
+	bool privileged = !unprivileged;
+
+	error_destroy(unprivileged);
+	print_machine();
+	puts("\nNeeded to record:");
+	bool ready = examine(requirements_essential, "MISSING", privileged);
+
+	puts("\nOptional:");
+	examine(requirements_optional, "limited", privileged);
+	puts(ready ? "\nflametap can record here."
+		   : "\nflametap cannot record until what is missing is mended. report, convert and diff work as it "
+		     "is.");
+	*status = !ready;
+	return NULL;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.summary = "Say what this kernel and these privileges allow, and how to mend the rest",
+	.usage = "",
+	.description =
+		"Checks each thing that recording needs, and changes nothing. The exit status is 0 if flametap can\n"
+		"record here, and 1 if it cannot.\n",
+	.examples = "  sudo flametap doctor\n",
+	.run = run_doctor,
+};
