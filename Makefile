@@ -1,4 +1,5 @@
 # `make` builds build/flametap. Every .c file under userspace/ is part of it.
+# install, static and deb are in scripts/dist/build.mk.
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
@@ -14,6 +15,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 LIBRARIES := -lbpf -ldw -lelf -llzma -lzstd -liberty -lyajl -lprotobuf-c -lncursesw -ltinfo -levent -lz -lm -pthread
 
 SOURCES := $(sort $(wildcard userspace/*/*.c userspace/*/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/release/%.o)
 LIBRARY_SOURCES := $(filter-out userspace/cli/main.c,$(SOURCES))
 
 all: $(BUILD)/flametap
@@ -24,7 +26,7 @@ GENERATED :=
 TEST_PROGRAMS :=
 include $(wildcard bpf/build.mk userspace/*/build.mk tests/build.mk tests/*/build.mk tests/*/*/build.mk scripts/*/build.mk)
 
-$(BUILD)/flametap: $(SOURCES:%.c=$(BUILD)/release/%.o)
+$(BUILD)/flametap: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBRARIES)
 
 $(BUILD)/release/%.o: %.c | $(GENERATED)
@@ -64,17 +66,15 @@ generated: $(GENERATED)
 
 # scripts/lint asks for these.
 LINT_FLAGS = -std=gnu11 $(INCLUDES) $(CPPFLAGS)
-LINT_BPF_FLAGS = -target bpf -O2 -D__TARGET_ARCH_x86 -iquote . -idirafter /usr/include/x86_64-linux-gnu
+LINT_MODEL_FLAGS = $(LINT_FLAGS) -include scripts/lib/analyzer.h
+LINT_BPF_FLAGS = $(BPF_FLAGS)
 print-%:
 	@echo $($*)
-
-install: $(BUILD)/flametap
-	install -D -m 755 $(BUILD)/flametap "$(DESTDIR)$(PREFIX)/bin/flametap"
 
 clean:
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
-.PHONY: all unit-tests fuzzers test-programs generated install clean
+.PHONY: all unit-tests fuzzers test-programs generated clean
 .SECONDARY:
 .DELETE_ON_ERROR:

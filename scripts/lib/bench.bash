@@ -9,11 +9,6 @@
 #		python 'python3 load.py big.json'
 # shellcheck shell=bash
 
-# build TARGET...
-build() {
-	make -s --no-print-directory -C "$ROOT" -j"${FLAMETAP_JOBS:-$(nproc)}" "$@"
-}
-
 # figure LABEL VALUE: prints a result that has no peer.
 figure() {
 	printf '%-60s %s\n' "$1" "$2"

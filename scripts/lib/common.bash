@@ -31,6 +31,11 @@ usage() {
 	sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
 }
 
+# build TARGET...
+build() {
+	make -s --no-print-directory -C "$ROOT" -j"${FLAMETAP_JOBS:-$(nproc)}" "$@"
+}
+
 # once FOLDER COMMAND...: runs `COMMAND... FOLDER` to make FOLDER, unless that has succeeded before.
 once() {
 	local folder=$1
