@@ -1,0 +1,16 @@
+# Debian's Python as a shared library, and as a static program with no symbols at all; and the JVM's workload.
+SYSTEM_PYTHON = $(notdir $(realpath /usr/bin/python3))
+TEST_PROGRAMS += $(addprefix $(BUILD)/workloads/,python-shared python-static Hot.class)
+
+$(BUILD)/workloads/python-shared: tests/workloads/runtimes/python.c
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -o $@ $< -l$(SYSTEM_PYTHON)
+
+# The linker warns of each use of NSS and dlopen, so its output is shown only if it fails.
+$(BUILD)/workloads/python-static: tests/workloads/runtimes/python.c
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -static -s -o $@ $< -l$(SYSTEM_PYTHON) -lexpat -lz -lm 2>$@.log || { cat $@.log; false; }
+
+$(BUILD)/workloads/Hot.class: tests/workloads/runtimes/Hot.java
+	@mkdir -p $(@D)
+	javac -d $(@D) $<
