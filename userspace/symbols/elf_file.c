@@ -1,7 +1,6 @@
 #include "symbols/elf_file.h"
 
 #include "base/cursor.h"
-#include "base/safe_open.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -9,16 +8,6 @@
 #define NOTES_MAX 4096
 #define SECTION_NAMES_MAX (1 << 20)
 #define SEGMENTS_MAX 1024
-
-static int open_origin(struct elf_origin origin)
-{
-	if (origin.path)
-		return origin.file ? file_open_beside(origin.file, origin.path) : safe_open(-1, origin.path);
-	if (origin.file)
-		return file_open(origin.file);
-	errno = EBADF;
-	return -1;
-}
 
 bool elf_file_fault(struct elf_file *elf, const char *damage)
 {
@@ -39,12 +28,12 @@ int elf_file_descriptor(struct elf_file *elf)
 {
 	if (elf->fd >= 0)
 		return elf->fd;
-	elf->fd = open_origin(elf->origin);
+	elf->fd = file_open(elf->file);
 	if (elf->fd < 0 && (errno == EMFILE || errno == ENFILE))
 		elf->missed = true;
 	else if (elf->fd < 0)
 		elf_file_fault(elf, "it has changed or gone since it was first read");
-	else if (!elf->origin.path)
+	else
 		/* file_open() vouches for the content, and may have turned to a copy of it. */
 		fstat(elf->fd, &elf->status);
 	return elf->fd;
@@ -196,12 +185,14 @@ static bool read_headers(struct elf_file *elf)
 	return valid && is_unchanged(elf);
 }
 
-struct elf_file *elf_file_adopt(int fd)
+struct elf_file *elf_file_open(struct file *file)
 {
+	int fd = file_open(file);
+
 	if (fd < 0)
 		return NULL;
 	struct elf_file *elf = mem_alloc(sizeof(*elf));
-
+	elf->file = file;
 	elf->fd = fd;
 	if (read_headers(elf))
 		return elf;
@@ -210,15 +201,19 @@ struct elf_file *elf_file_adopt(int fd)
 	return NULL;
 }
 
-struct elf_file *elf_file_open(struct elf_origin origin)
+struct elf_file *elf_file_adopt(int fd, const char *path)
 {
-	struct elf_file *elf = elf_file_adopt(open_origin(origin));
-
-	if (!elf)
+	if (fd < 0)
 		return NULL;
-	elf->origin.file = origin.file;
-	if (origin.path)
-		elf->origin.path = interner_string(&elf->names, interner_add_string(&elf->names, origin.path));
+	struct file *file = file_create(fd, path, NULL, false);
+	close(fd);
+	struct elf_file *elf = elf_file_open(file);
+	int cause = errno;
+	if (elf)
+		elf->owns_file = true;
+	else
+		file_release(file);
+	errno = cause;
 	return elf;
 }
 
@@ -230,6 +225,8 @@ void elf_file_destroy(struct elf_file *elf)
 	vec_free(&elf->segments);
 	vec_free(&elf->sections);
 	interner_deinit(&elf->names);
+	if (elf->owns_file)
+		file_release(elf->file);
 	free(elf);
 }
 
@@ -239,6 +236,15 @@ const struct elf_section *elf_file_section(const struct elf_file *elf, const cha
 		if (section->header.sh_type != SHT_NOBITS && section->header.sh_size && !strcmp(section->name, name))
 			return section;
 	return NULL;
+}
+
+const struct elf_section *elf_file_debug_section(const struct elf_file *elf, const char *name)
+{
+	AUTO_FREE char *plain = mem_printf(".debug_%s", name);
+	AUTO_FREE char *compressed = mem_printf(".zdebug_%s", name);
+	const struct elf_section *section = elf_file_section(elf, plain);
+
+	return section ? section : elf_file_section(elf, compressed);
 }
 
 const struct elf_section *elf_file_section_of_type(const struct elf_file *elf, uint32_t type)

@@ -13,12 +13,6 @@
 
 #define BUILD_ID_MAX 64
 
-/* Where a file is. With no `path` it is `file` itself; with both, it is at `path` in the root of `file`. */
-struct elf_origin {
-	const struct file *file;
-	const char *path;
-};
-
 struct elf_section {
 	const char *name;
 	GElf_Shdr header;
@@ -29,7 +23,8 @@ struct build_id {
 };
 
 struct elf_file {
-	struct elf_origin origin;
+	struct file *file;
+	bool owns_file;
 	int fd; /* -1 while it rests */
 	struct stat status;
 	GElf_Ehdr header;
@@ -41,10 +36,10 @@ struct elf_file {
 	bool missed; /* a read failed for want of a descriptor, and may succeed later */
 };
 
-/* NULL, with errno, if it cannot be opened; ENOEXEC if it is not ELF. `origin.file` must outlive it. */
-struct elf_file *elf_file_open(struct elf_origin origin);
-/* The same for a descriptor, which it takes. It cannot be read again once it has rested. */
-struct elf_file *elf_file_adopt(int fd);
+/* NULL, with errno, if it cannot be opened; ENOEXEC if it is not ELF. `file` must outlive it. */
+struct elf_file *elf_file_open(struct file *file);
+/* The same for a descriptor, which it closes, or -1. The content stays within reach even if `path` is removed. */
+struct elf_file *elf_file_adopt(int fd, const char *path);
 void elf_file_destroy(struct elf_file *elf);
 DEFINE_AUTO(elf_file)
 
@@ -58,6 +53,8 @@ bool elf_file_fault(struct elf_file *elf, const char *damage);
 
 /* A section that has bytes in the file, or NULL. */
 const struct elf_section *elf_file_section(const struct elf_file *elf, const char *name);
+/* .debug_NAME or .zdebug_NAME. */
+const struct elf_section *elf_file_debug_section(const struct elf_file *elf, const char *name);
 const struct elf_section *elf_file_section_of_type(const struct elf_file *elf, uint32_t type);
 /* Between offsets in the file and the addresses that its symbols use. */
 bool elf_file_address(const struct elf_file *elf, uint64_t offset, uint64_t *address);

@@ -15,7 +15,8 @@
 
 struct line {
 	uint64_t address;
-	bool is_code, is_public;
+	bool is_code;
+	enum binding binding;
 	const char *name, *owner;
 };
 
@@ -36,7 +37,7 @@ struct kallsyms {
 	uint64_t base;
 	struct VEC(struct entry) entries;
 	struct byte_vec names;
-	bool last_is_public;
+	enum binding last_binding;
 };
 
 struct kallsyms *kallsyms_create(const char *path)
@@ -92,7 +93,8 @@ static bool parse_line(char *text, struct line *line)
 		address = address << 4 | (uint64_t)((*at & 0xf) + (*at > '9' ? 9 : 0));
 	if (at[0] != ' ' || !at[1] || at[2] != ' ')
 		return false;
-	*line = (struct line){ address, strchr("tTwW", at[1]) != NULL, at[1] < 'a', at + 3, NULL };
+	*line = (struct line){ address, strchr("tTwW", at[1]) != NULL, at[1] < 'a' ? BINDING_GLOBAL : BINDING_LOCAL,
+			       at + 3, NULL };
 	at += 3 + strcspn(at + 3, "\t\n");
 	if (at[0] == '\t' && at[1] == '[') {
 		line->owner = at + 2;
@@ -127,7 +129,8 @@ static bool is_better_alias(const struct kallsyms *kallsyms, const struct line *
 	if (!other[0] || text_starts_with(other, "__ia32_"))
 		return true;
 	return !text_starts_with(line->name, "__ia32_") &&
-	       names_compare_aliases(line->name, line->is_public, other, kallsyms->last_is_public) < 0;
+	       names_compare_aliases((struct alias){ line->name, line->binding },
+				     (struct alias){ other, kallsyms->last_binding }) < 0;
 }
 
 static void add_core(struct kallsyms *kallsyms, const struct line *line)
@@ -154,7 +157,7 @@ static void add_core(struct kallsyms *kallsyms, const struct line *line)
 		return;
 	}
 	vec_push(&kallsyms->entries, { (uint32_t)offset, is_code ? (uint32_t)kallsyms->names.len : 0 });
-	kallsyms->last_is_public = line->is_public;
+	kallsyms->last_binding = line->binding;
 	if (is_code)
 		vec_append(&kallsyms->names, line->name, strlen(line->name) + 1);
 }

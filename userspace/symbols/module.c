@@ -1,64 +1,194 @@
 #include "symbols/module.h"
 
+#include "base/clock.h"
 #include "symbols/names.h"
+#include "symbols/resolve.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
-struct module *module_create(struct file *file, const struct symbol_options *options)
+/* Sources stay for this many times what they cost to read. So reading them again takes at most 0.5% of a CPU, even for
+ * a file that alone is over the memory limit. */
+#define STAY_FACTOR 200
+/* What an interner or a table spends on an entry, besides its bytes. */
+#define ENTRY_OVERHEAD 48
+
+struct place_vec VEC(struct place);
+
+struct module *module_create(struct file *file, struct symbol_context *context)
 {
 	struct module *module = mem_alloc(sizeof(*module));
 
 	module->file = file_retain(file);
-	module->options = options;
+	module->context = context;
 	module->offsets = TABLE(uint64_t, uint32_t);
+	module->shown = TABLE(uint32_t, uint32_t);
 	return module;
+}
+
+static void release_frames(struct module *module)
+{
+	table_deinit(&module->offsets);
+	table_deinit(&module->shown);
+	interner_deinit(&module->chains);
+	interner_deinit(&module->strings);
+	module->chains = module->strings = (struct interner){ 0 };
+	module->interned_bytes = 0;
 }
 
 void module_destroy(struct module *module)
 {
-	symtab_destroy(module->symtab);
-	symtab_destroy(module->dynsym);
-	elf_file_destroy(module->elf);
-	interner_deinit(&module->strings);
-	interner_deinit(&module->chains);
-	table_deinit(&module->offsets);
+	sources_destroy(module->sources);
+	release_frames(module);
 	file_release(module->file);
 	free(module);
 }
 
-static void open_module(struct module *module)
+static struct error *explain(const struct module *module, int code)
 {
-	if (module->is_opened || (module->options->hurry && *module->options->hurry))
+	if (code == ENOEXEC)
+		return error_new("it is not an ELF file, or is truncated");
+	if (code == ESTALE)
+		return error_new("it was overwritten before it could be read");
+	if (!file_was_reached(module->file))
+		return error_new("it was gone, or out of reach, before it could be opened");
+	return error_errno(code, "cannot open it");
+}
+
+static void open_sources(struct module *module)
+{
+	if (module->sources || module->is_unreadable || symbol_context_hurries(module->context))
 		return;
-	module->is_opened = true;
-	module->elf = elf_file_open((struct elf_origin){ module->file });
-	if (module->elf) {
-		module->symtab = symtab_load(module->elf, SHT_SYMTAB, true);
-		module->dynsym = symtab_load(module->elf, SHT_DYNSYM, true);
+	module->opened_at = clock_now();
+	module->cost = 0;
+	module->sources = sources_open(module->file, module->context);
+	if (module->sources) {
+		module->build_id = module->sources->program->build_id;
+		return;
 	}
-	elf_file_rest(module->elf);
+	module->is_unreadable = errno != EMFILE && errno != ENFILE;
+	symbol_context_warn(module->context, file_path(module->file), explain(module, errno));
+}
+
+/* False if the answer might be better another time. */
+static bool rest_sources(struct module *module)
+{
+	if (module->sources && !sources_rest(module->sources)) {
+		symbol_context_warn(module->context, file_path(module->file),
+				    error_new("there were too many open files; raise the limit with ulimit -n"));
+		sources_destroy(TAKE(module->sources));
+	}
+	return (module->sources || module->is_unreadable) && !symbol_context_hurries(module->context);
+}
+
+static uint32_t intern(struct module *module, struct interner *interner, const void *bytes, size_t size)
+{
+	size_t count = interner_count(interner);
+	uint32_t id = interner_add(interner, bytes, size);
+
+	if (id == count)
+		module->interned_bytes += size + ENTRY_OVERHEAD;
+	return id;
+}
+
+static uint32_t add_string(struct module *module, const char *text)
+{
+	return text ? intern(module, &module->strings, text, strlen(text)) : 0;
+}
+
+static uint32_t add_name(struct module *module, const char *raw)
+{
+	uint32_t raw_id = add_string(module, raw);
+	uint32_t *shown = table_put(&module->shown, &raw_id, NULL);
+
+	if (!*shown) {
+		AUTO_FREE char *name = names_display(raw, module->context->options);
+
+		*shown = add_string(module, name);
+	}
+	return *shown;
+}
+
+static uint32_t add_address_name(struct module *module, uint64_t address)
+{
+	const char *label = basename(file_path(module->file));
+	size_t length = strlen(label);
+	size_t brackets = length > 2 && label[0] == '[' && label[length - 1] == ']';
+	AUTO_FREE char *name =
+		mem_printf("[%.*s+0x%" PRIx64 "]", (int)(length - 2 * brackets), label + brackets, address);
+
+	return add_string(module, name);
+}
+
+static uint32_t add_outer_name(struct module *module, const struct resolution *resolution)
+{
+	const char *raw = resolution->frames.items[0].linkage_name;
+
+	if (!raw)
+		return add_address_name(module, resolution->start);
+	uint32_t name = add_name(module, raw);
+	if (!resolution->is_stub)
+		return name;
+	AUTO_FREE char *stub = mem_printf("%s@plt", interner_string(&module->strings, name));
+	return add_string(module, stub);
+}
+
+/* A frame has one file, to which both of its lines must belong. A macro or an #include can put code in another. */
+static struct place place_of(struct module *module, uint32_t name, const struct source_frame *frame)
+{
+	struct place place = { name, add_string(module, frame->declared_file) };
+	uint32_t file = frame->line ? add_string(module, frame->file) : 0;
+
+	if (place.file && (!file || file == place.file))
+		place.start_line = frame->declared_line;
+	if (file) {
+		place.file = file;
+		place.line = frame->line;
+	}
+	return place;
+}
+
+static void find_places(struct module *module, uint64_t offset, struct place_vec *places)
+{
+	uint64_t address;
+
+	if (!module->sources || !elf_file_address(module->sources->program, offset, &address)) {
+		vec_push(places, { add_address_name(module, offset) });
+		return;
+	}
+	struct resolution resolution = resolve_address(module->sources, address);
+	const struct source_frame *frames = resolution.frames.items;
+	vec_push(places, place_of(module, add_outer_name(module, &resolution), &frames[0]));
+	for (size_t i = 1; i < resolution.frames.len && !module->context->options->no_inline; i++) {
+		const char *raw = resolve_raw_name(&frames[i]);
+
+		vec_push(places, place_of(module, add_name(module, raw ? raw : "[unnamed]"), &frames[i]));
+	}
+	vec_free(&resolution.frames);
+}
+
+static uint32_t find_chain(struct module *module, uint64_t offset)
+{
+	AUTO_VEC struct place_vec places = { 0 };
+	uint64_t started = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	open_sources(module);
+	find_places(module, offset, &places);
+	uint32_t chain = intern(module, &module->chains, places.items, places.len * sizeof(struct place));
+	if (rest_sources(module))
+		*(uint32_t *)table_put(&module->offsets, &offset, NULL) = chain;
+	module->cost += clock_read(CLOCK_THREAD_CPUTIME_ID) - started;
+	return chain;
 }
 
 const struct place *module_find(struct module *module, uint64_t offset, size_t *count)
 {
-	bool added;
-	uint32_t *chain = table_put(&module->offsets, &offset, &added);
+	const uint32_t *known = table_get(&module->offsets, &offset);
+	uint32_t id = known ? *known : find_chain(module, offset);
+	struct interned chain = interner_get(&module->chains, id);
 
-	if (added) {
-		uint64_t address = offset;
-
-		open_module(module);
-		if (module->elf)
-			elf_file_address(module->elf, offset, &address);
-		const char *raw = symtab_find(module->symtab ? module->symtab : module->dynsym, address);
-		AUTO_FREE char *name =
-			raw ? names_display(raw, module->options)
-			    : mem_printf("[%s+0x%" PRIx64 "]", basename(file_path(module->file)), address);
-		struct place place = { interner_add_string(&module->strings, name) };
-		*chain = interner_add(&module->chains, &place, sizeof(place));
-	}
-	*count = 1;
-	return interner_get(&module->chains, *chain).bytes;
+	*count = chain.size / sizeof(struct place);
+	return chain.bytes;
 }
 
 struct function_walk {
@@ -67,26 +197,41 @@ struct function_walk {
 	void *context;
 };
 
-static void visit_symbol(void *context, const char *raw, uint64_t address, uint64_t size)
+static void visit_symbol(void *context, const char *raw, uint64_t address)
 {
 	struct function_walk *walk = context;
 	uint64_t offset;
 
-	if (names_is_piece(raw) || !elf_file_offset(walk->module->elf, address, &offset))
+	if (names_is_piece(raw) || !elf_file_offset(walk->module->sources->program, address, &offset))
 		return;
-	AUTO_FREE char *name = names_display(raw, walk->module->options);
+	AUTO_FREE char *name = names_display(raw, walk->module->context->options);
 	walk->visit(walk->context, name, raw, offset);
 }
 
 void module_each_function(struct module *module, function_visitor *visit, void *context)
 {
-	struct function_walk walk = { module, visit, context };
+	/* The visitor may ask for frames, which can close the sources. So the walk has sources of its own. */
+	struct function_walk walk = { module_create(module->file, module->context), visit, context };
 
-	open_module(module);
-	symtab_each(module->symtab ? module->symtab : module->dynsym, visit_symbol, &walk);
+	open_sources(walk.module);
+	if (walk.module->sources)
+		resolve_each_function(walk.module->sources, visit_symbol, &walk);
+	rest_sources(walk.module);
+	module_destroy(walk.module);
 }
 
 size_t module_memory(const struct module *module)
 {
-	return symtab_memory(module->symtab) + symtab_memory(module->dynsym) + 32 * module->offsets.len;
+	return (module->sources ? sources_memory(module->sources) : 0) + module->interned_bytes +
+	       ENTRY_OVERHEAD * (module->offsets.len + module->shown.len);
+}
+
+void module_release(struct module *module, enum module_release depth, uint64_t now)
+{
+	if (depth == RELEASE_BYTES && module->sources)
+		sources_shed(module->sources);
+	if (depth == RELEASE_SOURCES && now >= module->opened_at + STAY_FACTOR * module->cost)
+		sources_destroy(TAKE(module->sources));
+	if (depth == RELEASE_FRAMES && !module->sources)
+		release_frames(module);
 }

@@ -60,17 +60,20 @@ static bool is_old_version(const char *raw)
 	return at && at[1] != '@';
 }
 
-int names_compare_aliases(const char *a, bool a_is_public, const char *b, bool b_is_public)
+int names_compare_aliases(struct alias a, struct alias b)
 {
-	int order = COMPARE(b_is_public, a_is_public);
+	int order = COMPARE(a.binding == BINDING_LOCAL, b.binding == BINDING_LOCAL);
 
 	if (!order)
-		order = COMPARE(strspn(a, "_"), strspn(b, "_"));
+		order = COMPARE(strspn(a.raw, "_"), strspn(b.raw, "_"));
 	if (!order)
-		order = COMPARE(is_old_version(a), is_old_version(b));
+		order = COMPARE(is_old_version(a.raw), is_old_version(b.raw));
+	/* Only now, because `calloc` is weak beside `__libc_calloc`, but so is `index` beside `strchr`. */
 	if (!order)
-		order = COMPARE(strcspn(a, "@"), strcspn(b, "@"));
-	return order ? order : strcmp(a, b);
+		order = COMPARE(a.binding, b.binding);
+	if (!order)
+		order = COMPARE(strcspn(a.raw, "@"), strcspn(b.raw, "@"));
+	return order ? order : strcmp(a.raw, b.raw);
 }
 
 struct output {

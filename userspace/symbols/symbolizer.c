@@ -1,5 +1,6 @@
 #include "symbols/symbolizer.h"
 
+#include "base/clock.h"
 #include "symbols/advice.h"
 #include "symbols/kernel.h"
 #include "symbols/module.h"
@@ -7,8 +8,11 @@
 
 #include <inttypes.h>
 
+#define MEMORY_LIMIT (24 << 20)
+
 struct symbolizer {
-	const struct symbol_options *options;
+	struct symbol_context *context;
+	uint64_t uses; /* counts look-ups, to tell which module was used last */
 	struct table modules; /* from a file's ID to its struct module * */
 	struct kernel_symbols *kernel;
 };
@@ -17,7 +21,7 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options)
 {
 	struct symbolizer *symbolizer = mem_alloc(sizeof(*symbolizer));
 
-	symbolizer->options = options;
+	symbolizer->context = symbol_context_create(options);
 	symbolizer->modules = TABLE(uint64_t, struct module *);
 	symbolizer->kernel = kernel_symbols_create("/proc");
 	return symbolizer;
@@ -36,6 +40,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		module_destroy(module_at(symbolizer, i));
 	table_deinit(&symbolizer->modules);
 	kernel_symbols_destroy(symbolizer->kernel);
+	symbol_context_destroy(symbolizer->context);
 	free(symbolizer);
 }
 
@@ -45,7 +50,8 @@ static struct module *module_of(struct symbolizer *symbolizer, struct file *file
 	struct module **module = table_put(&symbolizer->modules, &id, NULL);
 
 	if (!*module)
-		*module = module_create(file, symbolizer->options);
+		*module = module_create(file, symbolizer->context);
+	(*module)->last_used = ++symbolizer->uses;
 	return *module;
 }
 
@@ -57,7 +63,7 @@ void symbolizer_user(struct symbolizer *symbolizer, struct file *file, uint64_t 
 	const struct place *places = module_find(module, offset, &count);
 	struct frame frame = { .kind = FRAME_NATIVE,
 			       .module = profile_add_string(profile, file_path(file)),
-			       .build_id = module->elf ? profile_add_string(profile, module->elf->build_id.hex) : 0 };
+			       .build_id = profile_add_string(profile, module->build_id.hex) };
 
 	for (size_t i = 0; i < count; i++) {
 		frame.name = profile_add_string(profile, interner_string(&module->strings, places[i].name));
@@ -72,9 +78,9 @@ void symbolizer_user(struct symbolizer *symbolizer, struct file *file, uint64_t 
 void symbolizer_kernel(struct symbolizer *symbolizer, uint64_t address, uint64_t time, struct profile *profile,
 		       struct u32_vec *frames)
 {
-	const struct symbol_options *options = symbolizer->options;
+	const struct symbol_options *options = symbolizer->context->options;
 	struct kernel_symbol symbol =
-		kernel_symbols_find(symbolizer->kernel, address, time, !(options->hurry && *options->hurry));
+		kernel_symbols_find(symbolizer->kernel, address, time, !symbol_context_hurries(symbolizer->context));
 	AUTO_FREE char *module = mem_printf("[%s]", symbol.owner);
 	AUTO_FREE char *name = NULL;
 
@@ -99,7 +105,7 @@ void symbolizer_each_function(struct symbolizer *symbolizer, struct file *file, 
 	module_each_function(module_of(symbolizer, file), visit, context);
 }
 
-void symbolizer_trim(struct symbolizer *symbolizer)
+static void drop_unshared(struct symbolizer *symbolizer)
 {
 	for (size_t i = symbolizer->modules.len; i-- > 0;) {
 		struct module *module = module_at(symbolizer, i);
@@ -112,7 +118,45 @@ void symbolizer_trim(struct symbolizer *symbolizer)
 	}
 }
 
+static int least_recent_first(const void *left, const void *right)
+{
+	return COMPARE((*(struct module *const *)left)->last_used, (*(struct module *const *)right)->last_used);
+}
+
+size_t symbolizer_memory(const struct symbolizer *symbolizer)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < symbolizer->modules.len; i++)
+		total += module_memory(module_at(symbolizer, i));
+	return total;
+}
+
+void symbolizer_trim_to(struct symbolizer *symbolizer, size_t limit, uint64_t now)
+{
+	AUTO_VEC struct VEC(struct module *) modules = { 0 };
+
+	drop_unshared(symbolizer);
+	size_t total = symbolizer_memory(symbolizer);
+	if (total <= limit)
+		return;
+	vec_append(&modules, symbolizer->modules.values, symbolizer->modules.len);
+	vec_sort(&modules, least_recent_first);
+	for (enum module_release depth = 0; depth < RELEASE_COUNT; depth++) {
+		for (size_t i = 0; i < modules.len && total > limit; i++) {
+			total -= module_memory(modules.items[i]);
+			module_release(modules.items[i], depth, now);
+			total += module_memory(modules.items[i]);
+		}
+	}
+}
+
+void symbolizer_trim(struct symbolizer *symbolizer)
+{
+	symbolizer_trim_to(symbolizer, MEMORY_LIMIT, clock_now());
+}
+
 void symbolizer_print_advice(const struct symbolizer *symbolizer, const struct profile *profile)
 {
-	advice_print(profile, symbolizer->options);
+	advice_print(profile, symbolizer->context->options);
 }

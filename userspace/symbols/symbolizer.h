@@ -39,5 +39,9 @@ void symbolizer_each_function(struct symbolizer *symbolizer, struct file *file, 
 
 /* Lets go of files that nobody else holds, and of the least recently used data past the memory limit. */
 void symbolizer_trim(struct symbolizer *symbolizer);
+/* The same with a limit in bytes, at the time `now`. What was costly to read stays for a while, even past the limit. */
+void symbolizer_trim_to(struct symbolizer *symbolizer, size_t limit, uint64_t now);
+/* Roughly the bytes that are held for files. */
+size_t symbolizer_memory(const struct symbolizer *symbolizer);
 /* Prints the modules of `profile` that lack symbols, by their share of its samples, and how to get them. */
 void symbolizer_print_advice(const struct symbolizer *symbolizer, const struct profile *profile);

@@ -10,10 +10,10 @@
 /* A whole number of entries of either width. */
 #define BATCH_SIZE ((size_t)48 << 10)
 
-/* A span's value is the offset of the name, with these flags. */
-#define IS_PUBLIC (1ULL << 32)
-#define IS_FUNCTION (1ULL << 33)
-#define IS_INDIRECT (1ULL << 34)
+/* A span's value is the offset of the name, with these flags and the binding. */
+#define IS_FUNCTION (1ULL << 32)
+#define IS_INDIRECT (1ULL << 33)
+#define BINDING_SHIFT 34
 #define AMBIGUOUS UINT32_MAX
 
 struct symtab {
@@ -44,6 +44,13 @@ struct elf_symbol symtab_read_symbol(const struct elf_file *elf, struct cursor *
 	return symbol;
 }
 
+static enum binding binding_of(const struct elf_symbol *symbol)
+{
+	if (symbol->binding == STB_LOCAL)
+		return BINDING_LOCAL;
+	return symbol->binding == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
+}
+
 static void add_symbol(struct symtab *symtab, struct elf_file *elf, const struct elf_symbol *symbol)
 {
 	if (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC && symbol->type != STT_NOTYPE)
@@ -58,7 +65,7 @@ static void add_symbol(struct symtab *symtab, struct elf_file *elf, const struct
 		elf_file_fault(elf, "its table of symbols is damaged");
 		return;
 	}
-	uint64_t flags = (symbol->binding != STB_LOCAL ? IS_PUBLIC : 0) | (symbol->type == STT_FUNC ? IS_FUNCTION : 0) |
+	uint64_t flags = (uint64_t)binding_of(symbol) << BINDING_SHIFT | (symbol->type == STT_FUNC ? IS_FUNCTION : 0) |
 			 (symbol->type == STT_GNU_IFUNC ? IS_INDIRECT : 0);
 	vec_push(&symtab->symbols, { symbol->address, symbol->size, symbol->name | flags });
 }
@@ -86,7 +93,7 @@ static bool read_symbols(struct symtab *symtab, struct elf_file *elf, const GElf
 	return symtab->symbols.len > 0;
 }
 
-struct symtab *symtab_load(struct elf_file *elf, uint32_t type, bool whole)
+struct symtab *symtab_load(struct elf_file *elf, uint32_t type)
 {
 	const struct elf_section *table = elf_file_section_of_type(elf, type);
 
@@ -99,7 +106,7 @@ struct symtab *symtab_load(struct elf_file *elf, uint32_t type, bool whole)
 	}
 	struct symtab *symtab = mem_alloc(sizeof(*symtab));
 	section_init(&symtab->names, elf, &elf->sections.items[table->header.sh_link]);
-	symtab->keeps_names = whole || symtab->names.size <= EAGER_NAMES_MAX;
+	symtab->keeps_names = symtab->names.size <= EAGER_NAMES_MAX;
 	if (read_symbols(symtab, elf, &table->header) &&
 	    !(symtab->keeps_names && section_read(&symtab->names, 0, symtab->names.size).failed))
 		return symtab;
@@ -126,27 +133,26 @@ static const char *name_of(struct symtab *symtab, const struct span *symbol)
 }
 
 /* Chooses among the symbols that have the start and the size of `symbol`, and the flags in `required`. */
-static const char *best_alias(struct symtab *symtab, const struct span *symbol, uint64_t required)
+static const char *best_alias(struct symtab *symtab, const struct span *symbol, uint64_t required,
+			      const char *preferred)
 {
 	size_t rank = spans_rank(&symtab->symbols, symbol->start);
-	const char *best = NULL;
-	bool best_is_public = false;
+	struct alias best = { 0 };
 
 	for (size_t back = 1; back <= rank && back <= ALIASES_MAX; back++) {
-		const struct span *alias = &symtab->symbols.items[rank - back];
-		bool is_public = alias->value & IS_PUBLIC;
+		const struct span *other = &symtab->symbols.items[rank - back];
 
-		if (alias->start != symbol->start)
+		if (other->start != symbol->start)
 			break;
-		if (alias->size != symbol->size || (alias->value & required) != required)
+		if (other->size != symbol->size || (other->value & required) != required)
 			continue;
-		const char *name = name_of(symtab, alias);
-		if (name && (!best || names_compare_aliases(name, is_public, best, best_is_public) < 0)) {
-			best = name;
-			best_is_public = is_public;
-		}
+		struct alias alias = { name_of(symtab, other), (enum binding)(other->value >> BINDING_SHIFT) };
+		if (alias.raw && preferred && strcmp(alias.raw, preferred) == 0)
+			return alias.raw;
+		if (alias.raw && (!best.raw || names_compare_aliases(alias, best) < 0))
+			best = alias;
 	}
-	return best;
+	return best.raw;
 }
 
 static void index_plain_names(struct symtab *symtab)
@@ -179,13 +185,13 @@ static const char *whole_of(struct symtab *symtab, const char *name)
 	uint32_t id = interner_find(&symtab->plain_names, name, length);
 	if (id == INTERNER_ABSENT || symtab->plain_symbols.items[id] == AMBIGUOUS)
 		return name;
-	return best_alias(symtab, &symtab->symbols.items[symtab->plain_symbols.items[id]], 0);
+	return best_alias(symtab, &symtab->symbols.items[symtab->plain_symbols.items[id]], 0, NULL);
 }
 
-const char *symtab_find(struct symtab *symtab, uint64_t address)
+const char *symtab_find(struct symtab *symtab, uint64_t address, const char *preferred)
 {
 	const struct span *symbol = symtab ? spans_find(&symtab->symbols, address) : NULL;
-	const char *name = symbol ? best_alias(symtab, symbol, 0) : NULL;
+	const char *name = symbol ? best_alias(symtab, symbol, 0, preferred) : NULL;
 
 	return name ? whole_of(symtab, name) : NULL;
 }
@@ -195,14 +201,14 @@ const char *symtab_find_label(struct symtab *symtab, uint64_t start, uint64_t ad
 	size_t rank = symtab ? spans_rank(&symtab->symbols, address) : 0;
 	const struct span *last = rank ? &symtab->symbols.items[rank - 1] : NULL;
 
-	return last && last->start == start && !last->size ? best_alias(symtab, last, 0) : NULL;
+	return last && last->start == start && !last->size ? best_alias(symtab, last, 0, NULL) : NULL;
 }
 
 const char *symtab_find_indirect(struct symtab *symtab, uint64_t address)
 {
 	const struct span *symbol = symtab ? spans_find(&symtab->symbols, address) : NULL;
 
-	return symbol && symbol->start == address ? best_alias(symtab, symbol, IS_INDIRECT) : NULL;
+	return symbol && symbol->start == address ? best_alias(symtab, symbol, IS_INDIRECT, NULL) : NULL;
 }
 
 void symtab_each(struct symtab *symtab, symtab_visitor *visit, void *context)
@@ -214,7 +220,7 @@ void symtab_each(struct symtab *symtab, symtab_visitor *visit, void *context)
 
 		/* A resolver has a second, plain symbol under its own name. */
 		if (name && !symtab_find_indirect(symtab, symbol->start))
-			visit(context, name, symbol->start, symbol->size);
+			visit(context, name, symbol->start);
 	}
 }
 

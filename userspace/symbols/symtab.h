@@ -12,20 +12,20 @@ struct elf_symbol {
 	uint8_t type, binding;
 };
 
-/* NULL if `elf` has no table of this type (SHT_SYMTAB or SHT_DYNSYM) with a function in it. `elf` must outlive it. With
- * `whole` it never reads from `elf` again. */
-struct symtab *symtab_load(struct elf_file *elf, uint32_t type, bool whole);
+/* NULL if `elf` has no table of this type (SHT_SYMTAB or SHT_DYNSYM) with a function in it. `elf` must outlive it. */
+struct symtab *symtab_load(struct elf_file *elf, uint32_t type);
 void symtab_destroy(struct symtab *symtab);
 
 /* These take NULL for an empty table. */
-/* The best name for the function whose size covers `address`, or NULL. For a piece it is that of the whole. */
-const char *symtab_find(struct symtab *symtab, uint64_t address);
+/* The best name for the function whose size covers `address`, or NULL. For a piece it is that of the whole. Among
+ * aliases it takes `preferred`, which may be NULL. */
+const char *symtab_find(struct symtab *symtab, uint64_t address, const char *preferred);
 /* The best name among the symbols of size zero at `start`, if no other symbol lies between it and `address`. */
 const char *symtab_find_label(struct symtab *symtab, uint64_t start, uint64_t address);
 /* The best name of the indirect function whose resolver is at `address`. */
 const char *symtab_find_indirect(struct symtab *symtab, uint64_t address);
 /* Visits each symbol that is declared a function, and is not an indirect one. */
-typedef void symtab_visitor(void *context, const char *name, uint64_t address, uint64_t size);
+typedef void symtab_visitor(void *context, const char *name, uint64_t address);
 void symtab_each(struct symtab *symtab, symtab_visitor *visit, void *context);
 size_t symtab_memory(const struct symtab *symtab);
 void symtab_shed(struct symtab *symtab);

@@ -1,0 +1,61 @@
+# Programs for the tests of names. The tests derive the other forms (stripped, compressed, dwz) themselves.
+SYMBOLS_FROM := tests/workloads/symbols
+SYMBOLS_TO := $(BUILD)/workloads/symbols
+
+TEST_PROGRAMS += $(SYMBOLS_TO)/symbolize
+
+$(SYMBOLS_TO)/objects.a: $(patsubst %.c,$(BUILD)/release/%.o,$(filter userspace/base/% userspace/process/% \
+		userspace/unwind/% userspace/symbols/% userspace/profile/profile.c userspace/cli/option% \
+		userspace/cli/symbol_options.c,$(SOURCES)))
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcsT $@ $^
+
+$(SYMBOLS_TO)/symbolize: $(BUILD)/release/$(SYMBOLS_FROM)/symbolize.o $(SYMBOLS_TO)/objects.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBRARIES)
+
+# NAME-VARIANT is NAME.c, built with the flags below.
+SYMBOLS_FLAGS_pie := -pie -fPIE
+SYMBOLS_FLAGS_fixed := -no-pie -fno-PIE
+SYMBOLS_FLAGS_static := -static
+SYMBOLS_FLAGS_static-pie := -static-pie -fPIE
+SYMBOLS_FLAGS_gold := -fuse-ld=gold
+SYMBOLS_FLAGS_lld := -fuse-ld=lld
+SYMBOLS_FLAGS_mold := -fuse-ld=mold
+SYMBOLS_FLAGS_ibt := -fcf-protection -Wl,-z,ibtplt
+SYMBOLS_FLAGS_now := -Wl,-z,now
+SYMBOLS_FLAGS_narrow := -m32
+SYMBOLS_FLAGS_no-id := -Wl,--build-id=none
+SYMBOLS_FLAGS_renamed := -Douter=impostor
+SYMBOLS_FLAGS_dwarf2 := -gdwarf-2
+SYMBOLS_FLAGS_dwarf4 := -gdwarf-4
+SYMBOLS_FLAGS_dwarf64 := -gdwarf64
+SYMBOLS_FLAGS_lto := -flto
+SYMBOLS_FLAGS_split := -gsplit-dwarf
+SYMBOLS_VARIANTS := pie fixed static static-pie gold lld mold ibt now narrow no-id renamed dwarf2 dwarf4 dwarf64 lto split
+
+TEST_PROGRAMS += $(addprefix $(SYMBOLS_TO)/,$(SYMBOLS_VARIANTS:%=layers-%) layers-clang layers-go oddities shapes \
+	shapes-clang)
+
+$(SYMBOLS_VARIANTS:%=$(SYMBOLS_TO)/layers-%): $(SYMBOLS_TO)/layers-%: $(SYMBOLS_FROM)/layers.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -Wl,--build-id $(SYMBOLS_FLAGS_$*) -o $@ $<
+
+$(SYMBOLS_TO)/layers-clang: $(SYMBOLS_FROM)/layers.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(CLANG) -iquote . -O2 -g -gdwarf-5 -ffunction-sections -o $@ $<
+
+$(SYMBOLS_TO)/layers-go: $(SYMBOLS_FROM)/layers.go
+	@mkdir -p $(@D)
+	GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 go build -ldflags='-s -w' -o $@ $<
+
+$(SYMBOLS_TO)/oddities: $(SYMBOLS_FROM)/oddities.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -falign-functions=1 -fno-toplevel-reorder -o $@ $<
+
+$(SYMBOLS_TO)/shapes: $(SYMBOLS_FROM)/shapes.cpp
+	@mkdir -p $(@D)
+	$(CXX) -O2 -g -o $@ $<
+
+$(SYMBOLS_TO)/shapes-clang: $(SYMBOLS_FROM)/shapes.cpp
+	@mkdir -p $(@D)
+	$(CLANG) --driver-mode=g++ -O2 -g -Wno-unknown-attributes -ffunction-sections -Wl,--gc-sections -o $@ $<

@@ -1,0 +1,22 @@
+/* What the modules of one symbolizer share. */
+#pragma once
+
+#include "symbols/debuginfod.h"
+#include "symbols/symbolizer.h"
+
+struct symbol_context {
+	const struct symbol_options *options;
+	struct VEC(char *) debug_dirs; /* with their links resolved: the user named them, so those may be followed */
+	struct debug_server *server; /* NULL without --debuginfod */
+	struct interner warned; /* paths */
+};
+
+NEVER_NULL struct symbol_context *symbol_context_create(const struct symbol_options *options);
+void symbol_context_destroy(struct symbol_context *context);
+/* Prints `problem`, which may be NULL, unless there has been a warning for this path already. It destroys it. */
+void symbol_context_warn(struct symbol_context *context, const char *path, struct error *problem);
+
+static inline bool symbol_context_hurries(const struct symbol_context *context)
+{
+	return context->options->hurry && *context->options->hurry;
+}

@@ -1,0 +1,135 @@
+#include "symbols/resolve.h"
+
+#include "symbols/names.h"
+#include "symbols/x86.h"
+
+/* The longest function that is only a jump: endbr64 and jmp. */
+#define WRAPPER_SIZE_MAX 9
+
+struct query {
+	struct sources *sources;
+	uint64_t address;
+	struct resolution result;
+};
+
+/* Returns a raw name, or NULL to pass the question on. It may fill in more of the result. */
+typedef const char *name_source(struct query *query);
+
+/* A linkage name that is not mangled is an assembler's alias, such as __GI_memcpy. */
+const char *resolve_raw_name(const struct source_frame *frame)
+{
+	if (frame->linkage_name && (names_is_mangled(frame->linkage_name) || !frame->name))
+		return frame->linkage_name[0] ? frame->linkage_name : NULL;
+	return frame->name && frame->name[0] ? frame->name : NULL;
+}
+
+static const char *from_stub(struct query *query)
+{
+	struct plt_target target;
+
+	if (symbol_context_hurries(query->sources->context) || !plt_find(query->sources->plt, query->address, &target))
+		return NULL;
+	for (enum table_source which = 0; which < TABLE_COUNT && !target.name && target.resolver; which++)
+		target.name = symtab_find_indirect(sources_table(query->sources, which), target.resolver);
+	query->result.is_stub = target.name;
+	return target.name;
+}
+
+/* It names nothing yet, because symbol tables know the public name of a function, and DWARF does not. */
+static const char *read_dwarf(struct query *query)
+{
+	struct debug_info *info = sources_debug_info(query->sources);
+
+	if (info)
+		debug_info_find(info, query->address, query->sources->context->options->lines, &query->result.frames);
+	return NULL;
+}
+
+static const char *from_dwarf(struct query *query)
+{
+	return query->result.frames.len ? resolve_raw_name(&query->result.frames.items[0]) : NULL;
+}
+
+static const char *from_tables(struct query *query)
+{
+	/* Where the linker folded several functions into one, the name must be the one that the lines belong to. */
+	const char *described = from_dwarf(query);
+	const char *preferred = described && names_is_mangled(described) ? described : NULL;
+	const char *name = NULL;
+
+	for (enum table_source which = 0; which < TABLE_COUNT && !name; which++)
+		name = symtab_find(sources_table(query->sources, which), query->address, preferred);
+	return name;
+}
+
+/* A symbol of size zero reaches as far as the unwind table says that the function which starts there does. */
+static const char *from_labels(struct query *query)
+{
+	const char *name = NULL;
+
+	/*START*/
+	for (enum table_source which = 0; which < TABLE_COUNT && !name; which++)
+		name = symtab_find_label(sources_table(query->sources, which), query->result.start, query->address);
+	return name;
+}
+
+struct wrapper_search {
+	struct elf_file *elf;
+	uint64_t target, wrapper;
+	bool is_ambiguous;
+};
+
+static void check_wrapper(void *context, const char *name, uint64_t address)
+{
+	struct wrapper_search *search = context;
+	uint8_t code[WRAPPER_SIZE_MAX];
+	uint64_t offset;
+	uint64_t target;
+
+	if (!elf_file_offset(search->elf, address, &offset) ||
+	    !elf_file_read(search->elf, offset, code, sizeof(code)) ||
+	    !x86_decode_jump(cursor_over(code, sizeof(code)), address, &target) || target != search->target)
+		return;
+	search->is_ambiguous |= search->wrapper && search->wrapper != address;
+	search->wrapper = address;
+}
+
+/* The vDSO's clock_gettime and its like are often one jump to a body that has no symbol. */
+static const char *from_vdso_wrapper(struct query *query)
+{
+	struct wrapper_search search = { query->sources->program, query->result.start };
+
+	if (strcmp(file_path(search.elf->file), "[vdso]") != 0)
+		return NULL;
+	struct symtab *table = sources_table(query->sources, TABLE_DYNAMIC);
+	symtab_each(table, check_wrapper, &search);
+	return search.wrapper && !search.is_ambiguous ? symtab_find(table, search.wrapper, NULL) : NULL;
+}
+
+static name_source *const chain[] = { from_stub, read_dwarf, from_tables, from_dwarf, from_labels, from_vdso_wrapper };
+
+struct resolution resolve_address(struct sources *sources, uint64_t address)
+{
+	struct query query = { sources, address, { .start = address } };
+	const char *name = NULL;
+
+	for (size_t i = 0; i < ARRAY_LEN(chain) && !name; i++)
+		name = chain[i](&query);
+	if (!query.result.frames.len)
+		vec_push(&query.result.frames, { 0 });
+	query.result.frames.items[0].name = NULL;
+	query.result.frames.items[0].linkage_name = name;
+	return query.result;
+}
+
+void resolve_each_function(struct sources *sources, symtab_visitor *visit, void *context)
+{
+	for (enum table_source which = 0; which < TABLE_COUNT; which++) {
+		struct symtab *table = sources_table(sources, which);
+
+		symtab_each(table, visit, context);
+		/* A full table has all that the later ones have. MiniDebugInfo has just what .dynsym lacks. */
+		if (table && which != TABLE_MINI)
+			return;
+	}
+}

@@ -1,0 +1,19 @@
+/* The chain of sources: asks each in turn what is at an address. */
+#pragma once
+
+#include "symbols/sources.h"
+
+struct resolution {
+	/* Outermost first; there is at least one. Strings are valid until the sources are next used. The first frame's
+	 * `linkage_name` is the raw name to show, or NULL if the code has none. */
+	struct source_frame_vec frames;
+	bool is_stub; /* the name is that of the function that a stub leads to */
+	uint64_t start; /* for code without a name: where its function starts, or else the address itself */
+};
+
+/* The caller frees `frames`. */
+struct resolution resolve_address(struct sources *sources, uint64_t address);
+/* Visits the file's functions with their raw names and addresses, each once. */
+void resolve_each_function(struct sources *sources, symtab_visitor *visit, void *context);
+/* The raw name that DWARF gives a frame, or NULL. */
+const char *resolve_raw_name(const struct source_frame *frame);

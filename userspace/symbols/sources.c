@@ -1,0 +1,134 @@
+#include "symbols/sources.h"
+
+#include "symbols/debug_files.h"
+
+static struct elf_file *accept_search(struct sources *sources, struct debug_search search)
+{
+	if (sources->problem)
+		error_destroy(search.problem);
+	else
+		sources->problem = search.problem;
+	sources->missed |= search.missed;
+	return search.found;
+}
+
+struct sources *sources_open(struct file *file, struct symbol_context *context)
+{
+	struct elf_file *program = elf_file_open(file);
+
+	if (!program)
+		return NULL;
+	struct sources *sources = mem_alloc(sizeof(*sources));
+	sources->context = context;
+	sources->program = program;
+	sources->plt = plt_create(program);
+	if (!elf_file_debug_section(program, "info"))
+		sources->separate = accept_search(sources, debug_files_find(context, program));
+	return sources;
+}
+
+void sources_destroy(struct sources *sources)
+{
+	if (!sources)
+		return;
+	for (size_t i = 0; i < TABLE_COUNT; i++)
+		symtab_destroy(sources->tables[i]);
+	debug_info_destroy(sources->debug_info);
+	plt_destroy(sources->plt);
+	error_destroy(sources->problem);
+	elf_file_destroy(sources->mini);
+	elf_file_destroy(sources->shared);
+	elf_file_destroy(sources->separate);
+	elf_file_destroy(sources->program);
+	free(sources);
+}
+
+static struct symtab *load_table(struct sources *sources, enum table_source which)
+{
+	struct elf_file *elf = sources->program;
+
+	if (which == TABLE_SEPARATE)
+		elf = sources->separate;
+	else if (which == TABLE_MINI)
+		elf = sources->mini = debug_files_unpack(sources->program);
+	return elf ? symtab_load(elf, which == TABLE_DYNAMIC ? SHT_DYNSYM : SHT_SYMTAB) : NULL;
+}
+
+struct symtab *sources_table(struct sources *sources, enum table_source which)
+{
+	if (!sources->has_tried_table[which] && !symbol_context_hurries(sources->context)) {
+		sources->has_tried_table[which] = true;
+		sources->tables[which] = load_table(sources, which);
+	}
+	return sources->tables[which];
+}
+
+static struct debug_info *load_debug_info(struct sources *sources)
+{
+	struct elf_file *elf = sources->separate ? sources->separate : sources->program;
+
+	if (!elf_file_debug_section(elf, "info"))
+		return NULL;
+	struct debug_search search = debug_files_find_shared(sources->context, sources->program, elf);
+	bool is_whole = !search.problem;
+	sources->shared = accept_search(sources, search);
+	return is_whole ? debug_info_create(elf, sources->shared) : NULL;
+}
+
+struct debug_info *sources_debug_info(struct sources *sources)
+{
+	/* Any look-up in DWARF may have to read a unit. */
+	if (symbol_context_hurries(sources->context))
+		return NULL;
+	if (!sources->has_tried_debug_info) {
+		sources->has_tried_debug_info = true;
+		sources->debug_info = load_debug_info(sources);
+	}
+	return sources->debug_info;
+}
+
+static struct error *damage_of(const struct sources *sources, const struct elf_file *elf)
+{
+	if (elf == sources->program)
+		return error_new("%s", elf->damage);
+	return error_new("cannot use the debug file %s: %s", file_path(elf->file), elf->damage);
+}
+
+bool sources_rest(struct sources *sources)
+{
+	struct elf_file *files[] = { sources->program, sources->separate, sources->shared, sources->mini };
+	const char *path = file_path(sources->program->file);
+
+	for (size_t i = 0; i < ARRAY_LEN(files); i++) {
+		if (!files[i])
+			continue;
+		elf_file_rest(files[i]);
+		sources->missed |= files[i]->missed;
+		if (files[i]->damage)
+			symbol_context_warn(sources->context, path, damage_of(sources, files[i]));
+	}
+	symbol_context_warn(sources->context, path, TAKE(sources->problem));
+	return !sources->missed;
+}
+
+static size_t memory_of(const struct elf_file *elf)
+{
+	return elf ? sizeof(*elf) + 2 * sizeof(struct elf_section) * elf->sections.capacity + elf->names.block_size : 0;
+}
+
+size_t sources_memory(const struct sources *sources)
+{
+	size_t total = debug_info_memory(sources->debug_info) + plt_memory(sources->plt) + memory_of(sources->program) +
+		       memory_of(sources->separate) + memory_of(sources->shared);
+
+	for (size_t i = 0; i < TABLE_COUNT; i++)
+		total += symtab_memory(sources->tables[i]);
+	return total + (sources->mini ? (size_t)sources->mini->status.st_size : 0);
+}
+
+void sources_shed(struct sources *sources)
+{
+	debug_info_shed(sources->debug_info);
+	for (size_t i = 0; i < TABLE_COUNT; i++)
+		symtab_shed(sources->tables[i]);
+}

@@ -1,0 +1,38 @@
+/* The places that one file's names can come from, each opened when it is first needed. */
+#pragma once
+
+#include "symbols/context.h"
+#include "symbols/dwarf/debug_info.h"
+#include "symbols/plt.h"
+#include "symbols/symtab.h"
+
+enum table_source { TABLE_OWN, TABLE_SEPARATE, TABLE_MINI, TABLE_DYNAMIC, TABLE_COUNT };
+
+struct sources {
+	struct symbol_context *context;
+	struct elf_file *program;
+	struct elf_file *separate, *shared, *mini; /* each may be NULL */
+	struct error *problem; /* in finding those */
+	bool missed;
+
+	struct symtab *tables[TABLE_COUNT];
+	bool has_tried_table[TABLE_COUNT];
+	struct debug_info *debug_info;
+	bool has_tried_debug_info;
+	struct plt *plt;
+};
+
+/* NULL, with errno, as for elf_file_open(). `file` and `context` must outlive it. */
+struct sources *sources_open(struct file *file, struct symbol_context *context);
+void sources_destroy(struct sources *sources);
+
+/* These give NULL for what the file lacks, and in a hurry for what is not yet loaded. */
+struct symtab *sources_table(struct sources *sources, enum table_source which);
+struct debug_info *sources_debug_info(struct sources *sources);
+
+/* Ends a look-up: closes descriptors and warns of damage. False if a lack of descriptors spoiled it, in which case the
+ * sources should be destroyed and opened again. */
+bool sources_rest(struct sources *sources);
+size_t sources_memory(const struct sources *sources);
+/* Gives up the bytes that are cheap to read again. */
+void sources_shed(struct sources *sources);
