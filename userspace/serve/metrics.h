@@ -1,0 +1,16 @@
+/* The server's counters, in Prometheus's text format. Any thread may call these. */
+#pragma once
+
+#include "base/output.h"
+#include "profile/profile.h"
+
+struct metrics;
+
+NEVER_NULL struct metrics *metrics_create(void);
+void metrics_destroy(struct metrics *metrics);
+
+/* Counts one collection's samples. */
+void metrics_add(struct metrics *metrics, const struct profile *slice);
+/* Nanoseconds since the last metrics_add(), or since the start. */
+uint64_t metrics_silence(struct metrics *metrics);
+void metrics_write(struct metrics *metrics, size_t requests, struct output *out);

@@ -1,0 +1,14 @@
+/* The thread that keeps the history, and turns profiles into the bytes of answers. */
+#pragma once
+
+#include "serve/history.h"
+#include "serve/job.h"
+
+struct renderer {
+	struct history history;
+	size_t max_stacks; /* 0 for no limit */
+	struct job_queue *in, *out;
+};
+
+/* A thread's body, for a struct renderer. It passes on JOB_END and returns. */
+void *renderer_run(void *context);
