@@ -3,7 +3,7 @@
 # Paths: $FLAMETAP, $WORKLOADS, $SAMPLES, $ROOT, $BUILD, $NODE_BIN, $CONDA (scripts/lib/common.bash).
 # A test runs in an empty folder of its own. A file that defines its own setup or teardown calls common_setup or
 # common_teardown from it. What setup_file starts is ended by teardown_file.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 bats_require_minimum_version 1.5.0
 # shellcheck source=scripts/lib/common.bash
@@ -142,4 +142,21 @@ remove_cgroups() {
 		eventually find "$cgroup" -depth -type d -delete 2>/dev/null
 	done <"$list"
 	rm "$list"
+}
+
+AS_NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+
+# Moves to a folder that any user can reach and write, with copies of flametap and split. The checkout may be private.
+open_to_all() {
+	chmod o+x "$BATS_RUN_TMPDIR"
+	chmod 777 .
+	install -m 755 "$FLAMETAP" "$WORKLOADS/split" .
+}
+
+# assert_refused TEXT COMMAND...: it fails with one line on standard error, which holds TEXT.
+# shellcheck disable=SC2154
+assert_refused() {
+	run -2 --separate-stderr "${@:2}"
+	assert_equal "${#stderr_lines[@]}: ${stderr%%: *}" "1: flametap" || fail "$stderr" || return
+	assert_contains "$stderr" "$1"
 }
