@@ -10,6 +10,8 @@ bats_require_minimum_version 1.5.0
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.bash"
 # shellcheck source=tests/e2e/assertions.bash
 source "$ROOT/tests/e2e/assertions.bash"
+# shellcheck source=tests/e2e/sampling.bash
+source "$ROOT/tests/e2e/sampling.bash"
 # The suite itself may run under sudo. Tests of that set these again.
 unset SUDO_UID SUDO_GID SUDO_USER
 
@@ -76,6 +78,34 @@ start() {
 	env --default-signal=INT,QUIT "$@" 3>&- &
 	PID=$!
 	echo "$PID $(start_time "$PID")" >>"$(scratch)/.started"
+}
+
+# start_recording ARGUMENT...: starts `flametap record`, sets $RECORDER, and returns once it is sampling. Its standard
+# error goes to the file "log".
+start_recording() {
+	local PID
+	start "$FLAMETAP" record "$@" 2>>log
+	RECORDER=$PID
+	eventually sampling_or_gone
+	[[ -e /proc/$RECORDER/exe ]] || fail "flametap ended early: $(cat log)"
+}
+
+sampling_or_gone() {
+	[[ ! -e /proc/$RECORDER/exe ]] || is_sampling "$RECORDER"
+}
+
+# finish_recording [SIGNAL]: waits for it to end, and to succeed.
+finish_recording() {
+	(($# == 0)) || kill "-$1" "$RECORDER"
+	eventually test ! -e "/proc/$RECORDER/exe"
+	wait "$RECORDER" || fail "flametap ended with status $?: $(cat log)"
+}
+
+# start_held COMMAND...: like start, but the command does not begin until `kill -CONT $PID`.
+start_held() {
+	# shellcheck disable=SC2016
+	start sh -c 'kill -STOP $$; exec "$@"' sh "$@"
+	eventually grep -q '^State:.T' "/proc/$PID/status"
 }
 
 # With the PID, this tells our process from a later one that got the same number.

@@ -1,0 +1,24 @@
+# Knowing when flametap samples, and reading its accounts. Guest tests share it.
+# shellcheck shell=bash
+
+# is_sampling PID: its events are open, and its main thread has settled down to wait.
+is_sampling() {
+	[[ $(ls -l "/proc/$1/fd") == *perf_event* && $(cat "/proc/$1/wchan") == *poll* ]]
+}
+
+# info JSON FILTER: applies the jq filter to flametap's own key in a speedscope file.
+info() {
+	jq -r ".flametap | $2" "$1"
+}
+
+# seconds_in JSON [REGEX]: sums the weights of the profiles whose names match, as a script for py-spy's files would.
+seconds_in() {
+	jq --arg name "${2:-}" '[.profiles[] | select(.name | test($name)) | .weights[]] | add // 0' "$1"
+}
+
+# assert_accounted JSON FOLDED: every sample that was taken is in the profile, as itself or under a cause of loss.
+assert_accounted() {
+	assert_between "$(info "$1" .taken)" 1 1e18 &&
+		assert_equal "$(samples "$2")" "$(info "$1" .taken)" &&
+		assert_equal "$(samples "$2" '\[lost: ')" "$(info "$1" '[.lost[].count] | add // 0')"
+}
