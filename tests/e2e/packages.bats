@@ -104,6 +104,15 @@ bash_offers() {
 	assert_split p.folded
 }
 
+@test "the static binary records in a guest that has no libraries" {
+	apt-cache pkgnames linux-image-6.1. | grep -c cloud-amd64 || unavailable "needs Debian 12's kernel"
+	install -m 755 "$WORKLOADS/layouts/static" split
+	FLAMETAP=$BUILD/static/flametap "$ROOT/scripts/guest" --bare --add split --out . -- sh -ec \
+		"find / -xdev -name '*.so*' >/out/libraries; flametap record -F 199 -o /out/p.folded -- '$PWD/split' 0.7"
+	assert_equal "$(cat libraries)" ''
+	assert_split p.folded
+}
+
 @test "scripts/try profiles the example, and passes arguments on" {
 	needs_bpf
 	run -0 "$ROOT/scripts/try"
