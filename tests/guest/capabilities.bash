@@ -28,7 +28,8 @@ test_CAP_BPF_and_CAP_PERFMON_are_enough_for_ones_own_command() {
 
 test_four_more_name_the_kernel_and_another_users_deleted_binary() {
 	sysctl -w kernel.perf_event_paranoid=2
-	install -m 700 "$WORKLOADS/split" split
+	cp "$WORKLOADS/split" split
+	chmod 700 split
 	./split 1000 &
 	eventually has_name $! split
 	rm split

@@ -13,8 +13,9 @@ test_the_hardened_unit_serves_named_profiles_of_other_users_processes() {
 	done
 	mkdir $units/flametap.service.d
 	printf '[Service]\nStandardOutput=append:%s\n' "$PWD/log" >$units/flametap.service.d/log.conf
-	sysctl -w kernel.perf_event_paranoid=2
-	install -m 700 "$WORKLOADS/split" split
+	sysctl -w kernel.perf_event_paranoid=3
+	cp "$WORKLOADS/split" split
+	chmod 700 split
 	# systemd wants to be process 1, and to own the mounts and the cgroups that it sees.
 	mkdir /sys/fs/cgroup/systemd-test
 	sh -c 'echo $$ >/sys/fs/cgroup/systemd-test/cgroup.procs; exec "$@"' sh \
