@@ -1,0 +1,53 @@
+#include "cli/command.h"
+#include "cli/filters.h"
+#include "cli/inputs.h"
+#include "cli/outputs.h"
+
+struct convert_arguments {
+	struct output_arguments outputs;
+	struct filter_arguments filters;
+};
+
+static const struct option_row convert_option_rows[] = {
+	{ "lines", 0, NULL, option_flag, offsetof(struct write_options, lines),
+	  "folded: write \"name (file:line)\" where the executing line is known" },
+	{ 0 },
+};
+
+static const struct option_group groups[] = {
+	{ "Output", output_option_rows, offsetof(struct convert_arguments, outputs) },
+	{ "Output", convert_option_rows, offsetof(struct convert_arguments, outputs.write) },
+	FILTER_OPTION_GROUPS(offsetof(struct convert_arguments, filters)),
+	{ 0 },
+};
+
+static struct error *run(void *parsed, const struct string_vec *operands, int *status)
+{
+	const struct convert_arguments *arguments = parsed;
+	AUTO(profile) profile = NULL;
+
+	if (!arguments->outputs.paths.len)
+		return error_new("there is nothing to write: add -o FILE, as in 'flametap convert p.json -o p.svg'");
+	TRY(outputs_check(&arguments->outputs));
+	TRY(inputs_read(operands->items, operands->len, arguments->filters.grouping.metric, &profile));
+	TRY(filters_apply(&arguments->filters, &profile));
+	if (!outputs_write(&arguments->outputs, profile, false))
+		*status = EXIT_TROUBLE;
+	return NULL;
+}
+
+const struct command convert_command = {
+	.name = "convert",
+	.summary = "Convert profiles to other formats, and merge them",
+	.usage = "FILE... -o OUT [-o OUT]... [OPTION...]",
+	.description = "Reads speedscope JSON, folded stacks, pprof, the text of 'perf script' and V8's .cpuprofile, each\n"
+		       "also with gzip, and tells them apart by their content. - is standard input. Several files are\n"
+		       "merged into one profile.\n",
+	.examples = "  flametap convert p.json -o p.html -o p.pb.gz\n"
+		    "  flametap convert web-*.pb.gz --group-by name -o fleet.svg\n"
+		    "  perf script | flametap convert - -o perf.svg\n"
+		    "  flametap convert p.json --focus '^handle' -o - --format folded\n",
+	.groups = groups,
+	.arguments_size = sizeof(struct convert_arguments),
+	.run = run,
+};

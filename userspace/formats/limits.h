@@ -1,0 +1,17 @@
+/* What a profile that we read may not exceed. docs/formats.md states these. */
+#pragma once
+
+#define LIMIT_NAME_BYTES (1U << 20)
+#define LIMIT_LINE_BYTES (16U << 20)
+#define LIMIT_JSON_TOKEN_BYTES (4U << 20) /* with the white space before it */
+#define LIMIT_STACK_DEPTH 16384U
+#define LIMIT_JSON_NESTING 40000U /* an old .cpuprofile nests twice for each frame */
+/* A small tree or list of events can stand for very many deep stacks. This bounds their frames, taken together. */
+#define LIMIT_STORED_FRAMES (1U << 27)
+#define LIMIT_PPROF_BYTES (512U << 20) /* it is the one format that must be held whole */
+#define LIMIT_UNPACKED_BYTES (16ULL << 30)
+#define LIMIT_PACKING_RATIO 400U /* which counts only past: */
+#define LIMIT_PACKING_RATIO_FROM (64U << 20)
+#define LIMIT_METRICS 64U
+#define LIMIT_LIST_ITEMS 20000U /* notes, causes of loss, distributions */
+#define LIMIT_VALUE 1e60 /* so that no sum or square is infinite */

@@ -1,0 +1,117 @@
+#include "formats/read.h"
+
+#include "formats/json_reader.h"
+#include "formats/reading.h"
+
+/* The first that recognizes a file reads it, so the loosest comes last. */
+static const struct reader *const readers[] = {
+	&speedscope_reader, &cpuprofile_reader, &folded_reader,
+};
+
+#define KNOWN_FORMATS "give speedscope JSON, folded stacks, pprof, the text of 'perf script' or a .cpuprofile"
+#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+
+/* Files that are taken for profiles, by their first bytes. */
+static const struct {
+	const char *magic;
+	size_t size;
+	const char *message;
+} strangers[] = {
+	{ MAGIC("PERFILE2"), "it is perf's binary perf.data: use 'perf script -i FILE | flametap report -'" },
+	{ MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0"),
+	  "it is the legacy binary CPU profile, not protobuf: convert it with 'go tool pprof -proto PROGRAM FILE'" },
+	{ MAGIC("heap profile:"),
+	  "it is the legacy text heap profile, not protobuf: convert it with 'go tool pprof -proto PROGRAM FILE'" },
+	{ MAGIC("<?xml"), "it is an SVG picture or other XML, not a profile: give the file that it was drawn from" },
+	{ MAGIC("<svg"), "it is an SVG picture, not a profile: give the file that it was drawn from" },
+	{ MAGIC("<!DOCTYPE"), "it is a web page or a picture, not a profile: give the file that it was made from" },
+	{ MAGIC("<!doctype"), "it is a web page, not a profile: give the file that it was made from" },
+	{ MAGIC("<html"), "it is a web page, not a profile: give the file that it was made from" },
+	{ MAGIC("\177ELF"), "it is a program, not a profile: make one with 'flametap record -- PROGRAM'" },
+	{ MAGIC("FLR\0"), "it is a Java Flight Recorder file: convert it to folded stacks or pprof, as jfrconv does" },
+	{ MAGIC("PK\3\4"), "it is a zip archive: unpack it first" },
+	{ MAGIC("\3757zXZ"), "it is packed with xz, not gzip: use 'xzcat FILE | flametap report -'" },
+	{ MAGIC("\x28\xb5\x2f\xfd"), "it is packed with zstd, not gzip: use 'zstdcat FILE | flametap report -'" },
+	{ MAGIC("\x1f\x8b"), "it is packed with gzip twice: use 'zcat FILE | flametap report -'" },
+};
+
+static struct error *refuse_stranger(const struct source *source)
+{
+	struct span start = source_peek(source);
+
+	for (size_t i = 0; i < ARRAY_LEN(strangers); i++) {
+		if (start.size >= strangers[i].size && memcmp(start.bytes, strangers[i].magic, strangers[i].size) == 0)
+			return error_new("%s", strangers[i].message);
+	}
+	if (json_starts_with_key(source, "traceEvents"))
+		return error_new("it is a Chrome trace: open it in speedscope and export that, or save a .cpuprofile");
+	if (json_starts_with_key(source, "landmark_id"))
+		return error_new("it is a landmarks graph, which flametap only writes: " KNOWN_FORMATS);
+	return NULL;
+}
+
+static struct error *refuse_unknown(struct reading *reading)
+{
+	struct span rest = source_peek(&reading->source);
+	struct span line = { 0 };
+	size_t number = 1;
+
+	if (memchr(rest.bytes, 0, rest.size))
+		return error_new("it is binary data of an unknown kind: " KNOWN_FORMATS);
+	if (json_starts_with_key(&reading->source, NULL)) {
+		TRY(json_read_source(reading, (const struct json_rule[]){ { 0 } }, reading));
+		return error_new("it is JSON of an unknown kind: " KNOWN_FORMATS);
+	}
+	for (; source_peek_line(&reading->source, &rest, &line); number++) {
+		if (line.size && *line.bytes != '#')
+			break;
+	}
+	if (!rest.size && reading->source.ended && (!line.size || *line.bytes == '#'))
+		return error_new("it is empty, or has only comments: check that the profiler took samples and finished");
+	return error_new("line %zu: its format is unknown: " KNOWN_FORMATS, number);
+}
+
+static struct error *read_any(struct reading *reading)
+{
+	TRY(refuse_stranger(&reading->source));
+	for (size_t i = 0; i < ARRAY_LEN(readers); i++) {
+		if (readers[i]->recognizes(&reading->source))
+			return readers[i]->read(reading);
+	}
+	return refuse_unknown(reading);
+}
+
+/* A pprof file that is the difference of two has negative values, for which no view has a meaning. */
+static void drop_negative_values(struct reading *reading)
+{
+	size_t count = 0;
+
+	vec_each (value, &reading->profile->values) {
+		count += *value < 0;
+		*value = *value < 0 ? 0 : *value;
+	}
+	if (!count)
+		return;
+	reading_warn(reading, "%zu negative values count as 0: to compare two profiles, use 'flametap diff'", count);
+	profile_add_once(reading->profile, &reading->profile->info.notes, "Negative values were counted as 0.");
+}
+
+struct error *read_profile(FILE *file, const struct read_request *request, struct profile **out)
+{
+	AUTO(profile) profile = profile_create();
+	struct reading reading = { .profile = profile, .request = request };
+
+	source_init(&reading.source, file);
+	struct error *error = reading.source.error ? NULL : read_any(&reading);
+	/* What a reader made of a stream that broke off is of no interest. */
+	if (reading.source.error) {
+		error_destroy(error);
+		error = TAKE(reading.source.error);
+	}
+	source_deinit(&reading.source);
+	if (error)
+		return error;
+	drop_negative_values(&reading);
+	*out = TAKE(profile);
+	return NULL;
+}

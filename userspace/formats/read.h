@@ -1,0 +1,18 @@
+/* Reads a profile of any format that flametap knows, which it tells by the content. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+#include <stdio.h>
+
+struct read_request {
+	/* The metric that the user chose, or NULL. It picks among the events of `perf script`. */
+	const char *metric;
+	/* Called with what the user should hear, such as skipped lines. May be NULL. */
+	void (*warn)(const void *context, const char *message);
+	const void *context;
+};
+
+/* The caller owns the profile. No value in it is negative. An error gives the place, the cause and the remedy. */
+MUST_USE struct error *read_profile(FILE *file, const struct read_request *request, struct profile **out);
