@@ -10,6 +10,8 @@ static const struct writer writers[] = {
 	{ "svg", { ".svg" }, "image/svg+xml", flame_write_svg },
 	{ "html", { ".html", ".htm" }, "text/html; charset=utf-8", flame_write_html },
 	{ "folded", { ".folded", ".collapsed" }, "text/plain; charset=utf-8", folded_write },
+	{ "pprof", { ".pprof", ".pb" }, "application/octet-stream", pprof_write, .gzipped = true },
+	{ "landmarks", { ".landmarks.json" }, "application/json", landmarks_write },
 };
 
 const struct writer *writer_by_name(const char *name)

@@ -104,12 +104,9 @@ static const struct json_rule function_rules[] = {
 };
 
 static const struct json_rule node_rules[] = {
-	{ "id", JSON_UINT64, AT(node.id) },
-	{ "callFrame", JSON_OBJECT, 0, function_rules },
-	{ "hitCount", JSON_NUMBER, AT(node.hits) },
-	{ "children", JSON_INDICES, AT(children) },
-	{ "parent", JSON_UINT64, AT(parent_id) },
-	{ 0 },
+	{ "id", JSON_UINT64, AT(node.id) },	    { "callFrame", JSON_OBJECT, 0, function_rules },
+	{ "hitCount", JSON_NUMBER, AT(node.hits) }, { "children", JSON_INDICES, AT(children) },
+	{ "parent", JSON_UINT64, AT(parent_id) },   { 0 },
 };
 
 static const struct json_rule nested_node_rules[] = {

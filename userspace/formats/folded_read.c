@@ -10,17 +10,11 @@ struct folded {
 	struct u32_vec stack;
 };
 
-static bool is_blank(char byte)
-{
-	return byte == ' ' || byte == '\t';
-}
-
 /* Drops the indentation. False for an empty line or a comment. */
 static bool has_content(struct span *line)
 {
-	while (line->size && is_blank(*line->bytes))
-		*line = (struct span){ line->bytes + 1, line->size - 1 };
-	return line->size && *line->bytes != '#' && !(line->size >= 2 && memcmp(line->bytes, "//", 2) == 0);
+	*line = span_trim(*line);
+	return line->size && *line->bytes != '#' && !span_starts_with(*line, "//");
 }
 
 /* Takes the last word off the line, if it is a count and something comes before it. */
@@ -30,7 +24,7 @@ static bool cut_count(struct span *line, double *count)
 	char word[48];
 	char *end;
 
-	while (start && !is_blank(line->bytes[start - 1]) && line->size - start < sizeof(word))
+	while (start && !span_is_blank(line->bytes[start - 1]) && line->size - start < sizeof(word))
 		start--;
 	size_t size = line->size - start;
 	if (!start || size == sizeof(word))
@@ -38,9 +32,10 @@ static bool cut_count(struct span *line, double *count)
 	memcpy(word, line->bytes + start, size);
 	word[size] = '\0';
 	*count = strtod(word, &end);
-	if (!size || end != word + size || strspn(word, "0123456789.eE+-") != size || *count < 0 || *count > LIMIT_VALUE)
+	if (!size || end != word + size || strspn(word, "0123456789.eE+-") != size || *count < 0 ||
+	    *count > LIMIT_VALUE)
 		return false;
-	while (start && is_blank(line->bytes[start - 1]))
+	while (start && span_is_blank(line->bytes[start - 1]))
 		start--;
 	line->size = start;
 	return start;
@@ -80,15 +75,6 @@ static bool recognizes(const struct source *source)
 	return found.with_count && found.with_count * 3 >= found.lines && !memchr(start.bytes, 0, start.size);
 }
 
-static bool cut_suffix(struct span *label, const char *suffix)
-{
-	size_t size = strlen(suffix);
-	bool found = label->size > size && memcmp(label->bytes + label->size - size, suffix, size) == 0;
-
-	label->size -= found ? size : 0;
-	return found;
-}
-
 /* py-spy spells a frame `function (file:line)`. */
 static struct error *cut_location(struct reading *reading, struct span *label, struct frame *frame)
 {
@@ -109,11 +95,11 @@ static struct error *cut_location(struct reading *reading, struct span *label, s
 static struct error *add_frame(struct folded *folded, struct span label)
 {
 	struct profile *profile = folded->reading->profile;
-	struct frame frame = { .inlined = cut_suffix(&label, "_[i]") };
+	struct frame frame = { .inlined = span_cut_suffix(&label, "_[i]") };
 
-	if (cut_suffix(&label, "_[k]"))
+	if (span_cut_suffix(&label, "_[k]"))
 		frame.kind = FRAME_KERNEL;
-	else if (cut_suffix(&label, "_[j]"))
+	else if (span_cut_suffix(&label, "_[j]"))
 		frame.kind = FRAME_JIT;
 	TRY(cut_location(folded->reading, &label, &frame));
 	TRY(reading_add_name(folded->reading, label.bytes, label.size, &frame.name));
@@ -191,7 +177,8 @@ static struct error *read_folded(struct reading *reading)
 	if (folded.has_two_counts) {
 		profile_add_metric(profile, METRIC_AFTER, UNIT_COUNT);
 		profile->info.default_metric = profile_add_string(profile, METRIC_AFTER);
-		reading_warn(reading, "its lines end in two counts, which are read as the metrics 'before' and 'after'");
+		reading_warn(reading,
+			     "its lines end in two counts, which are read as the metrics 'before' and 'after'");
 	}
 	while (!error && source_line(&reading->source, &line)) {
 		if (has_content(&line))

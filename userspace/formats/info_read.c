@@ -45,7 +45,8 @@ struct frame info_take_frame(const struct profile *profile, struct frame_fields 
 		.inlined = fields->inlined,
 	};
 
-	/* Ours, which have a kind, and V8's, which have a column, give the declaration. py-spy's give the executing line. */
+	/* Ours, which have a kind, and V8's, which have a column, give the declaration. py-spy's give the executing
+	 * line. */
 	if (!fields->has_start_line && (fields->kind || fields->has_column)) {
 		frame.start_line = frame.line;
 		frame.line = 0;

@@ -106,7 +106,8 @@ static bool parse_whole(const char *text, size_t size, uint64_t *value)
 	for (size_t i = 0; i < size; i++) {
 		unsigned digit = (unsigned)(text[i] - '0');
 
-		if (digit > 9 || __builtin_mul_overflow(*value, 10, value) || __builtin_add_overflow(*value, digit, value))
+		if (digit > 9 || __builtin_mul_overflow(*value, 10, value) ||
+		    __builtin_add_overflow(*value, digit, value))
 			return false;
 	}
 	return true;
@@ -293,8 +294,8 @@ static struct error *feed(struct parser *parser, struct span chunk)
 
 static struct error *parse(struct reading *reading, const struct span *bytes, const struct json_rule *rules, void *base)
 {
-	static const yajl_callbacks callbacks = { on_null,   on_bool,	NULL,	  NULL,	    on_number, on_string,
-						  on_object, on_key, on_close, on_array, on_close };
+	static const yajl_callbacks callbacks = { on_null,   on_bool, NULL,	NULL,	  on_number, on_string,
+						  on_object, on_key,  on_close, on_array, on_close };
 	yajl_alloc_funcs allocator = { yajl_allocate, yajl_resize, yajl_release };
 	const struct json_rule top = { "the top level", JSON_OBJECT, 0, rules };
 	struct parser parser = { reading, .next = { &top, base }, .line = 1 };

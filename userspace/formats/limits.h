@@ -9,6 +9,7 @@
 /* A small tree or list of events can stand for very many deep stacks. This bounds their frames, taken together. */
 #define LIMIT_STORED_FRAMES (1U << 27)
 #define LIMIT_PPROF_BYTES (512U << 20) /* it is the one format that must be held whole */
+#define LIMIT_PPROF_ITEM_BYTES (1U << 20) /* one sample or location */
 #define LIMIT_UNPACKED_BYTES (16ULL << 30)
 #define LIMIT_PACKING_RATIO 400U /* which counts only past: */
 #define LIMIT_PACKING_RATIO_FROM (64U << 20)

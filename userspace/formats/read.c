@@ -5,7 +5,7 @@
 
 /* The first that recognizes a file reads it, so the loosest comes last. */
 static const struct reader *const readers[] = {
-	&speedscope_reader, &cpuprofile_reader, &folded_reader,
+	&speedscope_reader, &cpuprofile_reader, &pprof_reader, &perf_reader, &folded_reader,
 };
 
 #define KNOWN_FORMATS "give speedscope JSON, folded stacks, pprof, the text of 'perf script' or a .cpuprofile"
@@ -67,7 +67,8 @@ static struct error *refuse_unknown(struct reading *reading)
 			break;
 	}
 	if (!rest.size && reading->source.ended && (!line.size || *line.bytes == '#'))
-		return error_new("it is empty, or has only comments: check that the profiler took samples and finished");
+		return error_new(
+			"it is empty, or has only comments: check that the profiler took samples and finished");
 	return error_new("line %zu: its format is unknown: " KNOWN_FORMATS, number);
 }
 

@@ -58,11 +58,6 @@ static void fill(struct source *source)
 		decode(source);
 }
 
-static bool starts_with(const struct source *source, const char *mark)
-{
-	return source->buffer.len >= strlen(mark) && memcmp(source->buffer.items, mark, strlen(mark)) == 0;
-}
-
 static void switch_to_utf16(struct source *source)
 {
 	source->decoder = iconv_open("UTF-8", "UTF-16");
@@ -80,9 +75,9 @@ void source_init(struct source *source, FILE *file)
 {
 	*source = (struct source){ .unpacker = unpacker_create(file) };
 	fill(source);
-	if (starts_with(source, "\xff\xfe") || starts_with(source, "\xfe\xff"))
+	if (span_starts_with(source_peek(source), "\xff\xfe") || span_starts_with(source_peek(source), "\xfe\xff"))
 		switch_to_utf16(source);
-	else if (starts_with(source, "\xef\xbb\xbf"))
+	else if (span_starts_with(source_peek(source), "\xef\xbb\xbf"))
 		source->at = 3;
 	bool only_returns = !memchr(source->buffer.items, '\n', source->buffer.len) &&
 			    memchr(source->buffer.items, '\r', source->buffer.len);
@@ -131,8 +126,8 @@ bool source_peek_line(const struct source *source, struct span *rest, struct spa
 	while (line->size && is_trailing(line->bytes[line->size - 1]))
 		line->size--;
 	/* Files that were joined with cat keep their marks. */
-	if (line->size >= 3 && memcmp(line->bytes, "\xef\xbb\xbf", 3) == 0)
-		*line = (struct span){ line->bytes + 3, line->size - 3 };
+	if (span_starts_with(*line, "\xef\xbb\xbf"))
+		*line = span_after(*line, 3);
 	return true;
 }
 
@@ -150,8 +145,9 @@ bool source_line(struct source *source, struct span *line)
 		if (source->ended)
 			break;
 		if (rest.size > LIMIT_LINE_BYTES)
-			fail(source, error_new("line %zu is longer than the limit of %u MiB: check that this is a profile",
-					       source->line + 1, LIMIT_LINE_BYTES >> 20));
+			fail(source,
+			     error_new("line %zu is longer than the limit of %u MiB: check that this is a profile",
+				       source->line + 1, LIMIT_LINE_BYTES >> 20));
 		else
 			fill(source);
 	}

@@ -1,20 +1,16 @@
 /* The bytes of a profile, as a stream: unpacked if they are gzip, and as UTF-8 if they start with a byte order mark.
  *
- * A failure ends the stream and stays in `error`, so a reader runs to the end and its caller checks once. */
+ * A failure ends the stream and stays in `error`, so a reader runs to the end and its caller checks once.
+ * A span is valid until the next call. */
 #pragma once
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "formats/span.h"
 
 #include <iconv.h>
 #include <stdbool.h>
 #include <stdio.h>
-
-/* Bytes that are valid until the next call on their source. A NUL byte follows those from source_line(). */
-struct span {
-	char *bytes;
-	size_t size;
-};
 
 struct source {
 	struct unpacker *unpacker;
@@ -37,7 +33,7 @@ void source_deinit(struct source *source);
 struct span source_peek(const struct source *source);
 /* These return false at the end. */
 bool source_chunk(struct source *source, struct span *chunk);
-/* Without its line ending and the white space before that. */
+/* Without its line ending and the white space before that. A NUL byte follows it. */
 bool source_line(struct source *source, struct span *line);
 
 /* Cuts the next whole line off the result of source_peek(), in the same way but with no NUL byte after it. */

@@ -20,8 +20,9 @@ static struct error *translate(const struct document *document, uint32_t stack, 
 	vec_resize(frames, run.size / sizeof(*positions));
 	for (size_t level = 0; level < frames->len; level++) {
 		if (positions[level] >= document->frames.len)
-			return error_new("a stack has frame %u, but \"shared\" lists only %zu frames: export the profile again",
-					 positions[level], document->frames.len);
+			return error_new(
+				"a stack has frame %u, but \"shared\" lists only %zu frames: export the profile again",
+				positions[level], document->frames.len);
 		frames->items[level] = document->frames.items[positions[level]];
 	}
 	return NULL;
@@ -84,7 +85,8 @@ static double common_period(const struct profile *profile)
 	double period = profile_total(profile, time) / profile_total(profile, samples);
 
 	for (uint32_t i = 0; i < profile->samples.len; i++) {
-		if (!(fabs(profile_value(profile, i, time) / profile_value(profile, i, samples) - period) <= period * 1e-6))
+		if (!(fabs(profile_value(profile, i, time) / profile_value(profile, i, samples) - period) <=
+		      period * 1e-6))
 			return 0;
 	}
 	return isfinite(period) ? round(period) : 0;
@@ -106,15 +108,16 @@ static struct error *build_from_weights(struct reading *reading, const struct do
 	profile->info.target = document->name;
 	profile->info.default_metric = profile->metrics.items[columns.items[0].metric].name;
 	if (mixed)
-		reading_warn(reading, "its profiles have different units: the first's is used, and --metric picks another");
+		reading_warn(reading,
+			     "its profiles have different units: the first's is used, and --metric picks another");
 	for (size_t i = 0; i < document->sums.len; i++) {
 		const struct document_sum_key *key = table_key(&document->sums, i);
 		const struct document_sum *sum = table_value(&document->sums, i);
 		const struct column *column = &columns.items[key->profile];
 
 		TRY(translate(document, key->stack, &frames));
-		uint32_t sample =
-			profile_add_sample(profile, column->thread, profile_add_stack(profile, frames.items, frames.len));
+		uint32_t sample = profile_add_sample(profile, column->thread,
+						     profile_add_stack(profile, frames.items, frames.len));
 		profile_add_value(profile, sample, column->metric, sum->weight * column->scale);
 		if (column->counter >= 0)
 			profile_add_value(profile, sample, column->counter, sum->entries);
@@ -155,7 +158,8 @@ static bool tie_rows_to_entries(const struct profile *profile, struct document *
 		if (row->entry >= entries->len || !width)
 			return false;
 		row->stack = entries->items[row->entry];
-		struct document_sum *sum = table_get(&document->sums, &(struct document_sum_key){ row->thread, row->stack });
+		struct document_sum *sum =
+			table_get(&document->sums, &(struct document_sum_key){ row->thread, row->stack });
 		sum->claimed += document->values.items[i * width + metric] / scale;
 	}
 	for (size_t i = 0; i < document->sums.len; i++) {
@@ -169,7 +173,8 @@ static bool tie_rows_to_entries(const struct profile *profile, struct document *
 
 static void restore_tiers(struct profile *profile, const struct document *document, size_t row, struct u32_vec *frames)
 {
-	for (size_t i = row ? document->rows.items[row - 1].levels_end : 0; i < document->rows.items[row].levels_end; i++) {
+	for (size_t i = row ? document->rows.items[row - 1].levels_end : 0; i < document->rows.items[row].levels_end;
+	     i++) {
 		uint32_t level = document->interpreted_levels.items[i];
 
 		if (level >= frames->len)
@@ -190,7 +195,8 @@ static struct error *restore_timeline(struct profile *profile, const struct docu
 			first++;
 		if (tick->row >= (double)(document->rows.len - first) ||
 		    document->rows.items[first + (size_t)tick->row].thread != tick->thread)
-			return error_new("a \"timeline\" names a stack that its thread lacks: export the profile again");
+			return error_new(
+				"a \"timeline\" names a stack that its thread lacks: export the profile again");
 		vec_push(&profile->timeline, { (uint64_t)tick->at, tick->weight, samples[first + (size_t)tick->row] });
 	}
 	timeline_restore_order(profile);

@@ -29,8 +29,7 @@ bool metric_is_lower_bound(const struct profile *profile, const char *name)
 	return false;
 }
 
-/* The others serve statistics: a sum of them over a function would mean nothing. */
-static bool is_weight(const char *name)
+bool metric_is_weight(const char *name)
 {
 	return strcmp(name, METRIC_WAIT_MAX) != 0 && strcmp(name, METRIC_WAIT_SQUARED) != 0 &&
 	       strcmp(name, METRIC_BYTES_SQUARED) != 0;
@@ -43,7 +42,7 @@ static struct error *unknown_metric(const struct profile *profile, const char *n
 	for (int metric = 0; metric < (int)profile->metrics.len; metric++) {
 		const char *known = metric_name(profile, metric);
 
-		if (!is_weight(known))
+		if (!metric_is_weight(known))
 			continue;
 		vec_append(&list, ", ", list.len ? 2 : 0);
 		vec_append(&list, known, strlen(known));
@@ -81,7 +80,7 @@ struct error *metric_select(struct profile *profile, const char *name)
 {
 	int metric = profile_find_metric(profile, name);
 
-	if (metric < 0 || !is_weight(name))
+	if (metric < 0 || !metric_is_weight(name))
 		return unknown_metric(profile, name);
 	reweigh_timeline(profile, profile_default_metric(profile), metric);
 	profile->info.default_metric = profile->metrics.items[metric].name;

@@ -11,6 +11,8 @@ const char *metric_unit_name(const struct profile *profile, int metric);
 /* A value in the unit that reads best. */
 struct short_text metric_text(enum unit unit, double value);
 bool metric_is_lower_bound(const struct profile *profile, const char *name);
+/* False for those that serve statistics: a sum of them over a function would mean nothing. */
+bool metric_is_weight(const char *name);
 /* Makes `name` the default metric, and keeps the timeline's weights true. The error lists the metrics that exist. */
 MUST_USE struct error *metric_select(struct profile *profile, const char *name);
 /* The name of a metric by which both profiles can be weighed: the default of one, which the other has too.
