@@ -124,7 +124,7 @@ static double parse_double(const char *text, size_t size)
 	return strtod(copy, NULL);
 }
 
-static int store_number(struct parser *parser, const char *text, size_t size)
+__attribute__((noinline)) static int store_number(struct parser *parser, const char *text, size_t size)
 {
 	enum json_type type = parser->next.rule->type;
 	uint64_t whole;
@@ -149,17 +149,23 @@ static int store_number(struct parser *parser, const char *text, size_t size)
 	return true;
 }
 
+/* Nearly every number is a frame's position. Nine digits cannot overflow. */
 static int on_number(void *context, const char *text, size_t size)
 {
 	struct parser *parser = context;
-	uint64_t index;
+	struct u32_vec *indices = parser->indices;
+	uint32_t index = 0;
+	size_t at = 0;
 
 	parser->progressed = true;
-	if (parser->indices && size <= 9 && parse_whole(text, size, &index)) {
-		vec_push(parser->indices, (uint32_t)index);
-		return true;
-	}
-	return !parser->next.rule || store_number(parser, text, size);
+	if (!indices || size > 9 || indices->len == indices->capacity)
+		return !parser->next.rule || store_number(parser, text, size);
+	for (; at < size && text[at] >= '0' && text[at] <= '9'; at++)
+		index = index * 10 + (uint32_t)(text[at] - '0');
+	if (at < size)
+		return store_number(parser, text, size);
+	indices->items[indices->len++] = index;
+	return true;
 }
 
 /* Within an array, every value has the same rule. Within an object, the key will tell. */

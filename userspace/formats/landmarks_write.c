@@ -45,20 +45,30 @@ static void open_node(struct json *json, const struct node *node)
 	json_open(json, "children", '[');
 }
 
-/* Each value is the middle of its bucket. */
+static double bucket_middle(int bucket)
+{
+	return bucket ? (ldexp(3, bucket - 1) - 1) / 2 : 0;
+}
+
+/* The values are the middles of their buckets, moved so that their mean is the true one. */
 static void write_distrib(struct json *json, const struct distribution *distribution)
 {
+	double mean = distribution->count > 0 ? distribution->sum / distribution->count : 0;
 	double total = 0;
+	double sum = 0;
 	double seen = 0;
 	size_t written = 0;
 
-	for (int bucket = 0; bucket < DISTRIBUTION_BUCKETS; bucket++)
-		total += distribution->buckets[bucket];
-	double share = total > MAX_DISTRIB_VALUES ? MAX_DISTRIB_VALUES / total : 1;
 	for (int bucket = 0; bucket < DISTRIBUTION_BUCKETS; bucket++) {
-		seen += distribution->buckets[bucket] * share;
+		total += distribution->buckets[bucket];
+		sum += distribution->buckets[bucket] * bucket_middle(bucket);
+	}
+	for (int bucket = 0; bucket < DISTRIBUTION_BUCKETS && total > 0; bucket++) {
+		double middle = bucket_middle(bucket);
+
+		seen += distribution->buckets[bucket] * fmin(MAX_DISTRIB_VALUES / total, 1);
 		for (; (double)written < round(seen); written++)
-			json_number(json, NULL, bucket ? (ldexp(3, bucket - 1) - 1) / 2 : 0);
+			json_number(json, NULL, mean > 0 && sum > 0 ? middle * total / sum * mean : middle - sum / total + mean);
 	}
 }
 
