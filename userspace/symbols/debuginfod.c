@@ -21,7 +21,7 @@
 struct download {
 	char *label;
 	uint64_t started_at, advanced_at, shown_at;
-	long received;
+	long received, rounds;
 	bool timed_out, has_open_line;
 };
 
@@ -72,8 +72,9 @@ static int on_progress(debuginfod_client *client, long received, long total)
 	uint64_t now = clock_now();
 
 	dlclose(library);
-	/* Until a server answers, the total is 0 and the other number counts the library's rounds of waiting. */
-	if (total > 0 && received != download->received) {
+	/* Until a server answers, there is no total, and the other number counts the library's rounds of waiting. */
+	download->rounds++;
+	if ((total > 0 || received > download->rounds) && received != download->received) {
 		download->received = received;
 		download->advanced_at = now;
 	}

@@ -159,7 +159,7 @@ static bool has_extended_count(struct elf_file *elf)
 	union {
 		Elf32_Ehdr narrow;
 		Elf64_Ehdr wide;
-	} header;
+	} header = { 0 };
 
 	if (!elf_file_read(elf, 0, &header, sizeof(header)))
 		return true;

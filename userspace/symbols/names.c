@@ -1,15 +1,8 @@
 #include "symbols/names.h"
 
-#include "base/text.h"
+#include "symbols/demangle.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
-#include <setjmp.h>
-
-/* Past these a name stays mangled. A short name can spell a very long one, by referring to its own parts. */
-#define MANGLED_MAX 8192
-#define DEMANGLED_MAX (64 << 10)
-#define SCOPES_MAX 16384
 
 /* What GCC and LLVM append, each with or without a number. */
 static const char *const clone_endings[] = { ".cold",	    ".part", ".isra",	".constprop",	".lto_priv",
@@ -76,59 +69,10 @@ int names_compare_aliases(struct alias a, struct alias b)
 	return order ? order : strcmp(a.raw, b.raw);
 }
 
-struct output {
-	struct byte_vec text;
-	jmp_buf too_long;
-};
-
-static void collect(const char *piece, size_t size, void *context)
-{
-	struct output *output = context;
-
-	/* The demanglers cannot be told to stop. These variants of them keep their state on the stack. */
-	if (output->text.len + size > DEMANGLED_MAX)
-		longjmp(output->too_long, 1);
-	vec_append(&output->text, piece, size);
-}
-
-/* libiberty refuses C++ names of over 1,024 bytes, which templates often exceed, unless its limit is lifted. What the
- * limit protects is the stack, where it puts an entry for each pair of a template and a reference. */
-static bool fits_on_stack(const char *mangled)
-{
-	size_t templates = 0;
-	size_t references = 0;
-
-	for (const char *at = mangled; *at; at++) {
-		templates += *at == 'I';
-		references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
-	}
-	return templates * references <= SCOPES_MAX;
-}
-
-static bool demangle(const char *mangled, bool signatures, struct output *output)
-{
-	if (setjmp(output->too_long))
-		return false;
-	/* Rust's older names are valid C++ names too, so it goes first. */
-	if (rust_demangle_callback(mangled, DMGL_NO_OPTS, collect, output))
-		return true;
-	output->text.len = 0;
-	int flags = DMGL_ANSI | (signatures ? DMGL_PARAMS : 0) | (fits_on_stack(mangled) ? DMGL_NO_RECURSE_LIMIT : 0);
-	return cplus_demangle_v3_callback(mangled, flags, collect, output);
-}
-
 char *names_display(const char *raw, const struct symbol_options *options)
 {
-	size_t length = names_function_length(raw);
-	char *name = mem_copy(raw, length);
+	AUTO_FREE char *name = mem_copy(raw, names_function_length(raw));
+	char *demangled = !options->no_demangle && names_is_mangled(name) ? demangle(name, options->signatures) : NULL;
 
-	if (options->no_demangle || !names_is_mangled(name) || length > MANGLED_MAX)
-		return name;
-	struct output output = { 0 };
-	if (demangle(name, options->signatures, &output) && output.text.len) {
-		free(name);
-		name = mem_copy(output.text.items, output.text.len);
-	}
-	vec_free(&output.text);
-	return name;
+	return demangled ? demangled : TAKE(name);
 }

@@ -50,7 +50,7 @@ $(SYMBOLS_TO)/layers-go: $(SYMBOLS_FROM)/layers.go
 
 $(SYMBOLS_TO)/oddities: $(SYMBOLS_FROM)/oddities.c tests/workloads/burn.h
 	@mkdir -p $(@D)
-	$(WORKLOAD_CC) -falign-functions=1 -fno-toplevel-reorder -o $@ $<
+	$(WORKLOAD_CC) -falign-functions=1 -o $@ $<
 
 $(SYMBOLS_TO)/shapes: $(SYMBOLS_FROM)/shapes.cpp
 	@mkdir -p $(@D)
@@ -59,3 +59,26 @@ $(SYMBOLS_TO)/shapes: $(SYMBOLS_FROM)/shapes.cpp
 $(SYMBOLS_TO)/shapes-clang: $(SYMBOLS_FROM)/shapes.cpp
 	@mkdir -p $(@D)
 	$(CLANG) --driver-mode=g++ -O2 -g -Wno-unknown-attributes -ffunction-sections -Wl,--gc-sections -o $@ $<
+
+# Two builds of victim.c, each as a program, a static program and a library.
+SYMBOLS_BUILD_genuine := -DNAME=genuine -DSTACK_USE=16
+SYMBOLS_BUILD_impostor := -DNAME=impostor -DSTACK_USE=80
+SYMBOLS_VICTIMS := $(SYMBOLS_TO)/genuine $(SYMBOLS_TO)/impostor
+SYMBOLS_HELPERS := $(SYMBOLS_TO)/launcher $(SYMBOLS_TO)/bpf_burner
+TEST_PROGRAMS += $(SYMBOLS_VICTIMS) $(SYMBOLS_VICTIMS:=-static) $(SYMBOLS_VICTIMS:=.so) $(SYMBOLS_HELPERS)
+
+$(SYMBOLS_VICTIMS): $(SYMBOLS_TO)/%: $(SYMBOLS_FROM)/victim.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) $(SYMBOLS_BUILD_$*) -fomit-frame-pointer -o $@ $<
+
+$(SYMBOLS_VICTIMS:=-static): $(SYMBOLS_TO)/%-static: $(SYMBOLS_FROM)/victim.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) $(SYMBOLS_BUILD_$*) -fomit-frame-pointer -static -o $@ $<
+
+$(SYMBOLS_VICTIMS:=.so): $(SYMBOLS_TO)/%.so: $(SYMBOLS_FROM)/victim.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) $(SYMBOLS_BUILD_$*) -fomit-frame-pointer -shared -fPIC -o $@ $<
+
+$(SYMBOLS_HELPERS): $(SYMBOLS_TO)/%: $(SYMBOLS_FROM)/%.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -o $@ $<

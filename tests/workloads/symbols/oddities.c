@@ -42,11 +42,6 @@ static FRAME _Noreturn void ends_in_call(double seconds)
 	finish(seconds);
 }
 
-static FRAME void follows(void)
-{
-	KEEP_FRAME();
-}
-
 int main(int argc, char **argv)
 {
 	if (argc > 2)

@@ -7,8 +7,10 @@
 #include <unordered_map>
 #include <vector>
 
-namespace geometry {
-namespace {
+namespace geometry
+{
+namespace
+{
 [[gnu::noipa]] int local(int value)
 {
 	return value * 3;

@@ -111,7 +111,7 @@ static bool read_header(struct dw_unit *unit)
 static bool read_root(struct dw_unit *unit)
 {
 	struct dw_format *format = &unit->format;
-	struct dw_entry root;
+	struct dw_entry root = { 0 };
 
 	if (!dw_unit_read(unit, unit->root, &root))
 		return false;
