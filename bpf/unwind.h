@@ -43,7 +43,7 @@ enum rule_kind {
 	RULE_CLONE, /* RULE_SP in the parent, RULE_ENTRY in the new thread */
 	RULE_SIGNAL, /* the interrupted registers are at sp + cfa_offset */
 	RULE_GO_SYSTEMSTACK, /* the caller is the thread's goroutine; cfa_offset is that of m.curg */
-	RULE_GO_CGOCALL, /* the caller's goroutine and its depth are at sp */
+	RULE_GO_CGOCALL, /* a depth and a goroutine are at sp + cfa_offset; add cfa_addend to that place */
 	RULE_UNSUPPORTED,
 	RULE_DAMAGED,
 };

@@ -13,7 +13,7 @@
 
 #define UNWIND_INLINE static inline __attribute__((always_inline))
 
-/* Offsets in the Go runtime's struct g, which are the same in every release that needs them (1.18 to 1.20). */
+/* Offsets in the Go runtime's struct g, of which releases after 1.20 need only the first. */
 #define GO_G_STACK_HIGH 8
 #define GO_G_M 48
 #define GO_G_SAVED_SP 56
@@ -152,11 +152,11 @@ UNWIND_INLINE bool unwind_go_systemstack(const struct unwind_state *state, __s32
 }
 
 /* asmcgocall saves its depth in the goroutine's stack, which may move, or with no goroutine its plain stack pointer. */
-UNWIND_INLINE bool unwind_go_cgocall(const struct unwind_state *state, struct stack_reader *reader, __u64 *sp)
+UNWIND_INLINE bool unwind_go_cgocall(__u64 saved, struct stack_reader *reader, __u64 *sp)
 {
 	__u64 at;
 
-	if (!stack_read(reader, state->sp, sp) || !stack_read(reader, state->sp + 8, &at))
+	if (!stack_read(reader, saved, sp) || !stack_read(reader, saved + 8, &at))
 		return false;
 	if (!at)
 		return true;
@@ -195,9 +195,9 @@ UNWIND_INLINE enum walk_end unwind_step(struct unwind_state *state, const struct
 			cfa = sp + 8;
 			break;
 		case RULE_GO_CGOCALL:
-			if (!unwind_go_cgocall(state, reader, &sp))
+			if (!unwind_go_cgocall(cfa, reader, &sp))
 				return WALK_OTHER_STACK;
-			cfa = sp + 8;
+			cfa = sp + rule->cfa_addend;
 			break;
 		case RULE_DAMAGED:
 			return WALK_DAMAGED_TABLE;

@@ -5,10 +5,12 @@
 #include "base/vec.h"
 #include "bpf/unwind.h"
 
+struct unwind_rows VEC(struct unwind_row);
+
 struct unwind_table {
 	/* Sorted by file offset. A row holds up to the next one. The first starts at 0; gaps, and the last row, have
 	 * rule 0. */
-	struct VEC(struct unwind_row) rows;
+	struct unwind_rows rows;
 	/* Rule 0 is all zeros: "no row here", which is stepped by frame pointer. */
 	struct VEC(struct unwind_rule) rules;
 };

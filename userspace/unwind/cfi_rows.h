@@ -1,0 +1,8 @@
+/* Runs the programs of call frame information, and writes the rows that they describe. */
+#pragma once
+
+#include "unwind/cfi.h"
+#include "unwind/rows.h"
+
+/* Writes one layer. All the code of an FDE whose program is damaged gets RULE_DAMAGED. Returns how many were. */
+size_t cfi_write_rows(const struct cfi *cfi, const struct image *image, struct row_writer *writer);

@@ -1,0 +1,34 @@
+#include "unwind/functions.h"
+
+#include "unwind/cfi.h"
+
+struct function_ranges function_ranges_read(int fd)
+{
+	struct function_ranges ranges = { 0 };
+	AUTO_IMAGE struct image image;
+	AUTO_CFI struct cfi cfi = { 0 };
+	struct error *error = image_init(&image, fd);
+
+	if (error) {
+		error_destroy(error);
+		return ranges;
+	}
+	cfi_read(&cfi, &image, CFI_EH_FRAME);
+	vec_reserve(&ranges, cfi.fdes.len);
+	vec_each (fde, &cfi.fdes)
+		vec_push(&ranges, (struct function_range){ fde->start, fde->size });
+	return ranges;
+}
+
+static int compare_range(const void *key, const void *item)
+{
+	uint64_t offset = *(const uint64_t *)key;
+	const struct function_range *range = item;
+
+	return offset < range->start ? -1 : offset - range->start >= range->size;
+}
+
+const struct function_range *function_ranges_find(const struct function_ranges *ranges, uint64_t offset)
+{
+	return ranges->len ? bsearch(&offset, ranges->items, ranges->len, sizeof(*ranges->items), compare_range) : NULL;
+}

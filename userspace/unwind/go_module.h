@@ -1,0 +1,24 @@
+/* Finds a Go program's function table, and the two addresses that its offsets count from. */
+#pragma once
+
+#include "unwind/image.h"
+
+#define GO_MAGIC_1_18 0xfffffff0
+#define GO_MAGIC_1_20 0xfffffff1
+
+/* The table's header: the runtime's pcHeader. The last five are offsets from its start. */
+struct go_header {
+	uint32_t magic;
+	uint8_t padding[2], instruction_size, pointer_size;
+	uint64_t function_count, file_count, text;
+	uint64_t names, units, files, values, functions;
+};
+
+struct go_module {
+	struct go_header header;
+	struct image_bytes bytes; /* from the header on; the caller frees them */
+	uint64_t text;
+	uint64_t function_data; /* the symbol go:func.*, or 0 if unknown */
+};
+
+bool go_module_find(const struct image *image, struct go_module *module);

@@ -1,0 +1,31 @@
+#include "unwind/table.h"
+
+#include "unwind/cfi_rows.h"
+
+static size_t write_cfi(const struct image *image, enum cfi_section section, struct row_writer *writer)
+{
+	AUTO_CFI struct cfi cfi;
+
+	cfi_read(&cfi, image, section);
+	return cfi.damaged + cfi_write_rows(&cfi, image, writer);
+}
+
+struct error *unwind_table_build(int fd, struct unwind_table *table)
+{
+	__attribute__((cleanup(rows_deinit))) struct row_writer writer;
+	AUTO_IMAGE struct image image = { 0 };
+
+	rows_init(&writer, table);
+	TRY(image_init(&image, fd));
+	size_t damaged = write_cfi(&image, CFI_EH_FRAME, &writer);
+
+	damaged += write_cfi(&image, CFI_DEBUG_FRAME, &writer);
+	return damaged ? error_new("its unwind information is damaged in %zu place%s", damaged, damaged == 1 ? "" : "s")
+		       : NULL;
+}
+
+void unwind_table_deinit(struct unwind_table *table)
+{
+	vec_free(&table->rows);
+	vec_free(&table->rules);
+}
