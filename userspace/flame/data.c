@@ -126,7 +126,7 @@ static void write_metrics(struct json *json, const struct model *model, const st
 void data_write(const struct model *model, const struct layout *layout, const struct heading *heading,
 		const struct flame_options *options, struct output *out)
 {
-	AUTO_PACKED_ROWS packed = rows_init(model, layout);
+	AUTO_PACKED_ROWS packed = packed_rows_init(model, layout);
 	struct json json = { out };
 
 	output_text(out, "<script id=\"profile\" type=\"application/json\">");

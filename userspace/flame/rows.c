@@ -25,7 +25,7 @@ static void add_row(struct packed_rows *packed, const struct model *model, const
 		packed->values.items[number * metrics + metric] += model_value(model, row->sample, metric);
 }
 
-struct packed_rows rows_init(const struct model *model, const struct layout *layout)
+struct packed_rows packed_rows_init(const struct model *model, const struct layout *layout)
 {
 	uint32_t code_count = CODE(model->functions.len, 0);
 	struct packed_rows packed = {
@@ -47,7 +47,7 @@ struct packed_rows rows_init(const struct model *model, const struct layout *lay
 	return packed;
 }
 
-void rows_deinit(struct packed_rows *packed)
+void packed_rows_deinit(struct packed_rows *packed)
 {
 	interner_deinit(&packed->stacks);
 	table_deinit(&packed->rows);
