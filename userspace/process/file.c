@@ -25,6 +25,7 @@ struct pin {
 
 struct file {
 	atomic_uint references;
+	atomic_int mappings;
 	uint64_t id;
 	char *path;
 	struct root *root;
@@ -170,6 +171,16 @@ void file_release(struct file *file)
 bool file_is_unshared(const struct file *file)
 {
 	return file->references == 1;
+}
+
+void file_count_mapping(struct file *file, int change)
+{
+	file->mappings += change;
+}
+
+bool file_is_mapped(const struct file *file)
+{
+	return file->mappings > 0;
 }
 
 uint64_t file_id(const struct file *file)

@@ -27,6 +27,10 @@ void file_release(struct file *file); /* NULL-safe */
 /* True if the caller holds the only reference, so that a cache may let go of it. */
 bool file_is_unshared(const struct file *file);
 
+/* Counts the mappings that refer to the file, which caches cannot tell from each other's references. */
+void file_count_mapping(struct file *file, int change);
+bool file_is_mapped(const struct file *file);
+
 /* Unique within this run, never reused and never 0: the key for caches. */
 uint64_t file_id(const struct file *file);
 /* The path as the process saw it, without " (deleted)". It is a label, and may name another file by now. */

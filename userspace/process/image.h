@@ -1,0 +1,85 @@
+/* One process between two execs: which executable code was mapped where, and when.
+ *
+ * Times are on the monotonic clock. One thread changes images. Another that holds a reference may read `pid`, and
+ * `owner` once it has been told that it is set. */
+#pragma once
+
+#include "base/vec.h"
+#include "process/file.h"
+#include "process/root.h"
+
+#define TIME_NEVER UINT64_MAX
+
+/* As the kernel reports it for a mapping, which on overlayfs and btrfs is not what stat gives. */
+struct inode_name {
+	uint64_t device, inode;
+	uint64_t generation; /* 0 if unknown */
+};
+
+enum origin_kind { ORIGIN_FILE, ORIGIN_VDSO, ORIGIN_ANONYMOUS, ORIGIN_SPECIAL /* [vsyscall], [uprobes] */ };
+
+/* What a mapping holds. The pieces of a split mapping share one, and so do a parent and its forks. */
+struct origin {
+	atomic_uint references;
+	enum origin_kind kind;
+	struct inode_name name;
+	uint64_t mapped_at; /* 0 if before we looked */
+	struct file *file; /* NULL until a sample needs it, and always for anonymous code */
+	char path[];
+};
+
+struct mapping {
+	uint64_t start, end, offset;
+	uint64_t born, died;
+	struct origin *origin;
+};
+struct mapping_vec VEC(struct mapping);
+
+/* What it takes to find the files that a process writes for profilers, even after it has gone. */
+struct owner {
+	bool known;
+	uint32_t uid;
+	uint32_t local_pid; /* in its own PID namespace */
+	struct root *root;
+};
+
+struct image {
+	atomic_uint references;
+	uint32_t pid;
+	uint64_t born;
+	uint64_t layout; /* mm->start_stack, which tells one exec from the next; 0 if unknown */
+	uint64_t ended; /* when it was replaced or found dead, or 0 */
+	uint64_t last_used;
+	uint64_t doubted_since; /* records about it may have been lost from then on, or 0 */
+	uint64_t token; /* of its latest sample: see struct sighting */
+	bool complete; /* `live` lacks nothing, because we saw the exec or read /proc */
+	bool forked; /* it began as a copy of `parent` */
+	bool exiting; /* its leader has exited */
+	bool has_unopened; /* some origin has no file yet */
+	struct image *parent;
+	struct image *earlier; /* the previous holder of this PID */
+	struct root *root;
+	struct owner owner;
+	struct mapping_vec live; /* sorted, disjoint; munmap leaves no record, so some may be gone */
+	struct mapping_vec past; /* recently replaced, oldest first */
+};
+
+/* `path` is as the kernel gives it, with " (deleted)" or as "//anon". */
+struct origin *origin_create(const char *path, const struct inode_name *name, uint64_t mapped_at);
+void origin_release(struct origin *origin);
+
+struct image *image_create(uint32_t pid, uint64_t born);
+struct image *image_retain(struct image *image); /* NULL-safe */
+void image_release(struct image *image); /* NULL-safe */
+
+/* Adds a mapping, and takes over its reference to the origin. What it covers dies when it is born. Returns true if that
+ * included a file. */
+bool image_map(struct image *image, struct mapping mapping);
+/* Adds the mappings that `source` had at `time`, where `image` has none. */
+void image_inherit(struct image *image, const struct image *source, uint64_t time);
+/* Makes `present`, a whole list from /proc, the live mappings, and empties it. Mappings that were known keep their
+ * files and birth times. */
+void image_replace(struct image *image, struct mapping_vec *present, uint64_t time);
+/* The mapping that held `address` at `time`, or NULL. Valid until the image changes. */
+const struct mapping *image_find(const struct image *image, uint64_t address, uint64_t time);
+void image_forget_before(struct image *image, uint64_t time);

@@ -1,0 +1,28 @@
+/* What /proc says of a task now. A task ID may be any thread's: a process whose leader has exited shows its mappings
+ * only through the others. */
+#pragma once
+
+#include "process/image.h"
+
+struct task_status {
+	uint32_t pid; /* of its process */
+	uint32_t local_pid; /* the same, in its innermost namespace */
+	uint32_t parent, uid, threads;
+	char state;
+	char name[64];
+};
+
+bool procfs_status(uint32_t task, struct task_status *status);
+/* mm->start_stack, or 0 if the task is gone or has no address space. */
+uint64_t procfs_layout(uint32_t task);
+/* Appends the executable mappings, in order. The caller owns their origins. */
+bool procfs_mappings(uint32_t task, struct mapping_vec *mappings);
+/* Appends the numbers in a folder such as /proc or /proc/812/task. */
+void procfs_list(const char *folder, struct u32_vec *ids);
+void procfs_threads(uint32_t pid, struct u32_vec *ids);
+/* A thread of `pid` that still has its address space, `hint` if it has; 0 if there is none. */
+uint32_t procfs_live_thread(uint32_t pid, uint32_t hint);
+/* The inode number of the task's mount namespace, or 0. */
+uint64_t procfs_mount_namespace(uint32_t task);
+/* Reads a small file into `buffer`, as a string. */
+PRINTF_LIKE(3, 4) bool procfs_read(char *buffer, size_t size, const char *path_format, ...);
