@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The few kernel structs that the programs read. CO-RE finds the fields' real offsets when they are loaded. */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#define INLINE static inline __attribute__((always_inline))
+/* The verifier checks a global function once, however often it is called, but knows nothing of its arguments. */
+#define VERIFIED_ONCE __attribute__((noinline))
+#define READ_ONCE(value) (*(volatile __typeof__(value) *)&(value))
+/* Keeps the compiler from checking the bounds of one copy of a value and using another. */
+#define OPAQUE(value) __asm__ volatile("" : "+r"(value))
+
+#define PF_EXITING 0x4
+#define PF_KTHREAD 0x200000
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_DEAD 0x80
+#define TASK_NOLOAD 0x400
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct upid {
+	int nr;
+	void *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct ns_common {
+	unsigned int inum;
+};
+
+struct mnt_namespace {
+	struct ns_common ns;
+};
+
+struct nsproxy {
+	struct mnt_namespace *mnt_ns;
+};
+
+struct mm_struct {
+	unsigned long exec_vm, end_code, start_stack;
+};
+
+struct kernfs_node {
+	__u64 id;
+};
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+};
+
+typedef struct {
+	int counter;
+} atomic_t;
+
+struct signal_struct {
+	atomic_t live;
+};
+
+struct thread_struct {
+	unsigned long fsbase;
+};
+
+struct uprobe_task {
+	unsigned long vaddr;
+	struct uprobe *active_uprobe;
+};
+
+struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	int pid, tgid;
+	int exit_state;
+	char comm[16];
+	__u64 start_time, self_exec_id;
+	struct mm_struct *mm;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	struct nsproxy *nsproxy;
+	struct css_set *cgroups;
+	struct signal_struct *signal;
+	struct uprobe_task *utask;
+	struct thread_struct thread;
+};
+
+/* Its width differs between kernels. */
+struct task_struct___on_cpu {
+	int on_cpu;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+
+#pragma clang attribute pop
+
+INLINE bool task_is_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED((struct task_struct___on_cpu *)task, on_cpu);
+}
