@@ -14,6 +14,8 @@ struct capture_options {
 	bool all;
 	const char *cgroup;
 	uint32_t command_pid; /* a child that has not yet called exec, from where it and its descendants are sampled */
+	const char *command_path; /* the file that it will run */
+	struct string_vec command_libraries; /* those that it will load at once, where probes need to know */
 
 	struct u32_vec tids;
 	bool children, idle;
@@ -22,6 +24,7 @@ struct capture_options {
 	enum capture_unwind unwind;
 	const char *event; /* NULL for cpu-clock */
 	uint64_t frequency, period; /* 0 for the default */
+	uint64_t duration; /* nanoseconds after which sampling stops by itself, or 0 */
 	uint64_t min_wait; /* nanoseconds */
 	struct string_vec count_calls;
 	bool allocs;
@@ -48,6 +51,13 @@ DEFINE_AUTO(capture)
  * With `more_to_come`, the same profile will be passed again, and samples whose names may yet appear (a JVM writes its
  * map at exit) are held back until then. Without it, samples taken = reported + lost holds in `profile`. */
 void capture_collect(struct capture *capture, struct profile *profile, bool more_to_come);
+
+/* Gives a profile the metrics that a recording with these options has. */
+void capture_add_metrics(const struct capture_options *options, struct profile *profile);
+/* When sampling began, on the monotonic clock. */
+uint64_t capture_start_time(const struct capture *capture);
+/* Bytes of BPF maps that are not part of this process's resident memory. */
+uint64_t capture_kernel_memory(const struct capture *capture);
 
 /* Becomes readable when every target has ended. Never does for a whole machine. */
 int capture_ended_fd(const struct capture *capture);

@@ -1,0 +1,21 @@
+/* The cgroup v2 hierarchy: from a path to an ID for the filter, and from an ID to labels for the profile. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+/* Opens the cgroup that the user named, by its folder or by its path within the hierarchy. */
+MUST_USE struct error *cgroup_open(const char *path, int *folder, uint64_t *id);
+bool cgroup_is_populated(int folder);
+
+/* Remembers the paths of IDs. A zeroed one is ready. */
+struct cgroup_names {
+	bool is_set_up;
+	int mount;
+	char *mount_point;
+	struct table paths; /* ID -> char * */
+};
+
+void cgroup_names_deinit(struct cgroup_names *names);
+/* Sets the thread's cgroup, and the container and systemd unit that its path shows. thread->pid must be set. */
+void cgroup_names_label(struct cgroup_names *names, uint64_t id, struct profile *profile, struct thread *thread);

@@ -1,0 +1,264 @@
+#include "capture/collector.h"
+
+#include "base/text.h"
+#include "unwind/walk.h"
+
+#define CAUSE_RING_FULL "ring buffer full"
+#define CAUSE_TOO_MANY_THREADS "too many waiting threads"
+#define CAUSE_NO_RECORD "stack not received"
+#define NO_SAMPLE UINT32_MAX
+
+/* The adding of one window. */
+struct pass {
+	struct collector *collector;
+	const struct window *window;
+	const struct ledger *ledger;
+	struct profile *profile;
+	struct namer namer;
+	struct u32_vec frames;
+	struct u32_vec threads; /* for each of the window's: its number in the profile plus 1, or 0 */
+};
+
+void collector_init(struct collector *collector, const struct capture_options *options)
+{
+	*collector = (struct collector){ options, symbolizer_create(&options->symbols) };
+}
+
+void collector_deinit(struct collector *collector)
+{
+	window_destroy(collector->held);
+	cgroup_names_deinit(&collector->cgroups);
+	symbolizer_destroy(collector->symbolizer);
+}
+
+static void push_marker(struct pass *pass, const char *name)
+{
+	vec_push(&pass->frames, profile_add_marker(pass->profile, name));
+}
+
+static const char *name_at(const struct pass *pass, size_t index)
+{
+	return profile_string(pass->profile, profile_frame(pass->profile, pass->frames.items[index])->name);
+}
+
+static uint32_t add_thread(struct pass *pass, uint32_t index)
+{
+	const struct thread_record *record = table_value(&pass->window->threads, index);
+	struct interner *strings = &pass->profile->strings;
+
+	if (!pass->threads.items[index]) {
+		struct thread thread = {
+			.pid = record->pid,
+			.tid = record->tid,
+			.process = interner_add(strings, record->process, strnlen(record->process, COMM_SIZE)),
+			.name = interner_add(strings, record->name, strnlen(record->name, COMM_SIZE)),
+		};
+
+		cgroup_names_label(&pass->collector->cgroups, record->cgroup_id, pass->profile, &thread);
+		pass->threads.items[index] = profile_add_thread(pass->profile, &thread) + 1;
+	}
+	return pass->threads.items[index] - 1;
+}
+
+/* A stack taken at a tracepoint ends in the tracing machinery and our own program. */
+static void cut_tracing_frames(struct pass *pass, size_t first)
+{
+	for (size_t i = first; i < pass->frames.len; i++) {
+		const char *name = name_at(pass, i);
+
+		if (strstr(name, "trace_sched_switch") || strstr(name, "traceiter_sched_switch") ||
+		    text_starts_with(name, "bpf_trace_run"))
+			pass->frames.len = i;
+	}
+}
+
+/* What the kernel does for a probe is not the probed function's own time. */
+static void mark_probe_overhead(struct pass *pass, size_t first)
+{
+	for (size_t i = first; i < pass->frames.len; i++) {
+		const char *name = name_at(pass, i);
+
+		if (strstr(name, "uprobe") || strstr(name, "exc_int3") || strstr(name, "exc_debug")) {
+			pass->frames.len = first;
+			push_marker(pass, MARKER_PROBE_OVERHEAD);
+			return;
+		}
+	}
+}
+
+static void push_kernel_part(struct pass *pass, const struct raw_stack *kernel, enum count_kind kind)
+{
+	const struct capture_options *options = pass->collector->options;
+	size_t first = pass->frames.len;
+
+	if (kernel->end == WALK_TRUNCATED)
+		push_marker(pass, MARKER_TRUNCATED);
+	namer_append(&pass->namer, kernel, &pass->frames);
+	if (count_is_wait(kind))
+		cut_tracing_frames(pass, first);
+	else if (options->count_calls.len || options->allocs)
+		mark_probe_overhead(pass, first);
+}
+
+static void push_leaf(struct pass *pass, enum count_kind kind)
+{
+	static const char *const markers[COUNT_KINDS] = {
+		[COUNT_BLOCKED] = MARKER_BLOCKED,
+		[COUNT_UNINTERRUPTIBLE] = MARKER_UNINTERRUPTIBLE,
+		[COUNT_RUNNABLE] = MARKER_RUNNABLE,
+	};
+
+	/* A function's first instruction may belong to one that was inlined into it. */
+	while (kind >= COUNT_CALL && pass->frames.len && profile_frame(pass->profile, vec_last(&pass->frames))->inlined)
+		pass->frames.len--;
+	if (markers[kind])
+		push_marker(pass, markers[kind]);
+	else if (!pass->frames.len && pass->collector->options->kernel_only)
+		push_marker(pass, "[user code]");
+	else if (!pass->frames.len)
+		push_marker(pass, "[kernel code]");
+}
+
+/* The first frames are the marker, if there is one, and the outermost frame that the walk reached. */
+static void account_user_stack(struct pass *pass, const struct raw_stack *user, double count)
+{
+	struct profile_info *info = &pass->profile->info;
+
+	info->user_stacks += count;
+	info->copied += user->was_copied ? count : 0;
+	if (user->end == WALK_WHOLE || count == 0)
+		return;
+	string_id module = pass->frames.len > 1 ? profile_frame(pass->profile, pass->frames.items[1])->module : 0;
+	profile_add_tally(&info->incomplete, profile_add_string(pass->profile, walk_end_text(user->end)), module,
+			  count);
+}
+
+static uint32_t enter_stackless(struct pass *pass, uint32_t marker, const char *owner, enum count_kind kind,
+				const struct sums *sums)
+{
+	pass->frames.len = 0;
+	vec_push(&pass->frames, marker);
+	return ledger_enter(pass->ledger, ledger_stand_in(pass->ledger, owner), &pass->frames, kind, sums);
+}
+
+static uint32_t enter_loss(struct pass *pass, const char *cause, enum count_kind kind, const struct sums *sums)
+{
+	if (kind < COUNT_CALL && sums->count > 0)
+		profile_add_tally(&pass->profile->info.lost, profile_add_string(pass->profile, cause), 0, sums->count);
+	return enter_stackless(pass, ledger_loss_marker(pass->ledger, cause), "[lost]", kind, sums);
+}
+
+/* Returns the sample's number, or NO_SAMPLE if it lacks a name that may yet appear. */
+static uint32_t enter_count(struct pass *pass, const struct count_key *key, const struct sums *sums)
+{
+	const struct raw_stack *user = table_get(&pass->window->stacks, &key->user_stack);
+	const struct raw_stack *kernel = table_get(&pass->window->stacks, &key->kernel_stack);
+	uint32_t thread = table_index(&pass->window->threads, &key->thread);
+
+	if (thread == TABLE_ABSENT || (key->user_stack && !user) || (key->kernel_stack && !kernel))
+		return enter_loss(pass, CAUSE_NO_RECORD, key->kind, sums);
+	pass->frames.len = 0;
+	if (user && user->end != WALK_WHOLE)
+		push_marker(pass, user->end == WALK_TRUNCATED ? MARKER_TRUNCATED : MARKER_INCOMPLETE);
+	if (user && !namer_append(&pass->namer, user, &pass->frames))
+		return NO_SAMPLE;
+	if (user && key->kind < COUNT_CALL)
+		account_user_stack(pass, user, sums->count);
+	if (kernel)
+		push_kernel_part(pass, kernel, key->kind);
+	push_leaf(pass, key->kind);
+	return ledger_enter(pass->ledger, add_thread(pass, thread), &pass->frames, key->kind, sums);
+}
+
+static void enter_counts(struct pass *pass)
+{
+	const struct window *window = pass->window;
+	AUTO_VEC struct u32_vec samples = { 0 };
+	AUTO_VEC struct u32_vec awaited = { 0 };
+
+	for (uint32_t i = 0; i < window->counts.len; i++) {
+		const struct sums *sums = table_value(&window->counts, i);
+		bool is_empty = sums->count == 0 && sums->weight == 0;
+
+		vec_push(&samples, is_empty ? NO_SAMPLE : enter_count(pass, table_key(&window->counts, i), sums));
+		if (!is_empty && vec_last(&samples) == NO_SAMPLE)
+			vec_push(&awaited, i);
+	}
+	vec_each (tick, &window->ticks) {
+		if (tick->count < samples.len && samples.items[tick->count] != NO_SAMPLE)
+			ledger_tick(pass->ledger, samples.items[tick->count], tick->time, tick->weight);
+	}
+	if (awaited.len && !pass->collector->held)
+		pass->collector->held = window_create(0);
+	if (awaited.len)
+		window_keep(pass->collector->held, window, &awaited);
+}
+
+/* Only the window in which these fell is known. */
+static void spread_ticks(const struct pass *pass, uint32_t sample, const struct total *total)
+{
+	const struct window *window = pass->window;
+
+	for (uint64_t i = 0; pass->collector->options->timeline && i < total->count; i++)
+		ledger_tick(pass->ledger, sample, window->began + (window->ended - window->began) / total->count * i,
+			    (double)total->weight / (double)total->count);
+}
+
+static struct sums sums_of(const struct total *total)
+{
+	return (struct sums){ (double)total->count, (double)total->weight };
+}
+
+/* Lost calls are entered with their functions, from the probes' own totals. */
+static void enter_totals(struct pass *pass)
+{
+	const struct side_totals *totals = &pass->window->totals;
+	struct sums outside = sums_of(&totals->outside);
+
+	pass->profile->info.taken += (double)totals->taken;
+	if (totals->outside.count) {
+		uint32_t marker = profile_add_marker(pass->profile, MARKER_OUTSIDE);
+
+		spread_ticks(pass, enter_stackless(pass, marker, "[outside]", COUNT_EVENT, &outside), &totals->outside);
+	}
+	for (int kind = 0; kind < COUNT_KINDS; kind++) {
+		struct sums lost = sums_of(&totals->lost[kind]);
+
+		if (kind == COUNT_CALL || (lost.count == 0 && lost.weight == 0))
+			continue;
+		uint32_t sample = enter_loss(pass, CAUSE_RING_FULL, kind, &lost);
+		if (kind != COUNT_BYTES)
+			spread_ticks(pass, sample, &totals->lost[kind]);
+	}
+	if (totals->untracked_waits)
+		enter_loss(pass, CAUSE_TOO_MANY_THREADS, COUNT_BLOCKED,
+			   &(struct sums){ (double)totals->untracked_waits });
+}
+
+static void add_window(struct collector *collector, const struct window *window, const struct ledger *ledger,
+		       bool may_wait)
+{
+	struct pass pass = { collector, window, ledger, ledger->profile };
+
+	pass.namer = (struct namer){ collector->symbolizer, window, ledger->profile, may_wait };
+	namer_init(&pass.namer);
+	vec_resize(&pass.threads, window->threads.len);
+	enter_counts(&pass);
+	enter_totals(&pass);
+	namer_deinit(&pass.namer);
+	vec_free(&pass.frames);
+	vec_free(&pass.threads);
+}
+
+void collector_add(struct collector *collector, const struct window *window, const struct ledger *ledger,
+		   bool more_to_come)
+{
+	vec_each (change, &window->kernel_changes)
+		symbolizer_kernel_change(collector->symbolizer, change->address, change->size, change->name,
+					 change->added, change->time);
+	add_window(collector, window, ledger, more_to_come);
+	if (!more_to_come && collector->held) {
+		add_window(collector, collector->held, ledger, false);
+		window_destroy(TAKE(collector->held));
+	}
+}

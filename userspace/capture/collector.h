@@ -1,0 +1,21 @@
+/* Adds windows to a profile: threads, named stacks, markers for what is missing, and the accounts of samples. */
+#pragma once
+
+#include "capture/cgroups.h"
+#include "capture/ledger.h"
+#include "capture/namer.h"
+
+#define MARKER_PROBE_OVERHEAD "[probe overhead]"
+
+struct collector {
+	const struct capture_options *options;
+	struct symbolizer *symbolizer;
+	struct cgroup_names cgroups;
+	struct window *held; /* counts whose names may yet appear, or NULL */
+};
+
+void collector_init(struct collector *collector, const struct capture_options *options);
+void collector_deinit(struct collector *collector);
+/* With `more_to_come`, counts that lack a name are held back. Without it, those held back earlier are added too. */
+void collector_add(struct collector *collector, const struct window *window, const struct ledger *ledger,
+		   bool more_to_come);

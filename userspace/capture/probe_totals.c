@@ -1,0 +1,47 @@
+#include "capture/probe_totals.h"
+
+#include <math.h>
+
+static void add_distribution(struct distribution *distribution, const struct probe_totals *totals)
+{
+	distribution->count += (double)totals->calls;
+	distribution->sum += (double)((__int128)totals->sum[1] * (1LL << 32) + totals->sum[0]);
+	for (int limb = 0; limb < (int)ARRAY_LEN(totals->squares); limb++)
+		distribution->sum_of_squares += ldexp((double)totals->squares[limb], 32 * limb);
+	for (size_t bucket = 0; bucket < DISTRIBUTION_BUCKETS; bucket++)
+		distribution->buckets[bucket] += (double)totals->buckets[bucket];
+}
+
+void probe_totals_enter(const struct probe_counter_vec *counters, const struct window *window,
+			struct symbolizer *symbolizer, const struct ledger *ledger)
+{
+	double with_stack[MAX_PROBES] = { 0 };
+	AUTO_VEC struct u32_vec frames = { 0 };
+
+	for (size_t i = 0; i < window->counts.len; i++) {
+		const struct count_key *key = table_key(&window->counts, i);
+
+		if (key->kind == COUNT_CALL && key->probe < MAX_PROBES)
+			with_stack[key->probe] += ((const struct sums *)table_value(&window->counts, i))->count;
+	}
+	for (size_t i = 0; i < window->probes.len && i < counters->len; i++) {
+		const struct probe_counter *counter = &counters->items[i];
+		const struct probe_totals *totals = &window->probes.items[i];
+		struct sums rest = { (double)totals->calls - with_stack[i] };
+
+		if (rest.count <= 0)
+			continue;
+		frames.len = 0;
+		if (counter->site.role == PROBE_COUNT)
+			vec_push(&frames, ledger_loss_marker(ledger, "no room for the stack"));
+		size_t function = frames.len;
+		symbolizer_user(symbolizer, counter->file, counter->site.offset, ledger->profile, &frames);
+		frames.len = function + 1;
+		if (counter->site.role == PROBE_COUNT)
+			ledger_enter(ledger, ledger_stand_in(ledger, "[lost]"), &frames, COUNT_CALL, &rest);
+		else
+			add_distribution(
+				profile_add_distribution(ledger->profile, frames.items[0], counter->site.argument),
+				totals);
+	}
+}

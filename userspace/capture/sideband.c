@@ -1,0 +1,168 @@
+#include "capture/sideband.h"
+
+#include "base/cursor.h"
+
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+/* The record for a mapping with the longest path. */
+#define LARGEST_RECORD (PATH_MAX + 128)
+
+static void copy_out(const struct perf_event_mmap_page *ring, uint64_t position, void *to, size_t size)
+{
+	const char *data = (const char *)ring + ring->data_offset;
+	size_t at = position & (ring->data_size - 1);
+	size_t first = size < ring->data_size - at ? size : ring->data_size - at;
+
+	memcpy(to, data + at, first);
+	memcpy((char *)to + first, data, size - first);
+}
+
+/* Returns true if records may have been dropped. The kernel says so too, but only with this CPU's next record. */
+static bool read_ring(struct sideband *sideband, struct perf_event_mmap_page *ring)
+{
+	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+	uint64_t start = ring->data_tail;
+	struct perf_event_header header;
+
+	if (head == start)
+		return false;
+	for (uint64_t at = start; at < head; at += header.size) {
+		struct queued_record queued = { .order = sideband->next_order++ };
+
+		copy_out(ring, at, &header, sizeof(header));
+		if (header.size < sizeof(header) + sizeof(queued.time))
+			break;
+		queued.record = mem_resize(NULL, header.size, 1);
+		copy_out(ring, at, queued.record, header.size);
+		copy_out(ring, at + header.size - sizeof(queued.time), &queued.time, sizeof(queued.time));
+		vec_push(&sideband->queue, queued);
+	}
+	uint64_t fullest = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) - start;
+	__atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
+	return fullest + LARGEST_RECORD > ring->data_size;
+}
+
+static void apply_mapping(struct sideband *sideband, struct cursor *fields, uint64_t time)
+{
+	struct image *image = processes_current(sideband->processes, cursor_u32(fields));
+	struct mapping mapping = { .born = time };
+	struct inode_name name;
+
+	if (!image)
+		return;
+	cursor_u32(fields); /* the thread */
+	mapping.start = cursor_u64(fields);
+	mapping.end = mapping.start + cursor_u64(fields);
+	mapping.offset = cursor_u64(fields);
+	uint32_t major = cursor_u32(fields);
+	name.device = makedev(major, cursor_u32(fields));
+	name.inode = cursor_u64(fields);
+	name.generation = cursor_u64(fields);
+	uint32_t protection = cursor_u32(fields);
+	cursor_u32(fields); /* the flags */
+	mapping.origin = origin_create(cursor_string(fields), &name, time);
+	bool is_file = mapping.origin->kind == ORIGIN_FILE;
+	bool replaced_file = image_map(image, mapping);
+	/* The kernel leaves writable mappings out of a process's executable size. */
+	if (is_file || replaced_file)
+		sideband->on_code(sideband->context, image, replaced_file || (protection & PROT_WRITE));
+}
+
+static void apply_task(struct sideband *sideband, uint32_t type, struct cursor *fields, uint64_t time)
+{
+	uint32_t pid = cursor_u32(fields);
+	uint32_t parent = cursor_u32(fields);
+
+	if (cursor_u32(fields) != pid)
+		return; /* a thread */
+	if (type == PERF_RECORD_EXIT) {
+		processes_leader_exit(sideband->processes, pid);
+		return;
+	}
+	processes_fork(sideband->processes, parent, pid, time);
+	struct image *image = processes_current(sideband->processes, pid);
+	if (image)
+		sideband->on_code(sideband->context, image, false);
+}
+
+static void note_kernel_change(struct cursor *fields, uint64_t time, struct window *window)
+{
+	struct kernel_change change = { .time = time, .address = cursor_u64(fields) };
+
+	change.size = cursor_u32(fields);
+	cursor_u16(fields); /* the type */
+	change.added = !(cursor_u16(fields) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
+	change.name = mem_string(cursor_string(fields));
+	vec_push(&window->kernel_changes, change);
+}
+
+static void apply(struct sideband *sideband, const struct queued_record *queued, struct window *window)
+{
+	const struct perf_event_header *header = queued->record;
+	struct cursor fields = cursor_over(header + 1, header->size - sizeof(*header));
+
+	switch (header->type) {
+	case PERF_RECORD_MMAP2:
+		apply_mapping(sideband, &fields, queued->time);
+		break;
+	case PERF_RECORD_COMM:
+		if (header->misc & PERF_RECORD_MISC_COMM_EXEC)
+			processes_exec(sideband->processes, cursor_u32(&fields), queued->time);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		apply_task(sideband, header->type, &fields, queued->time);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		note_kernel_change(&fields, queued->time, window);
+		break;
+	case PERF_RECORD_THROTTLE:
+		window->was_throttled = true;
+		break;
+	default:
+		break;
+	}
+}
+
+static int compare_records(const void *left, const void *right)
+{
+	const struct queued_record *a = left;
+	const struct queued_record *b = right;
+
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
+}
+
+void sideband_apply(struct sideband *sideband, const struct cpus *cpus, uint64_t time, struct window *window)
+{
+	uint64_t lost_since = TIME_NEVER;
+	size_t done = 0;
+
+	vec_each (events, &cpus->each) {
+		if (events->ring && read_ring(sideband, events->ring) && sideband->queue.len &&
+		    vec_last(&sideband->queue).time < lost_since)
+			lost_since = vec_last(&sideband->queue).time;
+	}
+	vec_sort(&sideband->queue, compare_records);
+	for (; done < sideband->queue.len && sideband->queue.items[done].time <= time; done++) {
+		apply(sideband, &sideband->queue.items[done], window);
+		free(sideband->queue.items[done].record);
+	}
+	if (done) {
+		sideband->queue.len -= done;
+		memmove(sideband->queue.items, sideband->queue.items + done,
+			sideband->queue.len * sizeof(*sideband->queue.items));
+	}
+	if (lost_since != TIME_NEVER) {
+		processes_doubt(sideband->processes, lost_since);
+		window->lost_sideband = true;
+	}
+}
+
+void sideband_deinit(struct sideband *sideband)
+{
+	vec_each (queued, &sideband->queue)
+		free(queued->record);
+	vec_free(&sideband->queue);
+}

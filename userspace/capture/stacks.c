@@ -1,0 +1,252 @@
+#include "capture/stacks.h"
+
+#include "unwind/walk.h"
+
+struct copy {
+	uint32_t window;
+	uint64_t base;
+	struct byte_vec bytes;
+	uint64_t unreadable[MAX_COPY_PAGES / 64];
+};
+
+/* A user stack on its way into a window. */
+struct unfinished {
+	struct stacks *stacks;
+	struct window *window;
+	struct image *image;
+	const struct user_stack_record *record;
+	struct copy copy;
+	struct file *awaited; /* the image holds it */
+	bool gives_up;
+};
+
+void stacks_init(struct stacks *stacks)
+{
+	stacks->copies = TABLE(uint64_t, struct copy);
+}
+
+static void release_pending(struct stacks *stacks, struct unfinished *stack)
+{
+	stacks->pending_bytes -= stack->copy.bytes.capacity;
+	vec_free(&stack->copy.bytes);
+	image_release(stack->image);
+	free((void *)stack->record);
+	free(stack);
+}
+
+void stacks_deinit(struct stacks *stacks)
+{
+	for (size_t i = 0; i < stacks->copies.len; i++)
+		vec_free_at(&((struct copy *)table_value(&stacks->copies, i))->bytes);
+	table_deinit(&stacks->copies);
+	vec_each (stack, &stacks->pending)
+		release_pending(stacks, *stack);
+	vec_free(&stacks->pending);
+	vec_free(&stacks->addresses);
+	vec_free(&stacks->stack_pointers);
+	vec_free(&stacks->locations);
+}
+
+void stacks_add_kernel(struct stacks *stacks, struct window *window, const struct kernel_stack_record *record,
+		       size_t size)
+{
+	size_t depth = (size - sizeof(record->header)) / sizeof(record->frames[0]);
+
+	stacks->locations.len = 0;
+	for (size_t i = 0; i < depth; i++) {
+		struct location location = { LOCATION_KERNEL, record->frames[i] - (i > 0) };
+
+		vec_push(&stacks->locations, window_add_location(window, location, record->header.time));
+	}
+	window_add_stack(window, record->header.id, &stacks->locations,
+			 depth == MAX_KERNEL_FRAMES ? WALK_TRUNCATED : WALK_WHOLE, false);
+}
+
+void stacks_add_page(struct stacks *stacks, const struct page_record *page)
+{
+	bool is_first;
+	struct copy *copy = table_put(&stacks->copies, &page->header.id, &is_first);
+
+	if (is_first) {
+		copy->window = page->header.window;
+		copy->base = page->address;
+		memset(copy->unreadable, 0xff, sizeof(copy->unreadable));
+	}
+	uint64_t number = (page->address - copy->base) / COPY_PAGE;
+	if (number >= MAX_COPY_PAGES || page->size > COPY_PAGE)
+		return;
+	vec_resize(&copy->bytes, number * COPY_PAGE);
+	vec_append(&copy->bytes, page->bytes, page->size);
+	copy->unreadable[number / 64] &= ~(1ULL << number % 64);
+}
+
+static enum walk_end find_table_rule(struct unfinished *stack, uint64_t address, struct unwind_rule *rule)
+{
+	const struct mapping *mapping = image_find(stack->image, address, stack->record->header.time);
+
+	if (!mapping)
+		return WALK_NO_MAPPING;
+	struct file *file = mapping->origin->file;
+	if (!file || tables_find_rule(stack->stacks->tables, file, address - mapping->start + mapping->offset, rule))
+		return WALK_ON;
+	stack->awaited = file;
+	return WALK_NOT_LOADED;
+}
+
+static enum walk_end find_rule(void *context, uint64_t address, struct unwind_rule *rule)
+{
+	struct unfinished *stack = context;
+
+	if (stack->stacks->options->unwind == UNWIND_FP)
+		return WALK_ON;
+	enum walk_end end = find_table_rule(stack, address, rule);
+	return end == WALK_NOT_LOADED && stack->gives_up ? WALK_ON : end;
+}
+
+/* Leaves the frames in stacks->addresses. Stack pointers are known only for the frames that are walked here. */
+static enum walk_end walk(struct unfinished *stack)
+{
+	const struct user_stack_record *record = stack->record;
+	struct stacks *stacks = stack->stacks;
+	struct stack_copy copy = { stack->copy.base, stack->copy.bytes.items, stack->copy.bytes.len,
+				   stack->copy.unreadable };
+
+	stack->awaited = NULL;
+	stacks->addresses.len = stacks->stack_pointers.len = 0;
+	vec_append(&stacks->addresses, record->words, record->depth);
+	vec_resize(&stacks->stack_pointers, record->depth);
+	if (record->end != WALK_NOT_LOADED)
+		return record->end;
+	enum walk_end end = walk_copy(&record->state, &copy, find_rule, stack, MAX_USER_FRAMES, &stacks->addresses,
+				      &stacks->stack_pointers);
+	return stack->awaited && stack->gives_up ? WALK_NO_BUDGET : end;
+}
+
+static struct location locate(struct image *image, const struct mapping *mapping, uint64_t address)
+{
+	if (!mapping)
+		return (struct location){ LOCATION_UNMAPPED, address };
+	if (mapping->origin->file)
+		return (struct location){ LOCATION_FILE,
+					  address - mapping->start + mapping->offset,
+					  { mapping->origin->file } };
+	processes_learn_owner(image);
+	return (struct location){ LOCATION_ANONYMOUS, address, { .image = image } };
+}
+
+/* A walk by frame pointer can stray into data. A return address that is not in code ends the stack before it. */
+static enum walk_end locate_all(struct unfinished *stack, enum walk_end end)
+{
+	struct stacks *stacks = stack->stacks;
+	uint64_t time = stack->record->header.time;
+
+	stacks->locations.len = 0;
+	vec_each (address, &stacks->addresses) {
+		const struct mapping *mapping = image_find(stack->image, *address, time);
+
+		if (mapping || !stacks->locations.len)
+			vec_push(&stacks->locations,
+				 window_add_location(stack->window, locate(stack->image, mapping, *address), time));
+		if (!mapping)
+			return end == WALK_32_BIT ? end : WALK_NO_MAPPING;
+	}
+	return end;
+}
+
+/* Frame pointers cannot show that their chain ended at an entry point, but the table can. */
+static enum walk_end check_last_frame(struct unfinished *stack, enum walk_end end)
+{
+	const struct stacks *stacks = stack->stacks;
+	struct unwind_rule rule = { 0 };
+
+	if (!stacks->locations.len || end == WALK_32_BIT || end == WALK_TRUNCATED)
+		return end;
+	if (find_table_rule(stack, stacks->addresses.items[stacks->locations.len - 1], &rule) == WALK_NOT_LOADED)
+		return stack->gives_up ? end : WALK_NOT_LOADED;
+	return rule.kind == RULE_ENTRY ? WALK_WHOLE : end;
+}
+
+/* False if it must wait for a table. */
+static bool finish(struct unfinished *stack)
+{
+	struct stacks *stacks = stack->stacks;
+	const struct user_stack_record *record = stack->record;
+	enum walk_end end = walk(stack);
+
+	if (end != WALK_NOT_LOADED)
+		end = locate_all(stack, end);
+	if (end != WALK_NOT_LOADED && (stacks->options->unwind == UNWIND_FP || end == WALK_NO_BUDGET))
+		end = check_last_frame(stack, end);
+	if (stacks->options->unwind == UNWIND_AUTO && (record->end == WALK_NOT_LOADED || record->end == WALK_NO_BUDGET))
+		spaces_publish(stacks->spaces, stack->image, record);
+	if (end == WALK_NOT_LOADED)
+		return false;
+	window_add_stack(stack->window, record->header.id, &stacks->locations, end, record->end == WALK_NOT_LOADED);
+	return true;
+}
+
+void stacks_add_user(struct stacks *stacks, struct window *window, const struct user_stack_record *record, size_t size)
+{
+	struct sighting sighting = {
+		record->pid, record->tid, record->header.time, record->layout, record->token, record->mount_namespace,
+	};
+	struct unfinished stack = { stacks, window, processes_find(stacks->processes, &sighting), record };
+	const struct copy *copy = table_get(&stacks->copies, &record->header.id);
+
+	if (copy) {
+		stack.copy = *copy;
+		table_remove(&stacks->copies, &record->header.id);
+	}
+	stack.gives_up = stacks->pending_bytes + stack.copy.bytes.capacity > stacks->pending_limit;
+	if (finish(&stack)) {
+		vec_free(&stack.copy.bytes);
+		return;
+	}
+	image_retain(stack.image);
+	stack.record = mem_copy(record, size);
+	stacks->pending_bytes += stack.copy.bytes.capacity;
+	vec_push(&stacks->pending, mem_copy(&stack, sizeof(stack)));
+}
+
+void stacks_retry(struct stacks *stacks, bool give_up)
+{
+	size_t kept = 0;
+
+	vec_each (slot, &stacks->pending) {
+		struct unfinished *stack = *slot;
+
+		stack->gives_up = give_up;
+		if ((give_up || !tables_is_building(stacks->tables, stack->awaited)) && finish(stack))
+			release_pending(stacks, stack);
+		else
+			stacks->pending.items[kept++] = stack;
+	}
+	stacks->pending.len = kept;
+}
+
+bool stacks_are_pending(const struct stacks *stacks, const struct window *window)
+{
+	vec_each (stack, &stacks->pending) {
+		if ((*stack)->window == window)
+			return true;
+	}
+	return false;
+}
+
+uint64_t stacks_oldest_pending(const struct stacks *stacks)
+{
+	return stacks->pending.len ? stacks->pending.items[0]->record->header.time : TIME_NEVER;
+}
+
+void stacks_drop_orphans(struct stacks *stacks, uint32_t window_number)
+{
+	for (size_t i = stacks->copies.len; i-- > 0;) {
+		struct copy *copy = table_value(&stacks->copies, i);
+		uint64_t id = *(const uint64_t *)table_key(&stacks->copies, i);
+
+		if (copy->window != window_number)
+			continue;
+		vec_free(&copy->bytes);
+		table_remove(&stacks->copies, &id);
+	}
+}

@@ -1,0 +1,24 @@
+/* What is being recorded: checks that it exists, tells BPF of it, and notices when it has ended. */
+#pragma once
+
+#include "capture/program.h"
+
+struct target_process {
+	uint32_t pid;
+	int pidfd; /* -1 once it has ended */
+};
+
+struct targets {
+	const struct capture_options *options;
+	struct VEC(struct target_process) processes;
+	int cgroup; /* its folder, or -1 */
+	uint64_t cgroup_id;
+	bool cgroup_was_populated;
+	char *description;
+};
+
+/* After an error too, the caller calls targets_deinit(). */
+MUST_USE struct error *targets_init(struct targets *targets, const struct capture_options *options);
+void targets_deinit(struct targets *targets);
+void targets_mark(const struct targets *targets, const struct program *program);
+bool targets_have_ended(struct targets *targets, const struct program *program);

@@ -1,0 +1,108 @@
+/* All that was sampled between two collections, not yet named. The draining thread fills a window and then hands it
+ * over whole, so no lock guards it. */
+#pragma once
+
+#include "bpf/shared.h"
+#include "process/image.h"
+#include "profile/profile.h"
+
+enum location_kind {
+	LOCATION_KERNEL, /* `address` */
+	LOCATION_FILE, /* `address` is an offset in `file` */
+	LOCATION_ANONYMOUS, /* `address` in `image`, whose owner is known */
+	LOCATION_UNMAPPED, /* `address` */
+	LOCATION_NAMED, /* `address` is the number of a frame in the window's `named` */
+};
+
+struct location {
+	uint64_t kind; /* enum location_kind */
+	uint64_t address;
+	union {
+		struct file *file;
+		struct image *image;
+	};
+};
+
+struct raw_stack {
+	uint32_t locations; /* in the window's `paths`: an array of location numbers, leaf first */
+	uint8_t end; /* enum walk_end, for a user stack */
+	bool was_copied;
+};
+
+/* The sum of the amounts that were counted under one key. */
+struct sums {
+	double count, weight;
+	double squares; /* of the lengths of waits or allocations */
+	double longest; /* wait */
+	double allocations;
+};
+
+struct raw_tick {
+	uint64_t time; /* of its beginning */
+	double weight;
+	uint32_t count; /* an entry of the window's `counts` */
+};
+
+struct kernel_change {
+	uint64_t time, address;
+	uint32_t size;
+	bool added;
+	char *name;
+};
+
+struct window {
+	uint32_t number;
+	uint64_t began, ended;
+	struct table threads; /* ID -> struct thread_record */
+	struct table stacks; /* ID -> struct raw_stack */
+	struct table locations; /* struct location, which holds a reference -> uint64_t, the time it was first seen */
+	struct interner paths;
+	struct profile *named; /* only its frames are used */
+	struct table counts; /* struct count_key -> struct sums */
+	struct VEC(struct raw_tick) ticks;
+	struct side_totals totals; /* of all CPUs */
+	struct VEC(struct probe_totals) probes;
+	struct VEC(struct kernel_change) kernel_changes;
+	bool was_throttled, lost_sideband;
+};
+
+NEVER_NULL struct window *window_create(uint32_t number);
+void window_destroy(struct window *window);
+
+/* Returns the location's number. */
+uint32_t window_add_location(struct window *window, struct location location, uint64_t time);
+void window_add_stack(struct window *window, uint64_t id, const struct u32_vec *locations, enum walk_end end,
+		      bool was_copied);
+void window_add_value(struct window *window, const struct count_key *key, const struct count_value *value);
+/* With `keep_time`, it also adds a tick. */
+void window_add_record(struct window *window, const struct count_record *record, bool keep_time);
+void window_add_totals(struct window *window, const struct side_totals *totals);
+/* A wait is counted under the IDs of the window in which it began. This copies those from the window before. */
+void window_inherit(struct window *window, const struct window *previous);
+/* Copies some entries of another window's `counts`, with all that they refer to. */
+void window_keep(struct window *window, const struct window *from, const struct u32_vec *entries);
+
+void sums_add(struct sums *sums, const struct sums *more);
+
+static inline bool count_is_wait(enum count_kind kind)
+{
+	return kind == COUNT_BLOCKED || kind == COUNT_UNINTERRUPTIBLE || kind == COUNT_RUNNABLE;
+}
+
+/* The location numbers of a stack, leaf first. */
+static inline struct stack window_path(const struct window *window, const struct raw_stack *stack)
+{
+	struct interned path = interner_get(&window->paths, stack->locations);
+
+	return (struct stack){ path.bytes, path.size / sizeof(uint32_t) };
+}
+
+static inline const struct location *window_location(const struct window *window, uint32_t number)
+{
+	return table_key(&window->locations, number);
+}
+
+static inline uint64_t window_location_time(const struct window *window, uint32_t number)
+{
+	return *(const uint64_t *)table_value(&window->locations, number);
+}
