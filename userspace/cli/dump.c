@@ -1,0 +1,99 @@
+/* flametap dump */
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/recording.h"
+#include "process/procfs.h"
+#include "report/stack_dump.h"
+
+/* A running thread's saved registers are stale, so it takes a sample to see its stack. */
+#define DUMP_FREQUENCY 999
+#define LOOK_INTERVAL_US 10000
+#define PATIENCE NS_PER_S
+
+/* The threads that exist now, and can have a stack. */
+static void list_threads(const struct capture_options *options, struct u32_vec *tids)
+{
+	AUTO_VEC struct u32_vec all = { 0 };
+	struct task_status status;
+
+	vec_append(&all, options->tids.items, options->tids.len);
+	for (size_t i = 0; !options->tids.len && i < options->pids.len; i++)
+		procfs_threads(options->pids.items[i], &all);
+	vec_each (tid, &all) {
+		if (procfs_status(*tid, &status) && status.state != 'Z')
+			vec_push(tids, *tid);
+	}
+}
+
+/* Drops those that have been seen, or have gone. */
+static void keep_unseen(const struct profile *profile, struct u32_vec *tids)
+{
+	AUTO_TABLE struct table seen = TABLE_OF_KEYS(uint32_t);
+	struct task_status status;
+
+	for (uint32_t i = 0; i < profile->threads.len; i++)
+		table_insert(&seen, &profile_thread(profile, i)->tid, NULL);
+	for (size_t i = tids->len; i-- > 0;) {
+		if (table_index(&seen, &tids->items[i]) != TABLE_ABSENT || !procfs_status(tids->items[i], &status))
+			tids->items[i] = tids->items[--tids->len];
+	}
+}
+
+static struct error *run_dump(void *parsed, const struct string_vec *operands, int *status)
+{
+	struct recording_arguments *arguments = parsed;
+	struct capture_options *options = &arguments->capture;
+	CLEANUP(recording_deinit) struct recording recording = { 0 };
+	AUTO(profile) profile = profile_create();
+	AUTO_VEC struct u32_vec unseen = { 0 };
+
+	if (operands->len || (!options->pids.len && !options->tids.len))
+		return error_new("dump needs a process: flametap dump -p PID");
+	options->mode = MODE_WALL;
+	options->frequency = DUMP_FREQUENCY;
+	options->timeline = options->symbols.lines = true;
+	TRY(recording_prepare(&recording, arguments, operands, false));
+	list_threads(options, &unseen);
+	TRY(recording_start(&recording));
+	uint64_t give_up = clock_now() + PATIENCE;
+	do {
+		usleep(LOOK_INTERVAL_US);
+		capture_collect(recording.capture, profile, false);
+		keep_unseen(profile, &unseen);
+	} while (unseen.len && clock_now() < give_up);
+	capture_stop(recording.capture);
+	stack_dump_print(profile, stdout);
+	vec_each (tid, &unseen)
+		notice("thread %u was running, but no sample caught it; try again", *tid);
+	return NULL;
+}
+
+#define AT(field) offsetof(struct recording_arguments, capture.field)
+
+static const struct option_row dump_rows[] = {
+	{ "pid", 'p', "PID[,PID...]", option_ids, AT(pids), "These processes, with all their threads." },
+	{ "children", 0, NULL, option_flag, AT(children), "Their descendants too." },
+	{ "tid", 0, "TID[,TID...]", option_ids, AT(tids), "Only these threads." },
+	{ NULL },
+};
+
+static const struct option_group groups[] = {
+	{ "Target", dump_rows, 0 },
+	{ "Stacks", stack_option_rows, 0 },
+	{ "Names", symbol_option_rows, AT(symbols) },
+	{ NULL },
+};
+
+const struct command dump_command = {
+	.name = "dump",
+	.summary = "Print the present stack of each thread of a process, without stopping it",
+	.usage = "-p PID[,PID...] [OPTION...]",
+	.description = "Waiting threads are read where they are, and running ones from a sample. The innermost frame "
+		       "is first.\n",
+	.examples = "  sudo flametap dump -p 812                where is it stuck?\n"
+		    "  sudo flametap dump -p 812 --user-only    without the kernel's frames\n",
+	.groups = groups,
+	.arguments_size = sizeof(struct recording_arguments),
+	.run = run_dump,
+};

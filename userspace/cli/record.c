@@ -1,0 +1,296 @@
+/* flametap record */
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/filters.h"
+#include "cli/interrupts.h"
+#include "cli/outputs.h"
+#include "cli/recording.h"
+#include "cli/rotation.h"
+#include "process/procfs.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+
+#define COLLECT_INTERVAL (2 * NS_PER_S)
+#define STATUS_INTERVAL (200 * NS_PER_MS)
+/* How long a command gets to act on a signal before flametap leaves it running. */
+#define SIGNAL_GRACE (2 * NS_PER_S)
+#define NEVER UINT64_MAX
+
+struct record_arguments {
+	struct recording_arguments recording;
+	struct output_arguments output;
+	struct grouping_arguments grouping;
+	uint64_t duration, every, keep;
+};
+
+struct run {
+	const struct record_arguments *arguments;
+	struct output_arguments output;
+	struct recording recording;
+	struct interrupts interrupts;
+	struct VEC(struct rotation) rotations; /* for each output, under --every */
+	struct profile *profile;
+	bool write_failed, was_interrupted;
+};
+
+static void free_paths(struct string_vec *paths)
+{
+	vec_each (path, paths)
+		free((void *)*path);
+	vec_free(paths);
+}
+
+static void run_deinit(struct run *run)
+{
+	recording_deinit(&run->recording);
+	interrupts_deinit(&run->interrupts);
+	vec_each (rotation, &run->rotations)
+		rotation_deinit(rotation);
+	vec_free(&run->rotations);
+	free_paths(&run->output.paths);
+	profile_destroy(run->profile);
+}
+
+static struct error *plan_outputs(struct run *run)
+{
+	static const char *defaults[] = { "flametap-%Y%m%d-%H%M%S.speedscope.json", "flametap-%Y%m%d-%H%M%S.svg" };
+	const struct record_arguments *arguments = run->arguments;
+	bool is_default = arguments->output.paths.len == 0;
+	struct string_vec given =
+		is_default ? (struct string_vec){ defaults, ARRAY_LEN(defaults) } : arguments->output.paths;
+	time_t now = time(NULL);
+
+	if (arguments->keep && !arguments->every)
+		return error_new("--keep goes with --every");
+	if (is_default && arguments->output.format)
+		return error_new("--format goes with -o: add -o FILE, or -o - for standard output");
+	run->output = arguments->output;
+	run->output.paths = (struct string_vec){ 0 };
+	run->output.write.lines = arguments->recording.capture.symbols.lines;
+	vec_each (path, &given) {
+		vec_push(&run->output.paths,
+			 is_default || arguments->every ? rotation_format(*path, now) : mem_string(*path));
+		if (!arguments->every)
+			continue;
+		vec_push(&run->rotations, { 0 });
+		TRY(rotation_init(&vec_last(&run->rotations), *path, arguments->keep));
+	}
+	return outputs_check(&run->output);
+}
+
+/* A wrong --metric must show before the recording, not after it. */
+static struct error *check_metric(const struct run *run)
+{
+	AUTO(profile) empty = profile_create();
+
+	capture_add_metrics(&run->recording.options, empty);
+	return grouping_apply(&run->arguments->grouping, &empty);
+}
+
+static void write_interval(struct run *run)
+{
+	time_t began = (time_t)(run->profile->info.start_time / NS_PER_S);
+
+	error_report(grouping_apply(&run->arguments->grouping, &run->profile));
+	vec_each (rotation, &run->rotations) {
+		AUTO_FREE char *name = rotation_next(rotation, began);
+		const char *path = name;
+		struct output_arguments one = run->output;
+
+		one.paths = (struct string_vec){ &path, 1 };
+		/* A rescue in every interval would fill the temporary folder too. */
+		if (outputs_write(&one, run->profile, !run->write_failed))
+			rotation_add(rotation, path);
+		else
+			run->write_failed = true;
+	}
+	profile_destroy(run->profile);
+	run->profile = profile_create();
+}
+
+static void show_status(const struct run *run, uint64_t elapsed)
+{
+	struct capture_progress progress = capture_progress(run->recording.capture);
+
+	/* The cursor goes back to the start, so that what the command prints writes over the line. */
+	fprintf(stderr, "\r\033[KRecording: %.1f s, %s samples, %s lost. Ctrl-C stops.\r", (double)elapsed / NS_PER_S,
+		text_count((double)progress.taken).text, text_count((double)progress.lost).text);
+}
+
+static uint64_t earliest(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+/* False if the recording is over. */
+static bool sleep_until(struct run *run, uint64_t time)
+{
+	struct pollfd fds[] = { { run->interrupts.fd, POLLIN }, { capture_ended_fd(run->recording.capture), POLLIN } };
+	uint64_t now = clock_now();
+	uint64_t left = time > now ? time - now : 0;
+
+	ppoll(fds, ARRAY_LEN(fds), &(struct timespec){ (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) }, NULL);
+	run->was_interrupted = fds[0].revents != 0;
+	return !fds[0].revents && !fds[1].revents;
+}
+
+static void sample(struct run *run)
+{
+	const struct record_arguments *arguments = run->arguments;
+	struct capture *capture = run->recording.capture;
+	bool is_terminal = isatty(STDERR_FILENO);
+	uint64_t start = capture_start_time(capture);
+	uint64_t end = arguments->duration ? start + arguments->duration : NEVER;
+	uint64_t next_file = arguments->every ? start + arguments->every : NEVER;
+	uint64_t next_collection = start + COLLECT_INTERVAL;
+	uint64_t next_status = is_terminal ? start + STATUS_INTERVAL : NEVER;
+
+	while (sleep_until(run, earliest(earliest(end, next_file), earliest(next_collection, next_status)))) {
+		uint64_t now = clock_now();
+
+		if (now >= end)
+			break;
+		if (now >= next_collection || now >= next_file) {
+			capture_collect(capture, run->profile, now < next_file);
+			next_collection = clock_now() + COLLECT_INTERVAL;
+		}
+		if (now >= next_file) {
+			write_interval(run);
+			next_file += ((now - next_file) / arguments->every + 1) * arguments->every;
+		}
+		if (now >= next_status) {
+			show_status(run, now - start);
+			next_status = now + STATUS_INTERVAL;
+		}
+	}
+	capture_stop(capture);
+	run->interrupts.stopping = true;
+	if (is_terminal)
+		fputs("\r\033[K", stderr);
+}
+
+static void print_own_cost(const struct capture *capture)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	fprintf(stderr, "flametap itself used %s of CPU time, and at most %s of memory plus %s in the kernel.\n",
+		text_time((double)clock_read(CLOCK_PROCESS_CPUTIME_ID)).text,
+		text_bytes((double)usage.ru_maxrss * 1024).text,
+		text_bytes((double)capture_kernel_memory(capture)).text);
+}
+
+static void finish(struct run *run)
+{
+	struct capture *capture = run->recording.capture;
+
+	capture_collect(capture, run->profile, false);
+	if (run->interrupts.hurry)
+		profile_add_once(
+			run->profile, &run->profile->info.notes,
+			"Interrupted while reading symbols: addresses stand in for the names that were not read.");
+	capture_print_advice(capture, run->profile);
+	if (run->arguments->every) {
+		write_interval(run);
+	} else {
+		error_report(grouping_apply(&run->arguments->grouping, &run->profile));
+		run->write_failed = !outputs_write(&run->output, run->profile, true);
+	}
+	print_own_cost(capture);
+}
+
+/* The end of a recording never ends its command. */
+static void wait_for_command(struct run *run)
+{
+	struct launch *launch = &run->recording.launch;
+	uint64_t give_up = NEVER;
+
+	if (!launch_reap(launch, false) && !run->was_interrupted)
+		notice("the recording is over, and %s (PID %d) goes on; waiting for it to end", launch->path,
+		       launch->pid);
+	while (!launch_reap(launch, false)) {
+		bool is_signalled = poll(&(struct pollfd){ run->interrupts.fd, POLLIN }, 1, 10) > 0;
+
+		if (is_signalled && give_up == NEVER)
+			give_up = clock_now() + SIGNAL_GRACE;
+		if (clock_now() >= give_up) {
+			notice("%s (PID %d) has not ended, and is left running", launch->path, launch->pid);
+			break;
+		}
+		if (is_signalled)
+			usleep(10000);
+	}
+	run->interrupts.command = 0;
+}
+
+static struct error *record(struct run *run, const struct string_vec *operands)
+{
+	TRY(recording_prepare(&run->recording, &run->arguments->recording, operands,
+			      outputs_use_stdout(&run->arguments->output)));
+	TRY(plan_outputs(run));
+	TRY(check_metric(run));
+	TRY(interrupts_start(&run->interrupts));
+	run->recording.options.symbols.hurry = &run->interrupts.hurry;
+	run->recording.options.duration = run->arguments->duration;
+	TRY(recording_start(&run->recording));
+	run->interrupts.command = run->recording.launch.pid;
+	sample(run);
+	finish(run);
+	capture_destroy(TAKE(run->recording.capture));
+	wait_for_command(run);
+	return NULL;
+}
+
+static struct error *run_record(void *arguments, const struct string_vec *operands, int *status)
+{
+	CLEANUP(run_deinit) struct run run = { .arguments = arguments, .profile = profile_create() };
+	struct error *error = record(&run, operands);
+
+	*status = run.recording.launch.status;
+	if (!*status && (error || run.write_failed))
+		*status = EXIT_TROUBLE;
+	error_report(error);
+	return NULL;
+}
+
+#define AT(field) offsetof(struct record_arguments, field)
+
+static const struct option_row length_rows[] = {
+	{ "duration", 'd', "TIME", option_duration, AT(duration),
+	  "Stop after this long: 10 (seconds), 500ms, 2m. Otherwise at Ctrl-C, or when the target ends." },
+	{ "every", 0, "TIME", option_duration, AT(every),
+	  "Write a file for each interval, with no gap. Each -o is then a strftime pattern for the interval's start." },
+	{ "keep", 0, "N", option_positive, AT(keep),
+	  "With --every: remove all but the newest N files that each pattern made." },
+	{ NULL },
+};
+
+static const struct option_group groups[] = {
+	RECORDING_OPTION_GROUPS(AT(recording)),
+	{ "Length", length_rows, 0 },
+	{ "Output", output_option_rows, AT(output) },
+	{ "Output", grouping_option_rows, AT(grouping) },
+	{ NULL },
+};
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample a process, a command, a cgroup or the whole machine, and write the profile",
+	.usage = "-p PID[,PID...] [OPTION...]\n-a [OPTION...]\n--cgroup PATH [OPTION...]\n[OPTION...] -- COMMAND "
+		 "[ARGUMENT...]",
+	.description =
+		"Without -o it writes flametap-DATE-TIME.speedscope.json and .svg. A summary goes to standard error.\n"
+		"With a command, the exit status is the command's, unless an output could not be written.\n",
+	.examples = "  sudo flametap record -p 812 -d 10                       ten seconds of one process\n"
+		    "  sudo flametap record -a -o machine.html                 the whole machine, until Ctrl-C\n"
+		    "  sudo flametap record --user alice -- make -j8           a command and all that it starts\n"
+		    "  sudo flametap record -p 812 -d 10 --mode wall           where it waits, too\n"
+		    "  sudo flametap record --count-calls 'parse_*' -- ./app   exact call counts\n"
+		    "  sudo flametap record -a --every 60s --keep 60 -o 'profiles/%Y%m%d-%H%M%S.pb.gz'\n",
+	.groups = groups,
+	.runs_command = true,
+	.arguments_size = sizeof(struct record_arguments),
+	.run = run_record,
+};

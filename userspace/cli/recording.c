@@ -1,0 +1,123 @@
+#include "cli/recording.h"
+
+#define AT(field) offsetof(struct recording_arguments, field)
+
+const struct option_row target_option_rows[] = {
+	{ "pid", 'p', "PID[,PID...]", option_ids, AT(capture.pids),
+	  "These processes, with all their threads, later ones too." },
+	{ "children", 0, NULL, option_flag, AT(capture.children),
+	  "With -p: their descendants too, present and future." },
+	{ "tid", 0, "TID[,TID...]", option_ids, AT(capture.tids), "Only these threads." },
+	{ "all", 'a', NULL, option_flag, AT(capture.all),
+	  "The whole machine, kernel threads too. Inside a PID namespace: that namespace and those nested in it." },
+	{ "idle", 0, NULL, option_flag, AT(capture.idle), "With -a: the idle task too." },
+	{ "cgroup", 0, "PATH", option_string, AT(capture.cgroup),
+	  "A cgroup v2 and those below it: a container or a systemd unit." },
+	{ "user", 0, "NAME", option_string, AT(user), "Run the command as this user instead of root." },
+	{ NULL },
+};
+
+const struct option_row sampling_option_rows[] = {
+	{ "frequency", 'F', "HZ", option_positive, AT(capture.frequency),
+	  "Samples a second on each CPU. The default is 99, and 999 for a command." },
+	{ "mode", 0, "cpu|off-cpu|wall", option_choice, AT(capture.mode),
+	  "Weigh stacks by time on a CPU (the default), by time spent waiting, or by both." },
+	{ "min-wait", 0, "TIME", option_duration, AT(capture.min_wait),
+	  "Drop waits shorter than this, such as 1ms, and report their sum." },
+	{ "event", 'e', "EVENT", option_string, AT(capture.event),
+	  "Sample another event than CPU time: page-faults, major-faults, context-switches or cpu-migrations, each "
+	  "of them by default; with a PMU also cycles, instructions, cache-misses or branch-misses." },
+	{ "period", 0, "N", option_positive, AT(capture.period), "Take one sample in N events, instead of -F." },
+	{ "count-calls", 0, "GLOB[,GLOB...]", option_strings, AT(capture.count_calls),
+	  "Count the calls of matching functions exactly, 64 functions at most. libfoo.so:GLOB looks in one file, and "
+	  "FN:arg1 also gives the distribution of an integer argument (FN:arg1:int for a signed 32-bit one). Each "
+	  "call costs the target some microseconds." },
+	{ "allocs", 0, NULL, option_flag, AT(capture.allocs),
+	  "Also record the bytes that each stack allocates through malloc and its kin. Each allocation costs the "
+	  "target about 2 to 7 microseconds, so a program that makes millions of them runs many times slower." },
+	{ "timeline", 0, NULL, option_flag, AT(capture.timeline),
+	  "Keep each thread's samples in time order. Memory then grows with the length of the recording." },
+	{ NULL },
+};
+
+const struct option_row stack_option_rows[] = {
+	{ "unwind", 0, "auto|fp|copy", option_choice, AT(capture.unwind),
+	  "Walk user stacks by unwind tables in the kernel (the default), by frame pointers alone, or from copies." },
+	{ "user-only", 0, NULL, option_flag, AT(capture.user_only), "Drop the kernel's half of each stack." },
+	{ "kernel-only", 0, NULL, option_flag, AT(capture.kernel_only), "Drop the user's half of each stack." },
+	{ NULL },
+};
+
+static struct error *check_target(const struct recording_arguments *arguments, bool has_command)
+{
+	const struct capture_options *options = &arguments->capture;
+	int targets = (options->pids.len || options->tids.len) + options->all + (options->cgroup != NULL) + has_command;
+
+	if (targets == 0)
+		return error_new("nothing to record: give -p PID, -a, --cgroup PATH or -- COMMAND");
+	if (targets > 1)
+		return error_new(
+			"more than one target: give only one of -p, -a, --cgroup and a command (-d sets the length)");
+	if (options->children && (options->all || options->cgroup || options->tids.len))
+		return error_new("--children goes with -p, and not with --tid");
+	if (options->idle && !options->all)
+		return error_new("--idle goes with -a");
+	if (arguments->user && !has_command)
+		return error_new("--user goes with a command: flametap record --user NAME -- COMMAND");
+	return NULL;
+}
+
+static struct error *check_sampling(const struct capture_options *options)
+{
+	bool has_probes = options->count_calls.len || options->allocs;
+
+	if (options->user_only && options->kernel_only)
+		return error_new("--user-only and --kernel-only together leave nothing: give one of them");
+	if (options->period && options->frequency)
+		return error_new("--period and -F both set the rate: give one of them");
+	if (options->min_wait && options->mode == MODE_CPU)
+		return error_new("--min-wait goes with --mode off-cpu or --mode wall");
+	if (options->event && strcmp(options->event, "cpu-clock") != 0 && options->mode != MODE_CPU)
+		return error_new("-e %s cannot be added to waiting time: leave out --mode", options->event);
+	if (has_probes && (options->all || options->cgroup))
+		return error_new(
+			"--count-calls and --allocs would slow every process down: use them with -p or a command");
+	if (has_probes && options->kernel_only)
+		return error_new("--count-calls and --allocs need user stacks: leave out --kernel-only");
+	return NULL;
+}
+
+struct error *recording_prepare(struct recording *recording, const struct recording_arguments *arguments,
+				const struct string_vec *operands, bool stdout_to_stderr)
+{
+	struct launch_options command = { operands->items, arguments->user, stdout_to_stderr };
+	struct capture_options *options = &recording->options;
+
+	*options = arguments->capture;
+	TRY(check_target(arguments, operands->len > 0));
+	TRY(check_sampling(options));
+	if (!operands->len)
+		return NULL;
+	TRY(launch_prepare(&recording->launch, &command));
+	options->command_pid = (uint32_t)recording->launch.pid;
+	options->command_path = recording->launch.path;
+	options->children = false;
+	if (options->count_calls.len || options->allocs)
+		launch_list_libraries(&recording->launch, &command, &options->command_libraries);
+	return NULL;
+}
+
+struct error *recording_start(struct recording *recording)
+{
+	TRY(capture_start(&recording->options, &recording->capture));
+	return recording->launch.pid ? launch_release(&recording->launch) : NULL;
+}
+
+void recording_deinit(struct recording *recording)
+{
+	capture_destroy(TAKE(recording->capture));
+	launch_deinit(&recording->launch);
+	vec_each (path, &recording->options.command_libraries)
+		free((void *)*path);
+	vec_free(&recording->options.command_libraries);
+}
