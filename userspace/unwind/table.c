@@ -1,6 +1,8 @@
 #include "unwind/table.h"
 
 #include "unwind/cfi_rows.h"
+#include "unwind/gaps.h"
+#include "unwind/go_rows.h"
 
 static size_t write_cfi(const struct image *image, enum cfi_section section, struct row_writer *writer)
 {
@@ -17,9 +19,13 @@ struct error *unwind_table_build(int fd, struct unwind_table *table)
 
 	rows_init(&writer, table);
 	TRY(image_init(&image, fd));
+	bool is_go = go_write_rows(&image, &writer);
 	size_t damaged = write_cfi(&image, CFI_EH_FRAME, &writer);
 
-	damaged += write_cfi(&image, CFI_DEBUG_FRAME, &writer);
+	/* Go's .debug_frame says less than its own table. */
+	if (!is_go)
+		damaged += write_cfi(&image, CFI_DEBUG_FRAME, &writer);
+	gaps_write_rows(&image, &writer);
 	return damaged ? error_new("its unwind information is damaged in %zu place%s", damaged, damaged == 1 ? "" : "s")
 		       : NULL;
 }
