@@ -32,4 +32,5 @@ for (let run = 0; run < Number(runs); run++) {
 	}
 }
 await browser.close();
-for (const [label, values] of times) console.log(`${label}, ms\t${values.sort((a, b) => a - b)[values.length >> 1].toFixed(0)}`);
+for (const [label, values] of times)
+	console.log(`${label}, ms\t${values.sort((a, b) => a - b)[values.length >> 1].toFixed(0)}`);

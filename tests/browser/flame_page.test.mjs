@@ -1,7 +1,21 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { sharedTests } from "./shared.mjs";
-import { assertNear, click, folded, frame, frames, hover, labels, open, openWithoutScripts, press, recording, scratchFile, write } from "./support.mjs";
+import {
+	assertNear,
+	click,
+	folded,
+	frame,
+	frames,
+	hover,
+	labels,
+	open,
+	openWithoutScripts,
+	press,
+	recording,
+	scratchFile,
+	write,
+} from "./support.mjs";
 
 sharedTests(".html");
 
@@ -14,9 +28,27 @@ const machine = write(
 	"convert",
 	recording(
 		[
-			{ pid: 10, tid: 10, process: "web", name: "accept", stacks: [[["main", "parse", READ], { samples: 20, from: 0 }]] },
-			{ pid: 10, tid: 11, process: "web", name: "worker", stacks: [[["main", "parse", HASH, "copy"], { samples: 30, from: 0.5, calls: 9 }]] },
-			{ pid: 20, tid: 20, process: "db", name: "db", stacks: [[["main", "sort", "split", "sort", "split", "copy"], { samples: 50, from: 1.25 }]] },
+			{
+				pid: 10,
+				tid: 10,
+				process: "web",
+				name: "accept",
+				stacks: [[["main", "parse", READ], { samples: 20, from: 0 }]],
+			},
+			{
+				pid: 10,
+				tid: 11,
+				process: "web",
+				name: "worker",
+				stacks: [[["main", "parse", HASH, "copy"], { samples: 30, from: 0.5, calls: 9 }]],
+			},
+			{
+				pid: 20,
+				tid: 20,
+				process: "db",
+				name: "db",
+				stacks: [[["main", "sort", "split", "sort", "split", "copy"], { samples: 50, from: 1.25 }]],
+			},
 		],
 		{ duration: 2e9 },
 	),
@@ -29,7 +61,9 @@ function table(page, selector) {
 }
 
 test("zooming reveals frames that were too narrow", async () => {
-	const page = await open(write(".html", "convert", folded("main;big 990000\nmain;small 9900\nmain;small;tiny 100\n")));
+	const page = await open(
+		write(".html", "convert", folded("main;big 990000\nmain;small 9900\nmain;small;tiny 100\n")),
+	);
 	assert.equal(await page.textContent(".narrow"), "1 frame too narrow to draw");
 	const small = (await frames()).find(({ title }) => title.startsWith("small "));
 	await page.mouse.click(small.x + 2, small.y + 5);
@@ -63,7 +97,11 @@ test("the inverted view merges a leaf's callers", async () => {
 
 test("the table sorts, counts recursion once, follows the search and is linked to the graph", async () => {
 	const page = await open(machine);
-	assert.deepEqual((await table(page, ".functions")).slice(0, 3), ["copy 80.0% 80.0%", "vfs_read 20.0% 20.0%", "main 0.0% 100.0%"]);
+	assert.deepEqual((await table(page, ".functions")).slice(0, 3), [
+		"copy 80.0% 80.0%",
+		"vfs_read 20.0% 20.0%",
+		"main 0.0% 100.0%",
+	]);
 	await press("total");
 	assert.deepEqual((await table(page, ".functions")).slice(0, 2), ["main 0.0% 100.0%", "copy 80.0% 80.0%"]);
 	await page.keyboard.type("/sort");
@@ -71,7 +109,10 @@ test("the table sorts, counts recursion once, follows the search and is linked t
 	await page.keyboard.press("Escape");
 
 	await press("copy");
-	assert.deepEqual((await frames()).filter(({ mood }) => mood === "chosen").map(({ label }) => label), ["copy", "copy"]);
+	assert.deepEqual(
+		(await frames()).filter(({ mood }) => mood === "chosen").map(({ label }) => label),
+		["copy", "copy"],
+	);
 	assert.deepEqual(await table(page, ".callers"), ["split 62.5%", "hash 37.5%"]);
 	await click("parse");
 	assert.match(await page.textContent(".functions [aria-selected=true]"), /^parse/);

@@ -1,7 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { family, sharedTests } from "./shared.mjs";
-import { assertNear, click, folded, frame, frames, hover, labels, open, openWithoutScripts, write } from "./support.mjs";
+import {
+	assertNear,
+	click,
+	folded,
+	frame,
+	frames,
+	hover,
+	labels,
+	open,
+	openWithoutScripts,
+	write,
+} from "./support.mjs";
 
 sharedTests(".svg");
 
@@ -24,18 +35,28 @@ async function assertSameWithoutScripts(file) {
 
 test("with scripts off it is the same picture, with a title for each frame", async () => {
 	const still = await assertSameWithoutScripts(write(".svg", "convert", family()));
-	assert.equal(still.find(({ label }) => label === "child").title, "child (10 samples, 100 ms, 1,500 calls, 3.00 KiB, 10.00%)");
+	assert.equal(
+		still.find(({ label }) => label === "child").title,
+		"child (10 samples, 100 ms, 1,500 calls, 3.00 KiB, 10.00%)",
+	);
 	assert.equal(still.find(({ label }) => label === "other").title, "other (60 samples, 600 ms, 60.00%)");
 	await assertSameWithoutScripts(write(".svg", "convert", family(), "--invert", "--icicle"));
 });
 
 test("labels are cut between characters, and stay within their frames", async () => {
 	const names = ["W".repeat(200), "é".repeat(200), "🔥".repeat(200), "<&>".repeat(70)];
-	const still = await openWithoutScripts(write(".svg", "convert", folded(names.map((name) => `${name} 1\n`).join(""))));
+	const still = await openWithoutScripts(
+		write(".svg", "convert", folded(names.map((name) => `${name} 1\n`).join(""))),
+	);
 	const cut = (await labels(still)).slice(1);
 	assert.equal(cut.length, names.length);
-	for (const label of cut) assert.ok(label.endsWith("…") && label.isWellFormed() && names.some((name) => name.startsWith(label.slice(0, -1))));
-	const overflows = await still.$$eval(".frames > g", (groups) => groups.map((g) => g.getBBox().width - g.querySelector("rect").getBBox().width));
+	for (const label of cut)
+		assert.ok(
+			label.endsWith("…") && label.isWellFormed() && names.some((name) => name.startsWith(label.slice(0, -1))),
+		);
+	const overflows = await still.$$eval(".frames > g", (groups) =>
+		groups.map((g) => g.getBBox().width - g.querySelector("rect").getBBox().width),
+	);
 	assert.ok(overflows.every((overflow) => overflow < 0.01));
 	await still.close();
 });
@@ -62,7 +83,12 @@ test("a difference shows growth in orange, shrinking in blue, and code that vani
 	assert.ok((await warmth("grew")) > 100 && (await warmth("fresh")) > 100);
 	assert.ok((await warmth("shrank")) < -100 && (await warmth("gone")) < -100);
 	assertNear(await warmth("same"), 0, 8);
-	assert.deepEqual((await hover("grew")).rows, { Before: "10 10.00%", After: "60 30.00%", Change: "+20.00 points", Self: "10 → 60" });
+	assert.deepEqual((await hover("grew")).rows, {
+		Before: "10 10.00%",
+		After: "60 30.00%",
+		Change: "+20.00 points",
+		Self: "10 → 60",
+	});
 	assert.equal((await hover("gone")).rows.After, "0 0.00%");
 
 	await assertSameWithoutScripts(write(".svg", "diff", before, after, "--absolute"));

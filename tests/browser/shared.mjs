@@ -78,7 +78,10 @@ function zoomTests(extension) {
 			return page.textContent(".matched");
 		};
 		assert.equal(await search("walk"), "35.00% matched");
-		assert.deepEqual((await frames()).filter(({ mood }) => mood === "match").map(({ label }) => label), ["walk", "walk"]);
+		assert.deepEqual(
+			(await frames()).filter(({ mood }) => mood === "match").map(({ label }) => label),
+			["walk", "walk"],
+		);
 		assert.equal(await search("^(parent|child|step)$"), "75.00% matched");
 		assert.equal(await search("walk("), "No match");
 		assert.equal(await search("Walk"), "No match");
@@ -88,7 +91,8 @@ function zoomTests(extension) {
 
 	test("the keyboard moves among frames and zooms", async () => {
 		const page = await open(file);
-		for (const key of ["ArrowUp", "ArrowUp", "ArrowUp", "ArrowRight", "Enter", "ArrowUp"]) await page.keyboard.press(key);
+		for (const key of ["ArrowUp", "ArrowUp", "ArrowUp", "ArrowRight", "Enter", "ArrowUp"])
+			await page.keyboard.press(key);
 		assert.match(await page.textContent(".tooltip"), /^child.*Of parent25\.00%/);
 	});
 
@@ -113,7 +117,10 @@ function colourTests(extension) {
 		{ name: "sys", kind: "kernel" },
 		{ name: "jit", kind: "jit" },
 		{ name: "py", kind: "interpreted" },
-		...["[truncated]", "[waiting: blocked]", "[waiting: uninterruptible]", "[waiting: runnable]"].map((name) => ({ name, kind: "marker" })),
+		...["[truncated]", "[waiting: blocked]", "[waiting: uninterruptible]", "[waiting: runnable]"].map((name) => ({
+			name,
+			kind: "marker",
+		})),
 	];
 	const stacks = kinds.map((kind) => [[kind], { samples: 1 }]);
 	const file = write(extension, "convert", recording([{ stacks }]));
@@ -128,7 +135,12 @@ function colourTests(extension) {
 	});
 
 	test("labels have a contrast of 4.5 in both themes, also when they fade", async () => {
-		for (const [colorScheme, fragment] of [["light", ""], ["dark", ""], ["light", "#search=own"], ["dark", "#search=own"]]) {
+		for (const [colorScheme, fragment] of [
+			["light", ""],
+			["dark", ""],
+			["light", "#search=own"],
+			["dark", "#search=own"],
+		]) {
 			const page = await open(file, { colorScheme, fragment });
 			const pairs = await page.$$eval(".frames > g", (groups) => {
 				const rgb = (text) => text.match(/\d+/g).slice(0, 3).map(Number);
@@ -151,7 +163,10 @@ function colourTests(extension) {
 	});
 
 	test("a function's tiers are one frame, whose tooltip gives the compiled share", async () => {
-		const tiers = [[[{ name: "hot", kind: "jit" }], { samples: 3 }], [[{ name: "hot", kind: "interpreted" }, "leaf"], { samples: 1 }]];
+		const tiers = [
+			[[{ name: "hot", kind: "jit" }], { samples: 3 }],
+			[[{ name: "hot", kind: "interpreted" }, "leaf"], { samples: 1 }],
+		];
 		await open(write(extension, "convert", recording([{ stacks: tiers }])));
 		assert.deepEqual(await labels(), ["all", "hot", "leaf"]);
 		assert.equal((await hover("hot")).rows.Compiled, "30.0 ms 75.00%");
@@ -164,7 +179,15 @@ function edgeTests(extension) {
 		const attack = "]]></script></title></style><script>alert(1)</script>";
 		const names = [attack, `"'&amp;<!--`, "🔥 日本語", "a\u0001\u001b[2J\u202e\uffff"];
 		const stacks = [[names.map((name) => ({ name, module: attack, file: attack })), { samples: 1 }]];
-		const page = await open(write(extension, "convert", recording([{ name: attack, tid: 1, stacks }], { notes: [attack] }), "--title", attack));
+		const page = await open(
+			write(
+				extension,
+				"convert",
+				recording([{ name: attack, tid: 1, stacks }], { notes: [attack] }),
+				"--title",
+				attack,
+			),
+		);
 		assert.equal(await page.title(), attack);
 		assert.equal(await page.textContent("h1"), attack);
 		assert.deepEqual(await labels(), ["all", ...names.slice(0, 3), "a\\x01\\x1b[2J\\u202e\uffff"]);
@@ -196,7 +219,13 @@ function edgeTests(extension) {
 	test("the header gives the target, length, rate, samples, and the lost and incomplete shares", async () => {
 		const info = { target: "xz", duration: 2e9, frequency: 99, taken: 200, user_stacks: 100 };
 		const tallies = { lost: [{ cause: "ring full", count: 5 }], incomplete: [{ cause: "no table", count: 4 }] };
-		const page = await open(write(extension, "convert", recording([{ stacks: [[["main"], { samples: 200 }]] }], { ...info, ...tallies })));
+		const page = await open(
+			write(
+				extension,
+				"convert",
+				recording([{ stacks: [[["main"], { samples: 200 }]] }], { ...info, ...tallies }),
+			),
+		);
 		assert.equal(await page.textContent("h1"), "xz");
 		assert.deepEqual(await page.locator(".facts li").allTextContents(), [
 			...["2.00 s long", "99 Hz", "200 samples", "2.00 s in all", "2.50% lost", "4.00% incomplete"],

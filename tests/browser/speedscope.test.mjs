@@ -5,7 +5,9 @@ import { family } from "./shared.mjs";
 import { open, write } from "./support.mjs";
 
 test("the real speedscope opens our JSON, and shows its times", async () => {
-	const page = await open(fileURLToPath(new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url)));
+	const page = await open(
+		fileURLToPath(new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url)),
+	);
 	await page.setInputFiles("input[type=file]", write(".speedscope.json", "convert", family()));
 	await page.getByText("Sandwich").click();
 	const row = await page.locator("tr", { hasText: "parent" }).textContent();

@@ -24,7 +24,10 @@ before(async () => {
 	page.setDefaultTimeout(60000);
 	page.on("pageerror", (error) => faults.push(error.message));
 	page.on("dialog", (dialog) => faults.push("a dialog opened") && dialog.dismiss());
-	page.on("request", (request) => /^(file|data|blob):/.test(request.url()) || faults.push(`it asked for ${request.url()}`));
+	page.on(
+		"request",
+		(request) => /^(file|data|blob):/.test(request.url()) || faults.push(`it asked for ${request.url()}`),
+	);
 });
 
 afterEach(() => {
@@ -61,9 +64,12 @@ export function folded(text) {
  */
 export function recording(threads, info = {}) {
 	const frames = [];
-	const number = (frame) => frames.push({ kind: "native", ...(typeof frame === "string" ? { name: frame } : frame) }) - 1;
+	const number = (frame) =>
+		frames.push({ kind: "native", ...(typeof frame === "string" ? { name: frame } : frame) }) - 1;
 	const ticks = ([, { samples, from }], row) =>
-		from === undefined ? [] : Array.from({ length: samples }, (_, i) => [from * 1e9 + i * SAMPLE_TIME, row, SAMPLE_TIME]);
+		from === undefined
+			? []
+			: Array.from({ length: samples }, (_, i) => [from * 1e9 + i * SAMPLE_TIME, row, SAMPLE_TIME]);
 	const flametap = {
 		version: 1,
 		...info,
@@ -105,7 +111,17 @@ export function frames(where = page) {
 			const { x, y, width, height } = rect.getBoundingClientRect();
 			const [label, figure] = Array.from(group.querySelectorAll("text"), (text) => text.textContent);
 			const title = group.querySelector("title")?.textContent;
-			return { label, figure, title, x, y, width, height, fill: rect.getAttribute("fill"), mood: group.getAttribute("class") };
+			return {
+				label,
+				figure,
+				title,
+				x,
+				y,
+				width,
+				height,
+				fill: rect.getAttribute("fill"),
+				mood: group.getAttribute("class"),
+			};
 		}),
 	);
 }
@@ -138,7 +154,10 @@ export async function tooltip() {
 		rows: Object.fromEntries(
 			Array.from(element.querySelectorAll("tr"), ({ children: [label, ...cells] }) => [
 				label.textContent,
-				cells.map((cell) => cell.textContent).filter(Boolean).join(" "),
+				cells
+					.map((cell) => cell.textContent)
+					.filter(Boolean)
+					.join(" "),
 			]),
 		),
 	}));

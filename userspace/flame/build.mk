@@ -1,6 +1,6 @@
 # The script and the styles are embedded in flame.c, each as a list of bytes.
 FLAME_BUILD := $(BUILD)/generated/flame
-FLAME_ASSETS := $(addprefix $(FLAME_BUILD)/,script.js.inc picture.css.inc app.css.inc)
+FLAME_ASSETS := $(addprefix $(FLAME_BUILD)/,script.js.inc picture.css.inc app.css.inc page.css.inc)
 GENERATED += $(FLAME_ASSETS)
 
 # A script in an SVG cannot be a module, so the modules are joined in one block, where two things of one name are an

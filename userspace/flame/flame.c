@@ -10,6 +10,7 @@ static const unsigned char picture_style[] = {
 };
 static const unsigned char app_style[] = {
 #include <flame/app.css.inc>
+#include <flame/page.css.inc>
 };
 static const unsigned char script[] = {
 #include <flame/script.js.inc>

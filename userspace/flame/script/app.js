@@ -26,7 +26,15 @@ export class App {
 
 		/** @type {Part[]} The graph is drawn when the parts around it have their size, and the footer reads its layout. */
 		this.parts = [...above, ...beside, this.graph, footer];
-		this.element = html("div", { class: "app" }, createHeader(data), ...above.map((part) => part.element), main, footer.element, this.graph.tooltip);
+		this.element = html(
+			"div",
+			{ class: "app" },
+			createHeader(data),
+			...above.map((part) => part.element),
+			main,
+			footer.element,
+			this.graph.tooltip,
+		);
 		addEventListener("hashchange", () => this.show(readState(data)));
 		addEventListener("keydown", (event) => this.press(event) && event.preventDefault());
 	}
@@ -83,7 +91,9 @@ export function start() {
 	const root = document.documentElement;
 
 	if (root instanceof SVGSVGElement) {
-		document.getElementById("picture")?.replaceWith(svg("foreignObject", { width: "100%", height: "100%" }, app.element));
+		document
+			.getElementById("picture")
+			?.replaceWith(svg("foreignObject", { width: "100%", height: "100%" }, app.element));
 		root.removeAttribute("viewBox");
 		root.classList.add("live");
 		document.title = data.title;

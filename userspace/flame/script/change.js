@@ -28,6 +28,7 @@ export function changeStyle(view, scale, node) {
 export function formatPoints(view, node) {
 	const { data, tree } = view;
 	const whole = view.total(tree.root, BEFORE) * data.beforeScale || view.total(tree.root, AFTER) || 1;
-	const points = Math.round((1e4 * (view.total(node, AFTER) - view.total(node, BEFORE) * data.beforeScale)) / whole) / 100;
+	const points =
+		Math.round((1e4 * (view.total(node, AFTER) - view.total(node, BEFORE) * data.beforeScale)) / whole) / 100;
 	return `${points < 0 ? "" : "+"}${points.toFixed(2)} points`;
 }

@@ -47,6 +47,7 @@
  * @property {Uint32Array} threadOfRow
  * @property {Uint32Array} leftOut how many frames above each row's stack the SVG does not hold
  * @property {Uint32Array} functionOf by frame
+ * @property {Uint32Array} keys by function; 0 until functionKey() is asked for it
  * @property {Float64Array} tickFields
  *
  * @typedef {Packed & Unpacked} Data
@@ -108,6 +109,7 @@ export function unpack(json) {
 		...packed,
 		...unpackRows(packed),
 		functionOf: Uint32Array.from(packed.frames, (frame) => frame[0]),
+		keys: new Uint32Array(packed.functions.length),
 		tickFields: unpackNumbers(packed.ticks),
 	};
 }
@@ -146,8 +148,22 @@ export function findMetric(data, name) {
  * @param {number} fn
  */
 export function functionKey(data, fn) {
+	if (data.keys[fn]) return data.keys[fn];
 	const text = [functionName(data, fn), ...functionPlaces(data, fn)].join("\n");
 	let key = 0x811c9dc5;
 	for (let i = 0; i < text.length; i++) key = Math.imul(key ^ text.charCodeAt(i), 0x01000193);
-	return key >>> 0;
+	return (data.keys[fn] = key >>> 0);
+}
+
+/**
+ * @param {Data} data
+ * @param {string} text a key in base 36
+ * @returns {number} -1 if there is no such function
+ */
+export function functionByKey(data, text) {
+	const key = parseInt(text, 36);
+	if (!key) return -1;
+	// After a click the key is known, and only a shared link needs all the others worked out.
+	const known = data.keys.indexOf(key);
+	return known >= 0 ? known : data.functions.findIndex((_, fn) => functionKey(data, fn) === key);
 }

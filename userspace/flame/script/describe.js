@@ -84,7 +84,8 @@ function figureRows(view, node) {
 		rows.push([`Of ${functionName(view.data, zoom.fn)}`, "", formatShare(total, view.total(zoom))]);
 	rows.push(...compiledRows(view, node));
 	for (const { metric: other, index, value } of shownMetrics(view, node)) {
-		if (index !== view.weight) rows.push([other.name.replace(/^./, (c) => c.toUpperCase()), formatValue(other, value), ""]);
+		if (index !== view.weight)
+			rows.push([other.name.replace(/^./, (c) => c.toUpperCase()), formatValue(other, value), ""]);
 	}
 	if (metric.unit !== "nanoseconds") rows[0][0] = `Total ${metric.name}`;
 	return rows;
@@ -106,7 +107,11 @@ function changeRows(view, node) {
 	const both = (label, figure) => [label, "", [BEFORE, AFTER].map(figure).join(" → ")];
 	rows.push(both("Self", (side) => formatValue(data.metrics[side], view.self(node, side))));
 	if (zoom.depth && node.depth > zoom.depth)
-		rows.push(both(`Of ${functionName(data, zoom.fn)}`, (side) => formatShare(view.total(node, side), view.total(zoom, side))));
+		rows.push(
+			both(`Of ${functionName(data, zoom.fn)}`, (side) =>
+				formatShare(view.total(node, side), view.total(zoom, side)),
+			),
+		);
 	return rows;
 }
 
@@ -121,6 +126,12 @@ export function frameDetails(view, node) {
 	return [
 		html("div", { class: "name" }, functionName(view.data, node.fn)),
 		...places.map((place) => html("div", { class: "place" }, place)),
-		html("table", {}, ...rows.map(([label, ...cells]) => html("tr", {}, html("th", {}, label), ...cells.map((cell) => html("td", {}, cell))))),
+		html(
+			"table",
+			{},
+			...rows.map(([label, ...cells]) =>
+				html("tr", {}, html("th", {}, label), ...cells.map((cell) => html("td", {}, cell))),
+			),
+		),
 	];
 }

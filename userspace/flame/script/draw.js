@@ -71,7 +71,9 @@ export function drawFrames(view, layout, sliver) {
 			continue;
 		}
 		const rect = svg("rect", { x, y, width, height: ROW_HEIGHT - 1, rx: 2, fill });
-		group.append(svg("g", { class: mood }, svg("title", {}, frameSummary(view, box.node)), rect, ...drawLabel(view, box, y)));
+		group.append(
+			svg("g", { class: mood }, svg("title", {}, frameSummary(view, box.node)), rect, ...drawLabel(view, box, y)),
+		);
 	}
 	for (const { fill, mood, d } of paths.values()) group.append(svg("path", { class: mood, fill, d }));
 	return group;

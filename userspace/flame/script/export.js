@@ -34,7 +34,10 @@ function describeChoices({ state, data }) {
 function drawLegend(view, y) {
 	let x = MARGIN;
 	return legendEntries(view.data).flatMap(({ label, colour }) => {
-		const entry = [svg("rect", { x, y: y - 9, width: 10, height: 10, rx: 2, fill: colour }), svg("text", { class: "aside", x: x + 15, y }, label)];
+		const entry = [
+			svg("rect", { x, y: y - 9, width: 10, height: 10, rx: 2, fill: colour }),
+			svg("text", { class: "aside", x: x + 15, y }, label),
+		];
 		x += 30 + textColumns(label) * COLUMN_WIDTH;
 		return entry;
 	});
@@ -62,7 +65,9 @@ export function exportView(view, layout) {
 		...drawLegend(view, footer),
 		svg("text", { class: "aside end", x: width - MARGIN, y: footer }, narrowNote(layout)),
 	);
-	const href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(picture)], { type: "image/svg+xml" }));
+	const href = URL.createObjectURL(
+		new Blob([new XMLSerializer().serializeToString(picture)], { type: "image/svg+xml" }),
+	);
 	html("a", { href, download: "flametap-view.svg" }).click();
 	// The download has no event to say that it has read the object.
 	setTimeout(() => URL.revokeObjectURL(href), 60000);

@@ -1,8 +1,8 @@
 // The table of functions, and the callers and callees of the chosen one.
-import { findMetric, functionKey, functionName, functionPlaces } from "./data.js";
+import { functionKey, functionName, functionPlaces } from "./data.js";
 import { button, html, refill } from "./dom.js";
 import { formatCount, formatShare, formatValue } from "./format.js";
-import { adjacentFunctions, functionTotals } from "./totals.js";
+import { adjacentFunctions } from "./totals.js";
 /** @typedef {import("./app.js").App} App */
 /** @typedef {import("./app.js").Part} Part */
 /** @typedef {import("./view.js").View} View */
@@ -20,7 +20,11 @@ function functionCell(app, fn) {
 	const key = functionKey(data, fn).toString(36);
 	const name = functionName(data, fn);
 	const choose = () => app.change({ function: app.view.chosen === fn ? "" : key });
-	return html("td", { class: "name" }, button(name, choose, { title: [name, ...functionPlaces(data, fn)].join("\n"), "data-key": key }));
+	return html(
+		"td",
+		{ class: "name" },
+		button(name, choose, { title: [name, ...functionPlaces(data, fn)].join("\n"), "data-key": key }),
+	);
 }
 
 /**
@@ -30,17 +34,36 @@ function functionCell(app, fn) {
  */
 function shareCell(view, weight, whole) {
 	const share = formatShare(weight, whole, 1);
-	return html("td", { class: "share", style: `--share: ${share}` }, html("span", {}, formatValue(view.metric, weight)), html("b", {}, share));
+	return html(
+		"td",
+		{ class: "share", style: `--share: ${share}` },
+		html("span", {}, formatValue(view.metric, weight)),
+		html("b", {}, share),
+	);
+}
+
+/**
+ * @param {App} app
+ * @param {number} fn
+ * @param {import("./data.js").Metric | undefined} calls
+ */
+function functionRow(app, fn, calls) {
+	const { view } = app;
+	const shares = [view.totals.self, view.totals.total].map((weights) => shareCell(view, weights[fn], view.selected));
+	const row = html("tr", {}, functionCell(app, fn), ...shares);
+	if (calls) row.append(html("td", {}, view.totals.calls[fn] ? formatValue(calls, view.totals.calls[fn]) : ""));
+	return row;
 }
 
 /**
  * @param {View} view
- * @param {ReturnType<typeof functionTotals>} totals
  * @param {Column} column
  */
-function sortedFunctions({ data, matches }, totals, column) {
+function sortedFunctions({ data, matches, totals }, column) {
 	const listed = new Set(data.frames.filter(([, style]) => data.styles[style].role !== "process").map(([fn]) => fn));
-	const found = [...listed].filter((fn) => (totals.total[fn] > 0 || totals.calls[fn] > 0) && (!matches || matches[fn]));
+	const found = [...listed].filter(
+		(fn) => (totals.total[fn] > 0 || totals.calls[fn] > 0) && (!matches || matches[fn]),
+	);
 	if (column === "function") return found;
 	return found.sort((a, b) => totals[column][b] - totals[column][a] || totals.total[b] - totals.total[a]);
 }
@@ -51,15 +74,17 @@ function sortedFunctions({ data, matches }, totals, column) {
  */
 export function createFunctionTable(app) {
 	const element = html("div", { class: "functions" });
-	const calls = app.view.data.metrics[findMetric(app.view.data, "calls")];
+	const calls = app.view.data.metrics.find(({ name }) => name === "calls");
 	/** @type {Column[]} */
 	const columns = calls ? ["function", "self", "total", "calls"] : ["function", "self", "total"];
 	/** @type {Column} */
 	let sortColumn = "self";
 	let reversed = false;
 	let limit = TABLE_STEP;
-	let counted = app.view;
-	let totals = functionTotals(counted);
+	/** @type {View | undefined} the view that the rows were made for */
+	let listed;
+	/** @type {number[]} */
+	let shown = [];
 
 	/** @param {Column} column */
 	function heading(column) {
@@ -67,45 +92,63 @@ export function createFunctionTable(app) {
 		const sort = () => {
 			reversed = column === sortColumn && !reversed;
 			sortColumn = column;
-			update(app.view);
+			fill(app.view);
 		};
-		return html("th", { class: column, "aria-sort": column === sortColumn ? direction : "none" }, button(column, sort, { "data-key": `by-${column}` }));
+		return html(
+			"th",
+			{ class: column, "aria-sort": column === sortColumn ? direction : "none" },
+			button(column, sort, { "data-key": `by-${column}` }),
+		);
 	}
 
 	/** @param {View} view */
-	function update(view) {
-		if (view.stacks !== counted.stacks || view.weights !== counted.weights) totals = functionTotals((counted = view));
-		const found = sortedFunctions(view, totals, sortColumn);
-		const rows = (reversed ? found.reverse() : found).slice(0, limit).map((fn) =>
-			html(
-				"tr",
-				{ "aria-selected": String(fn === view.chosen) },
-				functionCell(app, fn),
-				shareCell(view, totals.self[fn], view.selected),
-				shareCell(view, totals.total[fn], view.selected),
-				...(calls ? [html("td", {}, totals.calls[fn] ? formatValue(calls, totals.calls[fn]) : "")] : []),
-			),
-		);
+	function fill(view) {
+		const found = sortedFunctions(view, sortColumn);
+		listed = view;
+		shown = (reversed ? found.reverse() : found).slice(0, limit);
+		const rows = shown.map((fn) => functionRow(app, fn, calls));
 		const showMore = () => {
 			limit *= 4;
-			update(app.view);
+			fill(app.view);
 		};
-		const more = button(`${formatCount(found.length - limit)} more`, showMore, { class: "more", "data-key": "more" });
-		const table = html("table", {}, html("thead", {}, html("tr", {}, ...columns.map(heading))), html("tbody", {}, ...rows));
+		const more = button(`${formatCount(found.length - limit)} more`, showMore, {
+			class: "more",
+			"data-key": "more",
+		});
+		const table = html(
+			"table",
+			{},
+			html("thead", {}, html("tr", {}, ...columns.map(heading))),
+			html("tbody", {}, ...rows),
+		);
 		refill(element, found.length > limit ? [table, more] : [table]);
+		mark(view);
 	}
+
+	/** @param {View} view */
+	function mark({ chosen }) {
+		element
+			.querySelectorAll("tbody tr")
+			.forEach((row, i) => row.setAttribute("aria-selected", String(shown[i] === chosen)));
+	}
+
+	/** @param {View} view */
+	const update = (view) =>
+		view.totals === listed?.totals && view.matches === listed.matches ? mark(view) : fill(view);
 	return { element, update };
 }
 
 /**
  * @param {App} app
  * @param {"callers" | "callees"} side
- * @param {number} total the chosen function's weight
+ * @param {[number, number][]} found
  */
-function adjacentTable(app, side, total) {
+function adjacentTable(app, side, found) {
 	const { view } = app;
-	const found = adjacentFunctions(view, view.chosen, side === "callers" ? -1 : 1);
-	const rows = found.slice(0, TABLE_STEP).map(([fn, weight]) => html("tr", {}, functionCell(app, fn), shareCell(view, weight, total)));
+	const total = view.totals.total[view.chosen];
+	const rows = found
+		.slice(0, TABLE_STEP)
+		.map(([fn, weight]) => html("tr", {}, functionCell(app, fn), shareCell(view, weight, total)));
 	const caption = `${side} (${found.length > TABLE_STEP ? `the heaviest ${TABLE_STEP} of ` : ""}${formatCount(found.length)})`;
 	return html("table", { class: side }, html("caption", {}, caption), ...rows);
 }
@@ -121,13 +164,14 @@ export function createCallers(app) {
 		update(view) {
 			element.hidden = view.chosen < 0;
 			if (element.hidden) return;
-			const total = functionTotals(view).total[view.chosen];
+			const total = view.totals.total[view.chosen];
+			const [callers, callees] = adjacentFunctions(view, view.chosen);
 			const figures = `${formatValue(view.metric, total)}, ${formatShare(total, view.selected)}`;
 			refill(element, [
 				html("h2", {}, functionName(view.data, view.chosen)),
 				html("p", { class: "place" }, [figures, ...functionPlaces(view.data, view.chosen)].join(" · ")),
-				adjacentTable(app, "callers", total),
-				adjacentTable(app, "callees", total),
+				adjacentTable(app, "callers", callers),
+				adjacentTable(app, "callees", callees),
 			]);
 		},
 	};

@@ -22,7 +22,8 @@ function neighbour({ view }, { levels }, { node }, key) {
 	const level = levels[node.depth];
 	const at = level.findIndex((box) => box.node === node);
 	if (key === "ArrowLeft" || key === "ArrowRight") return level[key === "ArrowLeft" ? at - 1 : at + 1];
-	if ((key === "ArrowUp") === view.state.icicle) return levels[node.depth - 1]?.find((box) => box.node === node.parent);
+	if ((key === "ArrowUp") === view.state.icicle)
+		return levels[node.depth - 1]?.find((box) => box.node === node.parent);
 	return levels[node.depth + 1]?.filter((box) => box.node.parent === node).sort((a, b) => b.width - a.width)[0];
 }
 
@@ -35,7 +36,12 @@ export class Graph {
 		this.tooltip = html("div", { class: "tooltip", role: "tooltip", "aria-live": "polite", hidden: "" });
 		this.empty = html("p", { class: "empty" }, "No samples");
 		const label = "Flame graph. Arrow keys move, Enter zooms, Escape resets.";
-		this.element = html("div", { class: "graph", tabindex: 0, role: "application", "aria-label": label }, this.empty, this.canvas);
+		this.element = html(
+			"div",
+			{ class: "graph", tabindex: 0, role: "application", "aria-label": label },
+			this.empty,
+			this.canvas,
+		);
 		this.layout = layOut(app.view, 0);
 		/** @type {Box | undefined} */
 		this.cursor = undefined;
@@ -58,7 +64,9 @@ export class Graph {
 	update() {
 		const { view } = this.app;
 		const { element, canvas } = this;
-		const fromRoot = this.icicle ? element.scrollTop : element.scrollHeight - element.clientHeight - element.scrollTop;
+		const fromRoot = this.icicle
+			? element.scrollTop
+			: element.scrollHeight - element.clientHeight - element.scrollTop;
 
 		this.layout = layOut(view, this.innerWidth());
 		this.icicle = view.state.icicle;
@@ -77,7 +85,8 @@ export class Graph {
 	reveal(depth) {
 		const port = this.element.getBoundingClientRect();
 		const top = this.canvas.getBoundingClientRect().top + this.layout.top(depth);
-		if (top < port.top || top + ROW_HEIGHT > port.bottom) this.element.scrollTop += top - port.top - port.height / 2;
+		if (top < port.top || top + ROW_HEIGHT > port.bottom)
+			this.element.scrollTop += top - port.top - port.height / 2;
 	}
 
 	/** @param {MouseEvent} event */

@@ -14,7 +14,11 @@ export function createHeader({ title, facts, notes }) {
 		"header",
 		{},
 		html("h1", { title }, title),
-		html("ul", { class: "facts" }, ...facts.map(([figure, words]) => html("li", {}, html("b", {}, figure), ` ${words}`))),
+		html(
+			"ul",
+			{ class: "facts" },
+			...facts.map(([figure, words]) => html("li", {}, html("b", {}, figure), ` ${words}`)),
+		),
 		...notes.map((note) => html("p", { class: "note" }, note)),
 	);
 }
@@ -35,7 +39,12 @@ function searchResult(view) {
  * @returns {Part}
  */
 function createSearch(app) {
-	const input = html("input", { type: "search", placeholder: "Search text or regex  ( / )", "aria-label": "Search", spellcheck: "false" });
+	const input = html("input", {
+		type: "search",
+		placeholder: "Search text or regex  ( / )",
+		"aria-label": "Search",
+		spellcheck: "false",
+	});
 	const result = html("output", { class: "matched" });
 	input.addEventListener("input", () => app.change({ search: input.value }, Boolean(app.view.state.search)));
 	input.addEventListener("keydown", (event) => event.key === "Enter" && app.graph.element.focus());
@@ -67,16 +76,26 @@ function createSwitch(app, key, label, title) {
 function createMetricPicker(app) {
 	const { data } = app.view;
 	if (data.metrics.length < 2) return [];
-	const element = html("select", { "aria-label": "Metric" }, ...data.metrics.map(({ name }) => html("option", { value: name }, name)));
+	const element = html(
+		"select",
+		{ "aria-label": "Metric" },
+		...data.metrics.map(({ name }) => html("option", { value: name }, name)),
+	);
 	element.addEventListener("change", () => app.change({ metric: element.value }));
 	return [{ element, update: (view) => void (element.selectedIndex = findMetric(data, view.metric.name)) }];
 }
 
-function switchTheme() {
+/**
+ * The theme follows the system's, and the button turns it over.
+ * @returns {Part}
+ */
+function createThemeSwitch() {
 	const { classList } = document.documentElement;
-	const dark = classList.contains("dark") || (!classList.contains("light") && matchMedia("(prefers-color-scheme: dark)").matches);
-	classList.toggle("dark", !dark);
-	classList.toggle("light", dark);
+	const system = matchMedia("(prefers-color-scheme: dark)");
+	const follow = () => classList.toggle("dark", system.matches);
+	system.addEventListener("change", follow);
+	follow();
+	return { element: button("Theme", () => classList.toggle("dark"), { title: "Light or dark" }) };
 }
 
 /**
@@ -84,7 +103,10 @@ function switchTheme() {
  * @returns {Part}
  */
 export function createToolbar(app) {
-	const parts = [createSearch(app), { element: button("Reset", () => app.reset(), { title: "Clear the zoom and the search (Escape)" }) }];
+	const parts = [
+		createSearch(app),
+		{ element: button("Reset", () => app.reset(), { title: "Clear the zoom and the search (Escape)" }) },
+	];
 	if (app.view.data.whole) {
 		parts.push(
 			...createMetricPicker(app),
@@ -97,11 +119,19 @@ export function createToolbar(app) {
 	parts.push(createSwitch(app, "icicle", "Icicle", "Put the root at the top"));
 	if (app.view.data.whole) {
 		parts.push(
-			{ element: button("Export SVG", () => exportView(app.view, app.graph.layout), { title: "Save this view" }) },
-			{ element: button("Tables", () => app.element.classList.toggle("no-panel"), { title: "Show or hide the tables" }) },
+			{
+				element: button("Export SVG", () => exportView(app.view, app.graph.layout), {
+					title: "Save this view",
+				}),
+			},
+			{
+				element: button("Tables", () => app.element.classList.toggle("no-panel"), {
+					title: "Show or hide the tables",
+				}),
+			},
 		);
 	}
-	parts.push({ element: button("Theme", switchTheme, { title: "Light or dark" }) });
+	parts.push(createThemeSwitch());
 	return {
 		element: html("nav", {}, ...parts.map((part) => part.element)),
 		update: (view) => parts.forEach((/** @type {Part} */ part) => part.update?.(view)),

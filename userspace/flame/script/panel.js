@@ -11,11 +11,13 @@ import { createThreadPicker } from "./threads.js";
 export function createPanel(app) {
 	const body = html("div", { class: "tab", role: "tabpanel" });
 	const callers = createCallers(app);
-	const tabs = Object.entries({ Functions: createFunctionTable, Threads: createThreadPicker }).map(([label, create], index) => ({
-		create,
-		part: /** @type {Part | undefined} */ (undefined),
-		handle: button(label, () => open(index), { role: "tab" }),
-	}));
+	const tabs = Object.entries({ Functions: createFunctionTable, Threads: createThreadPicker }).map(
+		([label, create], index) => ({
+			create,
+			part: /** @type {Part | undefined} */ (undefined),
+			handle: button(label, () => open(index), { role: "tab" }),
+		}),
+	);
 	let shown = tabs[0];
 
 	/** @param {number} index */

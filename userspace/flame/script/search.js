@@ -14,7 +14,8 @@ export function findFunctions(data, query) {
 	if (!query) return null;
 	const flags = /\p{Lu}/u.test(query.replace(/\\./g, "")) ? "" : "i";
 	/** @param {RegExp} pattern */
-	const test = (pattern) => Uint8Array.from(data.functions, ([name], fn) => Number(fn !== LEFT_OUT && pattern.test(name)));
+	const test = (pattern) =>
+		Uint8Array.from(data.functions, ([name], fn) => Number(fn !== LEFT_OUT && pattern.test(name)));
 
 	const asText = test(new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags));
 	if (asText.includes(1)) return asText;

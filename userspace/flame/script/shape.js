@@ -16,7 +16,8 @@ const LONGEST_CYCLE = 32;
 function foldTail(functionOf, frames, start, end) {
 	for (let cycle = 1; cycle <= LONGEST_CYCLE && 2 * cycle <= end - start; cycle++) {
 		let same = 0;
-		while (same < cycle && functionOf[frames[end - 1 - same]] === functionOf[frames[end - 1 - cycle - same]]) same++;
+		while (same < cycle && functionOf[frames[end - 1 - same]] === functionOf[frames[end - 1 - cycle - same]])
+			same++;
 		if (same < cycle) continue;
 		frames.copyWithin(end - 2 * cycle, end - cycle, end);
 		return end - cycle;
@@ -33,7 +34,9 @@ function foldTail(functionOf, frames, start, end) {
 export function filterStacks(data, { kernel, inlined, fold }) {
 	if (kernel && inlined && !fold) return data.stacks;
 	const { stacks: source, functionOf } = data;
-	const hiddenStyles = data.styles.map((style) => (!kernel && style.role === "kernel") || (!inlined && style.inlined));
+	const hiddenStyles = data.styles.map(
+		(style) => (!kernel && style.role === "kernel") || (!inlined && style.inlined),
+	);
 	const hidden = Uint8Array.from(data.frames, ([, style]) => Number(hiddenStyles[style]));
 	const frames = new Uint32Array(source.frames.length);
 	const lengths = new Uint32Array(data.rowCount);

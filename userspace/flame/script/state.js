@@ -65,7 +65,8 @@ export function writeState(data, state, amend) {
  */
 export function parseThreads(text, count) {
 	const chosen = new Uint8Array(count).fill(text ? 0 : 1);
-	for (const [, first, last] of text.matchAll(/(\d+)(?:-(\d+))?/g)) chosen.fill(1, Number(first), Number(last ?? first) + 1);
+	for (const [, first, last] of text.matchAll(/(\d+)(?:-(\d+))?/g))
+		chosen.fill(1, Number(first), Number(last ?? first) + 1);
 	return chosen;
 }
 
@@ -73,7 +74,10 @@ export function parseThreads(text, count) {
 export function spellThreads(chosen) {
 	if (!chosen.includes(1) || !chosen.includes(0)) return "";
 	const runs = chosen.join("").matchAll(/1+/g);
-	return Array.from(runs, ({ 0: run, index = 0 }) => index + (run.length > 1 ? `-${index + run.length - 1}` : "")).join(".");
+	return Array.from(
+		runs,
+		({ 0: run, index = 0 }) => index + (run.length > 1 ? `-${index + run.length - 1}` : ""),
+	).join(".");
 }
 
 /**

@@ -17,7 +17,9 @@ function tickedThreads({ state, data }) {
  */
 function threadWeights({ data, state, weight }) {
 	const weights = new Float64Array(data.threads.length);
-	selectValues(data, { threads: "", span: state.span })[weight].forEach((value, row) => (weights[data.threadOfRow[row]] += value));
+	selectValues(data, { threads: "", span: state.span })[weight].forEach(
+		(value, row) => (weights[data.threadOfRow[row]] += value),
+	);
 	return weights;
 }
 
@@ -53,11 +55,19 @@ function createThreadRows(app) {
 		if (!processes.has(threads[thread][0])) processes.set(threads[thread][0], []);
 		processes.get(threads[thread][0])?.push(thread);
 	}
-	return Array.from(processes, ([title, members]) => ({ title, members, weight: sum(members.map((thread) => weights[thread])) }))
+	return Array.from(processes, ([title, members]) => ({
+		title,
+		members,
+		weight: sum(members.map((thread) => weights[thread])),
+	}))
 		.sort((a, b) => b.weight - a.weight)
 		.flatMap(({ title, members }) => {
-			const rows = members.map((thread) => createThreadRow(app, threads[thread][1], [thread], title ? "thread" : "process"));
-			return title ? [createThreadRow(app, title, members, "process"), ...(members.length > 1 ? rows : [])] : rows;
+			const rows = members.map((thread) =>
+				createThreadRow(app, threads[thread][1], [thread], title ? "thread" : "process"),
+			);
+			return title
+				? [createThreadRow(app, title, members, "process"), ...(members.length > 1 ? rows : [])]
+				: rows;
 		});
 }
 

@@ -41,7 +41,10 @@ function drawActivity(data, threads) {
 	const bars = activity(data, threads);
 	const peak = Math.max(...bars.all) || 1;
 	return /** @type {const} */ (["all", "busy"]).map((kind) =>
-		svg("path", { class: kind, d: Array.from(bars[kind], (value, bar) => `M${bar} 1h.8v${(-value / peak).toFixed(3)}h-.8z`).join("") }),
+		svg("path", {
+			class: kind,
+			d: Array.from(bars[kind], (value, bar) => `M${bar} 1h.8v${(-value / peak).toFixed(3)}h-.8z`).join(""),
+		}),
 	);
 }
 
@@ -64,8 +67,14 @@ function followDrags(app, strip, preview) {
 		anchor = timeAt(event);
 		strip.setPointerCapture(event.pointerId);
 	});
-	strip.addEventListener("pointermove", (event) => strip.hasPointerCapture(event.pointerId) && preview(...spanTo(event)));
-	strip.addEventListener("pointerup", (event) => strip.hasPointerCapture(event.pointerId) && app.change({ span: spellSpan(...spanTo(event)) }));
+	strip.addEventListener(
+		"pointermove",
+		(event) => strip.hasPointerCapture(event.pointerId) && preview(...spanTo(event)),
+	);
+	strip.addEventListener(
+		"pointerup",
+		(event) => strip.hasPointerCapture(event.pointerId) && app.change({ span: spellSpan(...spanTo(event)) }),
+	);
 }
 
 /**
@@ -76,8 +85,15 @@ export function createTimeline(app) {
 	const { data } = app.view;
 	const bars = svg("svg", { viewBox: `0 0 ${STRIP_BARS} 1`, preserveAspectRatio: "none" });
 	const marked = html("div", { class: "span" });
-	const strip = html("div", { class: "strip", title: `${formatTime(data.duration)}. Drag to select a span of time.` }, bars, marked);
-	const ends = ["From", "To"].map((end) => html("input", { type: "number", min: 0, step: "any", "aria-label": `${end} (seconds)` }));
+	const strip = html(
+		"div",
+		{ class: "strip", title: `${formatTime(data.duration)}. Drag to select a span of time.` },
+		bars,
+		marked,
+	);
+	const ends = ["From", "To"].map((end) =>
+		html("input", { type: "number", min: 0, step: "any", "aria-label": `${end} (seconds)` }),
+	);
 	const clear = button("Whole time", () => app.change({ span: "" }));
 	/** @type {string | undefined} */
 	let drawnThreads;
@@ -91,12 +107,15 @@ export function createTimeline(app) {
 	};
 	followDrags(app, strip, mark);
 	for (const end of ends)
-		end.addEventListener("change", () => app.change({ span: spellSpan(Math.max(0, ends[0].valueAsNumber * 1e9), ends[1].valueAsNumber * 1e9) }));
+		end.addEventListener("change", () =>
+			app.change({ span: spellSpan(Math.max(0, ends[0].valueAsNumber * 1e9), ends[1].valueAsNumber * 1e9) }),
+		);
 
 	return {
 		element: html("div", { class: "timeline" }, strip, ends[0], "to", ends[1], "s", clear),
 		update({ state }) {
-			if (state.threads !== drawnThreads) bars.replaceChildren(...drawActivity(data, (drawnThreads = state.threads)));
+			if (state.threads !== drawnThreads)
+				bars.replaceChildren(...drawActivity(data, (drawnThreads = state.threads)));
 			const [from, to] = parseSpan(state.span) ?? [0, data.duration];
 			mark(from, to);
 			clear.disabled = !state.span;

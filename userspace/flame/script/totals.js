@@ -1,10 +1,11 @@
 // Figures for each function, over the chosen threads and span. A function counts once in a stack.
 import { findMetric } from "./data.js";
 /** @typedef {import("./view.js").View} View */
+/** @typedef {Record<"self" | "total" | "calls", Float64Array>} Totals each by function */
 
 /**
  * @param {View} view
- * @returns {Record<"self" | "total" | "calls", Float64Array>} each by function
+ * @returns {Totals}
  */
 export function functionTotals({ data, stacks: { frames, starts, lengths }, weights, values }) {
 	const [self, total, calls] = [0, 1, 2].map(() => new Float64Array(data.functions.length));
@@ -28,21 +29,27 @@ export function functionTotals({ data, stacks: { frames, starts, lengths }, weig
 /**
  * @param {View} view
  * @param {number} fn
- * @param {-1 | 1} step -1 for callers, 1 for callees
- * @returns {[number, number][]} each function with its weight, heaviest first
+ * @returns {[number, number][][]} its callers and its callees, each function with its weight, heaviest first
  */
-export function adjacentFunctions({ data, stacks: { frames, starts, lengths }, weights }, fn, step) {
-	const found = new Map();
-	const lastRow = new Int32Array(data.functions.length).fill(-1);
+export function adjacentFunctions(
+	{ data: { functionOf, rowCount }, stacks: { frames, starts, lengths }, weights },
+	fn,
+) {
+	const [first, last] = [functionOf.indexOf(fn), functionOf.lastIndexOf(fn)];
+	const sides = [-1, 1].map((step) => ({ step, found: new Map(), lastRow: new Map() }));
 
-	for (let row = 0; row < data.rowCount; row++) {
-		const end = weights[row] > 0 ? starts[row] + lengths[row] - Number(step > 0) : 0;
-		for (let at = starts[row] + Number(step < 0); at < end; at++) {
-			if (data.functionOf[frames[at]] !== fn) continue;
-			const other = data.functionOf[frames[at + step]];
-			if (lastRow[other] !== row) found.set(other, (found.get(other) ?? 0) + weights[row]);
-			lastRow[other] = row;
+	for (let row = 0; row < rowCount; row++) {
+		const start = starts[row];
+		const end = weights[row] > 0 ? start + lengths[row] : start;
+		for (let at = start; at < end; at++) {
+			if (frames[at] < first || frames[at] > last) continue;
+			for (const { step, found, lastRow } of sides) {
+				const other = at + step >= start && at + step < end ? functionOf[frames[at + step]] : -1;
+				if (other < 0 || lastRow.get(other) === row) continue;
+				found.set(other, (found.get(other) ?? 0) + weights[row]);
+				lastRow.set(other, row);
+			}
 		}
 	}
-	return [...found].sort((a, b) => b[1] - a[1]);
+	return sides.map(({ found }) => [...found].sort((a, b) => b[1] - a[1]));
 }

@@ -25,7 +25,8 @@ export class Tree {
 		const sharedDepth = (a, b) => {
 			const most = Math.min(lengths[a], lengths[b]);
 			let depth = 0;
-			while (depth < most && functionOf[frames[starts[a] + depth]] === functionOf[frames[starts[b] + depth]]) depth++;
+			while (depth < most && functionOf[frames[starts[a] + depth]] === functionOf[frames[starts[b] + depth]])
+				depth++;
 			return depth;
 		};
 		/** @type {(row: number, depth: number) => number} */
@@ -44,7 +45,6 @@ export class Tree {
 		this.shared = this.rows.map((row, at) => at && sharedDepth(order[at - 1], row));
 		/** @type {TreeNode} */
 		this.root = { fn: -1, depth: 0, from: 0, to: order.length, parent: null };
-		this.keys = new Uint32Array(data.functions.length);
 	}
 
 	/**
@@ -85,7 +85,7 @@ export class Tree {
 		let hash = 0;
 		for (let level = 1; level <= depth; level++) {
 			const fn = this.data.functionOf[this.frameAt(at, level)];
-			hash = Math.imul(hash ^ (hash >>> 15) ^ (this.keys[fn] ||= functionKey(this.data, fn)), 0x9e3779b1);
+			hash = Math.imul(hash ^ (hash >>> 15) ^ functionKey(this.data, fn), 0x9e3779b1);
 		}
 		return hash >>> 0;
 	}

@@ -1,8 +1,9 @@
 // The profile as one state shows it. A new view takes over from the one before whatever the change left alone.
-import { LEFT_OUT, findMetric, functionKey } from "./data.js";
+import { LEFT_OUT, findMetric, functionByKey } from "./data.js";
 import { findFunctions } from "./search.js";
 import { selectValues, sum } from "./selection.js";
 import { filterStacks, invertStacks } from "./shape.js";
+import { functionTotals } from "./totals.js";
 import { Tree } from "./tree.js";
 /** @typedef {import("./data.js").Data} Data */
 /** @typedef {import("./state.js").State} State */
@@ -47,18 +48,22 @@ export class View {
 		/** @type {Uint8Array | null} */
 		this.matches = unless("search")?.matches ?? findFunctions(data, state.search);
 		/** @type {number} the function chosen in the table, or -1 */
-		this.chosen =
-			unless("function")?.chosen ??
-			(state.function ? data.functions.findIndex((_, fn) => functionKey(data, fn).toString(36) === state.function) : -1);
+		this.chosen = unless("function")?.chosen ?? functionByKey(data, state.function);
 
 		this.weight = picked < 0 ? data.weight : picked;
 		this.metric = data.metrics[this.weight];
 		this.weights = this.values[this.weight];
+		/** @type {import("./totals.js").Totals | undefined} */
+		this.knownTotals = old?.stacks === this.stacks && old.weights === this.weights ? old.knownTotals : undefined;
 		/** The weight of the whole profile, and of the chosen threads and span. */
 		this.whole = sum(this.metric.values);
 		this.selected = this.total(this.tree.root);
 		const zoom = this.tree.find(state.zoom);
 		this.zoom = this.total(zoom) > 0 ? zoom : this.tree.root;
+	}
+
+	get totals() {
+		return (this.knownTotals ??= functionTotals(this));
 	}
 
 	/** @param {TreeNode} node */
@@ -82,7 +87,7 @@ export class View {
 	 */
 	frameWeights({ from, to, depth }) {
 		const weights = new Map();
-		for (let at = from; at < to; ) {
+		for (let at = from; at < to;) {
 			const frame = this.tree.frameAt(at, depth);
 			const first = at;
 			while (at < to && this.tree.frameAt(at, depth) === frame) at++;
