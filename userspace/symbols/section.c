@@ -6,7 +6,7 @@
 #include <endian.h>
 #include <sys/mman.h>
 
-#define CHUNK_SIZE ((uint64_t)16 << 10)
+#define CHUNK_SIZE ((uint64_t)8 << 10)
 #define PLAIN_MAX ((uint64_t)16 << 30)
 /* Debug information shrinks by a factor of 3 to 10. A bomb does so by a thousand. */
 #define INFLATED_MAX ((uint64_t)2 << 30)
@@ -145,6 +145,15 @@ struct cursor section_read(struct section *section, uint64_t offset, uint64_t si
 			      : !read_chunks(section, offset / CHUNK_SIZE, (offset + size - 1) / CHUNK_SIZE))
 		return failure;
 	return cursor_over(section->bytes + offset, size);
+}
+
+struct cursor section_peek(struct section *section, uint64_t offset, uint64_t size, uint8_t *buffer)
+{
+	if (section->inflater || offset >= section->size || size > section->size - offset)
+		return section_read(section, offset, size);
+	if (!elf_file_read(section->elf, section->offset + offset, buffer, size))
+		return (struct cursor){ .failed = true };
+	return cursor_over(buffer, size);
 }
 
 const char *section_string(struct section *section, uint64_t offset)

@@ -26,6 +26,8 @@ void section_deinit(struct section *section);
 
 /* A cursor over `size` bytes at `offset`, or as many as there are. It has failed if they cannot be read. */
 struct cursor section_read(struct section *section, uint64_t offset, uint64_t size);
+/* The same for bytes that are wanted only once. It may put them in `buffer`, which has room for `size`. */
+struct cursor section_peek(struct section *section, uint64_t offset, uint64_t size, uint8_t *buffer);
 /* NULL if there is no string at `offset`. */
 const char *section_string(struct section *section, uint64_t offset);
 /* Gives up the memory that is cheap to fill again, which that of a compressed section is not. */

@@ -1,11 +1,13 @@
 #include "symbols/dwarf/abbreviations.h"
 
+#include "symbols/dwarf/value.h"
+
 #include <dwarf.h>
 
 /* Room for one abbreviation. The longest that compilers write have about 20 attributes of 2 or 3 bytes. */
 #define ABBREVIATION_MAX 1024
 
-static void read_attributes(struct dw_abbreviations *table, struct cursor *cursor)
+static void read_attributes(struct dw_abbreviations *table, struct cursor *cursor, struct dw_abbreviation *abbreviation)
 {
 	for (;;) {
 		struct dw_attribute attribute = { .name = (uint32_t)cursor_uleb(cursor) };
@@ -16,6 +18,11 @@ static void read_attributes(struct dw_abbreviations *table, struct cursor *curso
 		if (attribute.form == DW_FORM_implicit_const)
 			attribute.constant = cursor_sleb(cursor);
 		vec_push(&table->attributes, attribute);
+		int size = dw_value_usual_size(attribute.form);
+		abbreviation->usual_size =
+			size < 0 || abbreviation->usual_size < 0 ? -1 : abbreviation->usual_size + size;
+		abbreviation->has_code |= attribute.name == DW_AT_high_pc || attribute.name == DW_AT_ranges;
+		abbreviation->count++;
 	}
 }
 
@@ -30,8 +37,7 @@ static bool read_table(struct dw_image *image, struct dw_abbreviations *table, u
 			return !cursor.failed;
 		abbreviation.tag = (uint32_t)cursor_uleb(&cursor);
 		abbreviation.has_children = cursor_u8(&cursor);
-		read_attributes(table, &cursor);
-		abbreviation.count = (uint32_t)table->attributes.len - abbreviation.first;
+		read_attributes(table, &cursor, &abbreviation);
 		if (cursor.failed || !abbreviation.tag || !dw_image_spend(image, cursor.at))
 			return false;
 		*(struct dw_abbreviation *)table_put(&table->codes, &code, NULL) = abbreviation;
@@ -51,7 +57,7 @@ const struct dw_abbreviations *dw_abbreviations_at(struct dw_image *image, uint6
 	table->codes = TABLE(uint64_t, struct dw_abbreviation);
 	if (!read_table(image, table, offset))
 		dw_image_fault(image);
-	image->decoded_bytes += 40 * table->codes.capacity + sizeof(struct dw_attribute) * table->attributes.capacity;
+	image->decoded_bytes += 48 * table->codes.capacity + sizeof(struct dw_attribute) * table->attributes.capacity;
 	return table;
 }
 

@@ -11,7 +11,8 @@ struct dw_attribute {
 struct dw_abbreviation {
 	uint32_t tag;
 	uint32_t first, count; /* within `attributes` */
-	bool has_children;
+	int32_t usual_size; /* of all its values, as in dw_value_usual_size() */
+	bool has_children, has_code;
 };
 
 struct dw_abbreviations {

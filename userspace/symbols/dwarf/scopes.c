@@ -5,6 +5,7 @@
 #include <dwarf.h>
 
 #define NESTING_MAX 4096
+#define SCAN_SIZE (64 << 10)
 #define NO_CALL UINT32_MAX
 #define OTHER_FUNCTION (UINT32_MAX - 1)
 
@@ -31,16 +32,69 @@ static size_t memory_of(const struct dw_scopes *scopes)
 	       sizeof(struct inlined_call) * scopes->calls.capacity;
 }
 
+/* Passes over the entries of a stretch, and returns the offset of the first that is not wholly in it. Nearly all of a
+ * unit is types and variables, so this decodes no more than it must. */
+static uint64_t scan(struct dw_unit *unit, uint64_t start, struct cursor cursor, struct u64_vec *functions)
+{
+	const struct dw_abbreviations *table = unit->abbreviations;
+	bool is_usual = unit->format.offset_size == 4 && unit->format.address_size == 8;
+	size_t done = 0;
+
+	for (; cursor_left(&cursor); done = cursor.at) {
+		uint64_t code = cursor.data[done] < 0x80 ? cursor.data[cursor.at++] : cursor_uleb(&cursor);
+		const struct dw_abbreviation *abbreviation = code ? dw_abbreviations_find(table, code) : NULL;
+
+		if (!code && !cursor.failed)
+			continue;
+		if (!abbreviation)
+			break;
+		if (is_usual && abbreviation->usual_size >= 0)
+			cursor_take(&cursor, (uint64_t)abbreviation->usual_size);
+		else if (dw_image_spend(unit->format.image, abbreviation->count))
+			for (uint32_t i = 0; i < abbreviation->count; i++)
+				dw_value_read(&unit->format, &cursor,
+					      table->attributes.items[abbreviation->first + i].form);
+		if (cursor.failed || unit->format.image->failed)
+			break;
+		if (abbreviation->has_code && abbreviation->tag == DW_TAG_subprogram)
+			vec_push(functions, start + done);
+	}
+	return start + done;
+}
+
+static void list_functions(struct dw_unit *unit, struct u64_vec *functions)
+{
+	struct section *info = &unit->format.image->sections[DW_INFO];
+	AUTO_FREE uint8_t *buffer = mem_resize(NULL, SCAN_SIZE, 1);
+	struct dw_entry entry;
+
+	for (uint64_t at = unit->root, next; at < unit->end; at = next) {
+		uint64_t size = unit->end - at < SCAN_SIZE ? unit->end - at : SCAN_SIZE;
+
+		next = scan(unit, at, section_peek(info, at, size, buffer), functions);
+		if (next != at)
+			continue;
+		/* The entry is huge, or damaged. */
+		if (!dw_unit_read(unit, at, &entry))
+			return;
+		if (entry.tag == DW_TAG_subprogram)
+			vec_push(functions, at);
+		next = entry.next;
+	}
+}
+
 /* Functions lie at any depth: in namespaces, in classes, and in other functions. */
 static struct dw_scopes *index_functions(struct dw_unit *unit)
 {
 	struct dw_scopes *scopes = mem_alloc(sizeof(*scopes));
+	AUTO_VEC struct u64_vec functions = { 0 };
 	struct dw_entry entry;
 
 	scopes->decoded = TABLE(uint64_t, struct slice);
-	for (uint64_t at = unit->root; at < unit->end && dw_unit_read(unit, at, &entry); at = entry.next)
-		if (entry.tag == DW_TAG_subprogram)
-			dw_ranges_of_entry(unit, &entry, at, &scopes->functions);
+	list_functions(unit, &functions);
+	vec_each (function, &functions)
+		if (dw_unit_read(unit, *function, &entry))
+			dw_ranges_of_entry(unit, &entry, *function, &scopes->functions);
 	spans_sort(&scopes->functions);
 	unit->format.image->decoded_bytes += memory_of(scopes);
 	return scopes;

@@ -80,6 +80,24 @@ struct dw_value dw_value_read(const struct dw_format *format, struct cursor *cur
 	return (struct dw_value){ form, read_number(format, cursor, form) };
 }
 
+int dw_value_usual_size(uint32_t form)
+{
+	switch (form) {
+	case DW_FORM_flag_present:
+	case DW_FORM_implicit_const:
+		return 0;
+	case DW_FORM_strp:
+	case DW_FORM_sec_offset:
+	case DW_FORM_GNU_ref_alt:
+	case DW_FORM_GNU_strp_alt:
+		return 4;
+	case DW_FORM_addr:
+		return 8;
+	default:
+		return form < ARRAY_LEN(fixed_sizes) && fixed_sizes[form] ? fixed_sizes[form] : -1;
+	}
+}
+
 uint64_t dw_value_indexed(struct dw_image *image, enum dw_section section, uint64_t base, uint64_t index, size_t size)
 {
 	struct cursor cursor = section_read(&image->sections[section], base + index * size, size);

@@ -19,6 +19,8 @@ struct dw_value {
 
 /* An unknown form fails the cursor, because its size is unknown too. */
 struct dw_value dw_value_read(const struct dw_format *format, struct cursor *cursor, uint32_t form);
+/* The bytes that a value takes with 4-byte offsets and 8-byte addresses, or -1 if that varies. */
+int dw_value_usual_size(uint32_t form);
 /* NULL if it is absent or not a string. */
 const char *dw_value_string(const struct dw_format *format, struct dw_value value);
 bool dw_value_is_address(struct dw_value value);
