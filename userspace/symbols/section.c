@@ -6,7 +6,7 @@
 #include <endian.h>
 #include <sys/mman.h>
 
-#define CHUNK_SIZE ((uint64_t)8 << 10)
+#define CHUNK_SIZE ((uint64_t)4 << 10)
 #define PLAIN_MAX ((uint64_t)16 << 30)
 /* Debug information shrinks by a factor of 3 to 10. A bomb does so by a thousand. */
 #define INFLATED_MAX ((uint64_t)2 << 30)

@@ -8,7 +8,7 @@
 /* From an inlined call to its abstract function, to a constructor's common body, to its declaration, and to spare. */
 #define ORIGINS_MAX 8
 /* Of bytes that are cheap to read again. */
-#define RAW_BYTES_MAX (16 << 20)
+#define RAW_BYTES_MAX (24 << 20)
 
 struct debug_info {
 	struct dw_image own, shared; /* `shared` is zeroed if there is none */
