@@ -147,8 +147,8 @@ stubs_of() {
 @test "a stripped Go program has names, inlined functions and lines" {
 	local source=$ROOT/tests/workloads/symbols/layers.go start
 	start=$("$PROGRAMS/symbolize" --functions "$PROGRAMS/layers-go" | awk '$2 == "main.outer" { print $1 }')
-	run -0 frames "$PROGRAMS/layers-go" "$(seq $((0x400000 + 0x$start)) $((0x400000 + 0x$start + 63)) | xargs printf '%x\n')" --lines
-	assert_matches "$output" "main.outer\|$source\|[0-9]+\|$(line_of "$source" 'runs outer');main.inner\|$source\|[0-9]+\|$(line_of "$source" 'runs inner')"
+	run -0 frames "$PROGRAMS/layers-go" "$(seq $((0x400000 + 0x$start)) $((0x400000 + 0x$start + 95)) | xargs printf '%x\n')" --lines
+	assert_matches "$output" "main.outer\|$source\|$(line_of "$source" 'declares outer')\|$(line_of "$source" 'runs outer');main.inner\|$source\|[0-9]+\|$(line_of "$source" 'runs inner')"
 }
 
 @test "the list of functions has aliases, but no pieces or resolvers" {

@@ -24,6 +24,11 @@ static bool is_unchanged(const struct elf_file *elf)
 	       now.st_mtim.tv_sec == elf->status.st_mtim.tv_sec && now.st_mtim.tv_nsec == elf->status.st_mtim.tv_nsec;
 }
 
+bool elf_file_verify(struct elf_file *elf)
+{
+	return is_unchanged(elf) || elf_file_fault(elf, "it changed while it was being read");
+}
+
 int elf_file_descriptor(struct elf_file *elf)
 {
 	if (elf->fd >= 0)
@@ -64,9 +69,7 @@ bool elf_file_read(struct elf_file *elf, uint64_t offset, void *buffer, size_t s
 		else if (got == 0 || errno != EINTR)
 			break;
 	}
-	if (!is_unchanged(elf))
-		return elf_file_fault(elf, "it changed while it was being read");
-	return done == size || elf_file_fault(elf, "reading it failed");
+	return elf_file_verify(elf) && (done == size || elf_file_fault(elf, "reading it failed"));
 }
 
 struct build_id build_id_from_bytes(const uint8_t *bytes, size_t size)

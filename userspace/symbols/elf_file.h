@@ -48,6 +48,8 @@ void elf_file_rest(struct elf_file *elf);
 /* The descriptor, which it still owns, or -1. */
 int elf_file_descriptor(struct elf_file *elf);
 MUST_USE bool elf_file_read(struct elf_file *elf, uint64_t offset, void *buffer, size_t size);
+/* For those who read from the descriptor themselves: false if the file has changed meanwhile. */
+MUST_USE bool elf_file_verify(struct elf_file *elf);
 /* Records a fault and returns false. */
 bool elf_file_fault(struct elf_file *elf, const char *damage);
 

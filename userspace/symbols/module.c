@@ -96,11 +96,13 @@ static uint32_t add_string(struct module *module, const char *text)
 	return text ? intern(module, &module->strings, text, strlen(text)) : 0;
 }
 
-static uint32_t add_name(struct module *module, const char *raw)
+static uint32_t add_name(struct module *module, const struct resolution *resolution, const char *raw)
 {
 	uint32_t raw_id = add_string(module, raw);
-	uint32_t *shown = table_put(&module->shown, &raw_id, NULL);
 
+	if (resolution->is_verbatim)
+		return raw_id;
+	uint32_t *shown = table_put(&module->shown, &raw_id, NULL);
 	if (!*shown) {
 		AUTO_FREE char *name = names_display(raw, module->context->options);
 
@@ -126,7 +128,7 @@ static uint32_t add_outer_name(struct module *module, const struct resolution *r
 
 	if (!raw)
 		return add_address_name(module, resolution->start);
-	uint32_t name = add_name(module, raw);
+	uint32_t name = add_name(module, resolution, raw);
 	if (!resolution->is_stub)
 		return name;
 	AUTO_FREE char *stub = mem_printf("%s@plt", interner_string(&module->strings, name));
@@ -156,13 +158,13 @@ static void find_places(struct module *module, uint64_t offset, struct place_vec
 		vec_push(places, { add_address_name(module, offset) });
 		return;
 	}
-	struct resolution resolution = resolve_address(module->sources, address);
+	struct resolution resolution = resolve_address(module->sources, address, offset);
 	const struct source_frame *frames = resolution.frames.items;
 	vec_push(places, place_of(module, add_outer_name(module, &resolution), &frames[0]));
 	for (size_t i = 1; i < resolution.frames.len && !module->context->options->no_inline; i++) {
 		const char *raw = resolve_raw_name(&frames[i]);
 
-		vec_push(places, place_of(module, add_name(module, raw ? raw : "[unnamed]"), &frames[i]));
+		vec_push(places, place_of(module, add_name(module, &resolution, raw ? raw : "[unnamed]"), &frames[i]));
 	}
 	vec_free(&resolution.frames);
 }
@@ -191,33 +193,16 @@ const struct place *module_find(struct module *module, uint64_t offset, size_t *
 	return chain.bytes;
 }
 
-struct function_walk {
-	struct module *module;
-	function_visitor *visit;
-	void *context;
-};
-
-static void visit_symbol(void *context, const char *raw, uint64_t address)
-{
-	struct function_walk *walk = context;
-	uint64_t offset;
-
-	if (names_is_piece(raw) || !elf_file_offset(walk->module->sources->program, address, &offset))
-		return;
-	AUTO_FREE char *name = names_display(raw, walk->module->context->options);
-	walk->visit(walk->context, name, raw, offset);
-}
-
 void module_each_function(struct module *module, function_visitor *visit, void *context)
 {
 	/* The visitor may ask for frames, which can close the sources. So the walk has sources of its own. */
-	struct function_walk walk = { module_create(module->file, module->context), visit, context };
+	struct module *own = module_create(module->file, module->context);
 
-	open_sources(walk.module);
-	if (walk.module->sources)
-		resolve_each_function(walk.module->sources, visit_symbol, &walk);
-	rest_sources(walk.module);
-	module_destroy(walk.module);
+	open_sources(own);
+	if (own->sources)
+		resolve_each_function(own->sources, visit, context);
+	rest_sources(own);
+	module_destroy(own);
 }
 
 size_t module_memory(const struct module *module)

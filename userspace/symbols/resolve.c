@@ -5,10 +5,11 @@
 
 /* The longest function that is only a jump: endbr64 and jmp. */
 #define WRAPPER_SIZE_MAX 9
+#define GO_DEPTH_MAX 128
 
 struct query {
 	struct sources *sources;
-	uint64_t address;
+	uint64_t address, offset;
 	struct resolution result;
 };
 
@@ -33,6 +34,26 @@ static const char *from_stub(struct query *query)
 		target.name = symtab_find_indirect(sources_table(query->sources, which), target.resolver);
 	query->result.is_stub = target.name;
 	return target.name;
+}
+
+/* Go's own table comes before the symbol table, so that stripping a program changes none of its frames. */
+static const char *from_go(struct query *query)
+{
+	const struct go_table *table = sources_go(query->sources);
+	struct go_frame frames[GO_DEPTH_MAX];
+	size_t count = table ? go_table_frames(table, query->offset, frames, ARRAY_LEN(frames)) : 0;
+
+	if (!count || !frames[count - 1].name[0])
+		return NULL;
+	for (size_t i = count; i-- > 0;)
+		vec_push(&query->result.frames,
+			 { .name = frames[i].name,
+			   .declared_file = frames[i].file,
+			   .declared_line = frames[i].start_line,
+			   .file = frames[i].file,
+			   .line = query->sources->context->options->lines ? frames[i].line : 0 });
+	query->result.is_verbatim = true;
+	return frames[count - 1].name;
 }
 
 /* It names nothing yet, because symbol tables know the public name of a function, and DWARF does not. */
@@ -65,9 +86,11 @@ static const char *from_tables(struct query *query)
 /* A symbol of size zero reaches as far as the unwind table says that the function which starts there does. */
 static const char *from_labels(struct query *query)
 {
+	const struct function_range *function = sources_function_at(query->sources, query->offset);
 	const char *name = NULL;
 
-	/*START*/
+	if (function)
+		query->result.start -= query->offset - function->start;
 	for (enum table_source which = 0; which < TABLE_COUNT && !name; which++)
 		name = symtab_find_label(sources_table(query->sources, which), query->result.start, query->address);
 	return name;
@@ -106,11 +129,12 @@ static const char *from_vdso_wrapper(struct query *query)
 	return search.wrapper && !search.is_ambiguous ? symtab_find(table, search.wrapper, NULL) : NULL;
 }
 
-static name_source *const chain[] = { from_stub, read_dwarf, from_tables, from_dwarf, from_labels, from_vdso_wrapper };
+static name_source *const chain[] = { from_stub,  from_go,     read_dwarf,	 from_tables,
+				      from_dwarf, from_labels, from_vdso_wrapper };
 
-struct resolution resolve_address(struct sources *sources, uint64_t address)
+struct resolution resolve_address(struct sources *sources, uint64_t address, uint64_t offset)
 {
-	struct query query = { sources, address, { .start = address } };
+	struct query query = { sources, address, offset, { .start = address } };
 	const char *name = NULL;
 
 	for (size_t i = 0; i < ARRAY_LEN(chain) && !name; i++)
@@ -122,12 +146,38 @@ struct resolution resolve_address(struct sources *sources, uint64_t address)
 	return query.result;
 }
 
-void resolve_each_function(struct sources *sources, symtab_visitor *visit, void *context)
+struct function_walk {
+	const struct sources *sources;
+	const struct go_table *go;
+	function_visitor *visit;
+	void *context;
+};
+
+static void visit_symbol(void *context, const char *raw, uint64_t address)
 {
+	const struct function_walk *walk = context;
+	struct go_frame frame;
+	uint64_t offset;
+
+	if (names_is_piece(raw) || !elf_file_offset(walk->sources->program, address, &offset) ||
+	    (walk->go && go_table_frames(walk->go, offset, &frame, 1)))
+		return;
+	AUTO_FREE char *name = names_display(raw, walk->sources->context->options);
+	walk->visit(walk->context, name, raw, offset);
+}
+
+void resolve_each_function(struct sources *sources, function_visitor *visit, void *context)
+{
+	struct function_walk walk = { sources, sources_go(sources), visit, context };
+	struct go_function function;
+
+	for (size_t i = 0; walk.go && i < go_table_count(walk.go); i++)
+		if (go_table_function(walk.go, i, &function) && function.name[0])
+			visit(context, function.name, function.name, function.start);
 	for (enum table_source which = 0; which < TABLE_COUNT; which++) {
 		struct symtab *table = sources_table(sources, which);
 
-		symtab_each(table, visit, context);
+		symtab_each(table, visit_symbol, &walk);
 		/* A full table has all that the later ones have. MiniDebugInfo has just what .dynsym lacks. */
 		if (table && which != TABLE_MINI)
 			return;

@@ -8,12 +8,13 @@ struct resolution {
 	 * `linkage_name` is the raw name to show, or NULL if the code has none. */
 	struct source_frame_vec frames;
 	bool is_stub; /* the name is that of the function that a stub leads to */
+	bool is_verbatim; /* the names are Go's, which are not mangled, and in which .part or @ mean nothing */
 	uint64_t start; /* for code without a name: where its function starts, or else the address itself */
 };
 
 /* The caller frees `frames`. */
-struct resolution resolve_address(struct sources *sources, uint64_t address);
-/* Visits the file's functions with their raw names and addresses, each once. */
-void resolve_each_function(struct sources *sources, symtab_visitor *visit, void *context);
+struct resolution resolve_address(struct sources *sources, uint64_t address, uint64_t offset);
+/* See symbolizer_each_function(). */
+void resolve_each_function(struct sources *sources, function_visitor *visit, void *context);
 /* The raw name that DWARF gives a frame, or NULL. */
 const char *resolve_raw_name(const struct source_frame *frame);

@@ -34,6 +34,8 @@ void sources_destroy(struct sources *sources)
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		symtab_destroy(sources->tables[i]);
 	debug_info_destroy(sources->debug_info);
+	go_table_destroy(sources->go);
+	vec_free(&sources->functions);
 	plt_destroy(sources->plt);
 	error_destroy(sources->problem);
 	elf_file_destroy(sources->mini);
@@ -41,6 +43,15 @@ void sources_destroy(struct sources *sources)
 	elf_file_destroy(sources->separate);
 	elf_file_destroy(sources->program);
 	free(sources);
+}
+
+/* True the first time, unless there is a hurry. */
+static bool should_load(const struct sources *sources, bool *has_tried)
+{
+	if (*has_tried || symbol_context_hurries(sources->context))
+		return false;
+	*has_tried = true;
+	return true;
 }
 
 static struct symtab *load_table(struct sources *sources, enum table_source which)
@@ -56,10 +67,8 @@ static struct symtab *load_table(struct sources *sources, enum table_source whic
 
 struct symtab *sources_table(struct sources *sources, enum table_source which)
 {
-	if (!sources->has_tried_table[which] && !symbol_context_hurries(sources->context)) {
-		sources->has_tried_table[which] = true;
+	if (should_load(sources, &sources->has_tried_table[which]))
 		sources->tables[which] = load_table(sources, which);
-	}
 	return sources->tables[which];
 }
 
@@ -77,14 +86,30 @@ static struct debug_info *load_debug_info(struct sources *sources)
 
 struct debug_info *sources_debug_info(struct sources *sources)
 {
-	/* Any look-up in DWARF may have to read a unit. */
-	if (symbol_context_hurries(sources->context))
-		return NULL;
-	if (!sources->has_tried_debug_info) {
-		sources->has_tried_debug_info = true;
+	if (should_load(sources, &sources->has_tried_debug_info))
 		sources->debug_info = load_debug_info(sources);
+	/* Any look-up in DWARF may have to read a unit. */
+	return symbol_context_hurries(sources->context) ? NULL : sources->debug_info;
+}
+
+const struct go_table *sources_go(struct sources *sources)
+{
+	if (should_load(sources, &sources->has_tried_go) && elf_file_descriptor(sources->program) >= 0) {
+		sources->go = go_table_read(sources->program->fd, true);
+		if (!elf_file_verify(sources->program))
+			go_table_destroy(TAKE(sources->go));
 	}
-	return sources->debug_info;
+	return sources->go;
+}
+
+const struct function_range *sources_function_at(struct sources *sources, uint64_t offset)
+{
+	if (should_load(sources, &sources->has_tried_functions) && elf_file_descriptor(sources->program) >= 0) {
+		sources->functions = function_ranges_read(sources->program->fd);
+		if (!elf_file_verify(sources->program))
+			vec_free(&sources->functions);
+	}
+	return function_ranges_find(&sources->functions, offset);
 }
 
 static struct error *damage_of(const struct sources *sources, const struct elf_file *elf)
@@ -123,6 +148,8 @@ size_t sources_memory(const struct sources *sources)
 
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		total += symtab_memory(sources->tables[i]);
+	total += sizeof(struct function_range) * sources->functions.capacity;
+	total += sources->go ? go_table_size(sources->go) : 0;
 	return total + (sources->mini ? (size_t)sources->mini->status.st_size : 0);
 }
 

@@ -5,6 +5,8 @@
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/plt.h"
 #include "symbols/symtab.h"
+#include "unwind/functions.h"
+#include "unwind/go_table.h"
 
 enum table_source { TABLE_OWN, TABLE_SEPARATE, TABLE_MINI, TABLE_DYNAMIC, TABLE_COUNT };
 
@@ -16,10 +18,11 @@ struct sources {
 	bool missed;
 
 	struct symtab *tables[TABLE_COUNT];
-	bool has_tried_table[TABLE_COUNT];
 	struct debug_info *debug_info;
-	bool has_tried_debug_info;
+	struct go_table *go;
+	struct function_ranges functions;
 	struct plt *plt;
+	bool has_tried_table[TABLE_COUNT], has_tried_debug_info, has_tried_go, has_tried_functions;
 };
 
 /* NULL, with errno, as for elf_file_open(). `file` and `context` must outlive it. */
@@ -29,6 +32,9 @@ void sources_destroy(struct sources *sources);
 /* These give NULL for what the file lacks, and in a hurry for what is not yet loaded. */
 struct symtab *sources_table(struct sources *sources, enum table_source which);
 struct debug_info *sources_debug_info(struct sources *sources);
+const struct go_table *sources_go(struct sources *sources);
+/* The function that the unwind table has at a file offset. */
+const struct function_range *sources_function_at(struct sources *sources, uint64_t offset);
 
 /* Ends a look-up: closes descriptors and warns of damage. False if a lack of descriptors spoiled it, in which case the
  * sources should be destroyed and opened again. */

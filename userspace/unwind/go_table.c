@@ -23,7 +23,7 @@ struct go_table {
 /* What is used of the runtime's struct _func. */
 struct record {
 	uint32_t start, end; /* from the start of the text */
-	uint32_t name, sp_deltas, files, lines, unit, inline_indices, inline_tree;
+	uint32_t name, sp_deltas, files, lines, unit, start_line, inline_indices, inline_tree;
 	uint8_t flags;
 };
 
@@ -85,7 +85,8 @@ static bool read_record(const struct go_table *table, size_t index, struct recor
 	uint64_t value_count = cursor_u32(&cursor);
 
 	record->unit = cursor_u32(&cursor);
-	cursor_take(&cursor, is_1_18(table) ? 1 : 5);
+	record->start_line = is_1_18(table) ? 0 : cursor_u32(&cursor);
+	cursor_u8(&cursor);
 	record->flags = cursor_u8(&cursor);
 	cursor_u8(&cursor);
 	uint8_t data_count = cursor_u8(&cursor);
@@ -222,7 +223,8 @@ static struct go_frame frame_at(const struct go_table *table, const struct recor
 }
 
 /* The name of inlined call `index`, and an address that stands for the place of the call; or NULL. */
-static const char *inlined_call(const struct go_table *table, const struct record *record, int32_t index, uint32_t *at)
+static const char *inlined_call(const struct go_table *table, const struct record *record, int32_t index, uint32_t *at,
+				uint32_t *start_line)
 {
 	struct cursor cursor = image_cursor(&table->function_data);
 	uint64_t size = is_1_18(table) ? 20 : 16, name_field = is_1_18(table) ? 12 : 4;
@@ -231,6 +233,7 @@ static const char *inlined_call(const struct go_table *table, const struct recor
 	const char *name = name_at(table, cursor_u32(&cursor));
 
 	*at = cursor_u32(&cursor);
+	*start_line = is_1_18(table) ? 0 : cursor_u32(&cursor);
 	return !cursor.failed && *name && *at < record->end - record->start ? name : NULL;
 }
 
@@ -238,7 +241,7 @@ static const char *inlined_call(const struct go_table *table, const struct recor
 static size_t inlined_frames(const struct go_table *table, const struct record *record, uint32_t *at,
 			     struct go_frame *frames)
 {
-	uint32_t inner = *at, outer;
+	uint32_t inner = *at, outer, start_line;
 
 	for (size_t count = 0; count < MAX_INLINE_DEPTH; count++, inner = outer) {
 		int32_t index = value_for(table, record->inline_indices, inner);
@@ -247,11 +250,12 @@ static size_t inlined_frames(const struct go_table *table, const struct record *
 			*at = inner;
 			return count;
 		}
-		const char *name = inlined_call(table, record, index, &outer);
+		const char *name = inlined_call(table, record, index, &outer, &start_line);
 
 		if (!name)
 			break;
 		frames[count] = frame_at(table, record, inner, name);
+		frames[count].start_line = start_line;
 	}
 	return 0;
 }
@@ -266,7 +270,8 @@ size_t go_table_frames(const struct go_table *table, uint64_t offset, struct go_
 	uint32_t at = (uint32_t)(offset - table->text_offset) - record.start;
 	size_t count = inlined_frames(table, &record, &at, found);
 
-	found[count++] = frame_at(table, &record, at, name_at(table, record.name));
+	found[count] = frame_at(table, &record, at, name_at(table, record.name));
+	found[count++].start_line = is_1_18(table) ? frame_at(table, &record, 0, "").line : record.start_line;
 	limit = MIN(limit, count);
 	memcpy(frames, found + count - limit, limit * sizeof(*frames));
 	return limit;

@@ -19,6 +19,8 @@ size_t go_table_size(const struct go_table *table);
 struct go_frame {
 	const char *name, *file;
 	uint32_t line; /* 0 if unknown */
+	/* Before Go 1.20 this is the line of the function's first instruction, and unknown for an inlined one. */
+	uint32_t start_line;
 };
 
 /* Fills `frames` for a file offset, innermost first, and returns how many: 0 outside Go code. The last is the real

@@ -15,6 +15,11 @@ func outer() { // declares outer
 	for i := 0; i < 300000; i++ {
 		value = inner(value) // runs outer
 	}
+	keep(value)
+}
+
+//go:noinline
+func keep(value uint64) {
 	sink = value
 }
 
