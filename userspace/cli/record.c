@@ -14,8 +14,6 @@
 
 #define COLLECT_INTERVAL (2 * NS_PER_S)
 #define STATUS_INTERVAL (200 * NS_PER_MS)
-/* How long a command gets to act on a signal before flametap leaves it running. */
-#define SIGNAL_GRACE (2 * NS_PER_S)
 #define NEVER UINT64_MAX
 
 struct record_arguments {
@@ -32,7 +30,7 @@ struct run {
 	struct interrupts interrupts;
 	struct VEC(struct rotation) rotations; /* for each output, under --every */
 	struct profile *profile;
-	bool write_failed, was_interrupted;
+	bool write_failed;
 };
 
 static void free_paths(struct string_vec *paths)
@@ -132,7 +130,6 @@ static bool sleep_until(struct run *run, uint64_t time)
 	uint64_t left = time > now ? time - now : 0;
 
 	ppoll(fds, ARRAY_LEN(fds), &(struct timespec){ (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) }, NULL);
-	run->was_interrupted = fds[0].revents != 0;
 	return !fds[0].revents && !fds[1].revents;
 }
 
@@ -201,30 +198,6 @@ static void finish(struct run *run)
 	print_own_cost(capture);
 }
 
-/* The end of a recording never ends its command. */
-static void wait_for_command(struct run *run)
-{
-	struct launch *launch = &run->recording.launch;
-	uint64_t give_up = NEVER;
-
-	if (!launch_reap(launch, false) && !run->was_interrupted)
-		notice("the recording is over, and %s (PID %d) goes on; waiting for it to end", launch->path,
-		       launch->pid);
-	while (!launch_reap(launch, false)) {
-		bool is_signalled = poll(&(struct pollfd){ run->interrupts.fd, POLLIN }, 1, 10) > 0;
-
-		if (is_signalled && give_up == NEVER)
-			give_up = clock_now() + SIGNAL_GRACE;
-		if (clock_now() >= give_up) {
-			notice("%s (PID %d) has not ended, and is left running", launch->path, launch->pid);
-			break;
-		}
-		if (is_signalled)
-			usleep(10000);
-	}
-	run->interrupts.command = 0;
-}
-
 static struct error *record(struct run *run, const struct string_vec *operands)
 {
 	TRY(recording_prepare(&run->recording, &run->arguments->recording, operands,
@@ -239,7 +212,7 @@ static struct error *record(struct run *run, const struct string_vec *operands)
 	sample(run);
 	finish(run);
 	capture_destroy(TAKE(run->recording.capture));
-	wait_for_command(run);
+	recording_wait_for_command(&run->recording, &run->interrupts);
 	return NULL;
 }
 

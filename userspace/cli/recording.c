@@ -1,5 +1,12 @@
 #include "cli/recording.h"
 
+#include "base/clock.h"
+
+#include <poll.h>
+
+/* How long a command gets to act on a signal before flametap leaves it running. */
+#define SIGNAL_GRACE (2 * NS_PER_S)
+
 #define AT(field) offsetof(struct recording_arguments, field)
 
 const struct option_row target_option_rows[] = {
@@ -111,6 +118,29 @@ struct error *recording_start(struct recording *recording)
 {
 	TRY(capture_start(&recording->options, &recording->capture));
 	return recording->launch.pid ? launch_release(&recording->launch) : NULL;
+}
+
+static bool is_signalled(const struct interrupts *interrupts, int milliseconds)
+{
+	return poll(&(struct pollfd){ interrupts->fd, POLLIN }, 1, milliseconds) > 0;
+}
+
+void recording_wait_for_command(struct recording *recording, struct interrupts *interrupts)
+{
+	struct launch *launch = &recording->launch;
+
+	if (!launch_reap(launch, false) && !is_signalled(interrupts, 0))
+		notice("the recording is over, and %s (PID %d) goes on; waiting for it to end", launch->path,
+		       launch->pid);
+	while (!launch_reap(launch, false) && !is_signalled(interrupts, 10))
+		continue;
+	for (uint64_t give_up = clock_now() + SIGNAL_GRACE; !launch_reap(launch, false); usleep(10000)) {
+		if (clock_now() >= give_up) {
+			notice("%s (PID %d) has not ended, and is left running", launch->path, launch->pid);
+			break;
+		}
+	}
+	interrupts->command = 0;
 }
 
 void recording_deinit(struct recording *recording)

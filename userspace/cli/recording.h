@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "cli/interrupts.h"
 #include "cli/launch.h"
 #include "cli/options.h"
 #include "cli/symbol_options.h"
@@ -38,4 +39,6 @@ MUST_USE struct error *recording_prepare(struct recording *recording, const stru
 					 const struct string_vec *operands, bool stdout_to_stderr);
 /* Starts the sampler, and then the command. */
 MUST_USE struct error *recording_start(struct recording *recording);
+/* The end of a recording never ends its command. After a signal, this waits only briefly. Sets launch.status. */
+void recording_wait_for_command(struct recording *recording, struct interrupts *interrupts);
 void recording_deinit(struct recording *recording);
