@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "serve/access.h"
 #include "serve/history.h"
+#include "serve/job.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -63,6 +64,24 @@ static void the_history_gives_up_time_to_stay_within_its_memory(void **state)
 	history.max_bytes = 1;
 	add_slices(&history, now, 1, NS_PER_S);
 	assert_int_equal(samples_in_last(&history, 300), 1);
+}
+
+static void notes_that_differ_only_in_figures_are_kept_once_and_say_so(void **state)
+{
+	AUTO(profile) sum = profile_create();
+
+	for (int i = 0; i < 3; i++) {
+		AUTO(profile) slice = profile_create();
+		AUTO_FREE char *note = mem_printf("The probes were hit %d times.", i);
+
+		profile_add_once(slice, &slice->info.notes, "The kernel throttled sampling.");
+		profile_add_once(slice, &slice->info.notes, note);
+		job_merge(sum, slice);
+	}
+	assert_int_equal(sum->info.notes.len, 2);
+	assert_string_equal(profile_string(sum, sum->info.notes.items[0]), "The kernel throttled sampling.");
+	assert_non_null(
+		strstr(profile_string(sum, sum->info.notes.items[1]), "0 times. These figures are for one second"));
 }
 
 static void only_loopback_names_pass_as_the_host(void **state)
@@ -153,6 +172,7 @@ int main(void)
 		cmocka_unit_test(the_history_is_exact_for_recent_seconds_and_forgets_old_ones),
 		cmocka_unit_test(a_flood_of_short_slices_makes_no_more_parts),
 		cmocka_unit_test(the_history_gives_up_time_to_stay_within_its_memory),
+		cmocka_unit_test(notes_that_differ_only_in_figures_are_kept_once_and_say_so),
 		cmocka_unit_test(only_loopback_names_pass_as_the_host),
 		cmocka_unit_test(an_address_is_loopback_only_if_it_says_so),
 		cmocka_unit_test(only_the_whole_token_matches),

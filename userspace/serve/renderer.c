@@ -12,7 +12,7 @@ static void render(const struct renderer *renderer, struct job *job)
 		history_read(&renderer->history, job->span, job->profile);
 	if (renderer->max_stacks)
 		profile_lighten(&job->profile, renderer->max_stacks);
-	job->format.write(job->profile, &(struct write_options){ 0 }, out);
+	job->format.write(job->profile, renderer->write, out);
 	error_report(output_finish(out));
 	profile_destroy(TAKE(job->profile));
 	/* An answer takes far more memory than the server does at rest, and malloc would keep it. */

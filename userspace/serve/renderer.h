@@ -7,6 +7,7 @@
 struct renderer {
 	struct history history;
 	size_t max_stacks; /* 0 for no limit */
+	const struct write_options *write;
 	struct job_queue *in, *out;
 };
 

@@ -9,6 +9,7 @@ struct server_options {
 	const char *token_file; /* or NULL */
 	uint64_t history; /* nanoseconds */
 	uint64_t max_stacks; /* 0 for no limit */
+	struct write_options write;
 	/* A query spells formats and times as the command line does. */
 	struct error *(*find_format)(const char *name, struct job_format *format);
 	struct error *(*parse_duration)(const char *text, uint64_t *nanoseconds);
@@ -22,5 +23,5 @@ void server_destroy(struct server *server);
 DEFINE_AUTO(server)
 
 /* Serves until `stop_fd` is readable or the capture's targets have ended. Windows that are open then are answered
- * with what they have. */
+ * with what they have. SIGPIPE must be ignored. */
 MUST_USE struct error *server_run(struct server *server, struct capture *capture, int stop_fd);
