@@ -82,8 +82,7 @@ struct thread_struct {
 };
 
 struct uprobe_task {
-	unsigned long vaddr;
-	struct uprobe *active_uprobe;
+	unsigned long vaddr, xol_vaddr;
 };
 
 struct task_struct {

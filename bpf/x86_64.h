@@ -12,6 +12,7 @@ struct event_context {
 };
 
 #define SEGMENT_USER_32 0x23
+#define LONGEST_INSTRUCTION 15
 #define BREAKPOINT_BYTE 0xcc
 
 INLINE bool registers_are_users(const struct unwind_registers *registers)
@@ -31,7 +32,7 @@ INLINE __u64 thread_pointer(struct task_struct *task)
 }
 
 /* While the kernel handles a uprobe, the saved pc is past the breakpoint, or in the page where the displaced
- * instruction is stepped. The rule for the probed instruction itself is the one that holds. Breakpoint bytes
+ * instruction is stepped. This puts it where the tables expect it. Breakpoint bytes
  * also pad the space before aligned functions. */
 INLINE void undo_uprobe(struct task_struct *task, struct unwind_registers *registers)
 {
@@ -40,8 +41,8 @@ INLINE void undo_uprobe(struct task_struct *task, struct unwind_registers *regis
 
 	if (!probed)
 		return;
-	if (probed->active_uprobe)
-		registers->ip = probed->vaddr;
+	if (probed->xol_vaddr && registers->ip - probed->xol_vaddr <= LONGEST_INSTRUCTION)
+		registers->ip += probed->vaddr - probed->xol_vaddr;
 	else if (registers->orig_ax == ~0ULL && registers->ip % 16 &&
 		 !bpf_probe_read_user(&before, 1, (void *)(registers->ip - 1)) && before == BREAKPOINT_BYTE)
 		registers->ip--;

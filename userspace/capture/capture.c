@@ -268,9 +268,9 @@ void capture_collect(struct capture *capture, struct profile *profile, bool more
 		describe(capture, profile);
 	info->duration += window->ended - window->began;
 	struct ledger ledger = ledger_open(profile, &capture->options, capture->profile_start);
-	collector_add(&capture->collector, window, &ledger, more_to_come);
 	if (capture->probes)
 		probes_enter_totals(capture->probes, window, capture->collector.symbolizer, &ledger);
+	collector_add(&capture->collector, window, &ledger, more_to_come);
 	add_notes(window, profile);
 	if (!more_to_come)
 		close_profile(capture, profile);

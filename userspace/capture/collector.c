@@ -86,6 +86,12 @@ static void mark_probe_overhead(struct pass *pass, size_t first)
 	}
 }
 
+static bool is_probe_skid(const struct pass *pass, const struct raw_stack *user)
+{
+	return pass->profile->metrics.items[pass->ledger->weight].unit == UNIT_NANOSECONDS && user->locations &&
+	       table_index(&pass->window->probe_skid, window_path(pass->window, user).frames) != TABLE_ABSENT;
+}
+
 static void push_kernel_part(struct pass *pass, const struct raw_stack *kernel, enum count_kind kind)
 {
 	const struct capture_options *options = pass->collector->options;
@@ -166,6 +172,8 @@ static uint32_t enter_count(struct pass *pass, const struct count_key *key, cons
 		account_user_stack(pass, user, sums->count);
 	if (kernel)
 		push_kernel_part(pass, kernel, key->kind);
+	else if (user && key->kind == COUNT_EVENT && is_probe_skid(pass, user))
+		push_marker(pass, MARKER_PROBE_OVERHEAD);
 	push_leaf(pass, key->kind);
 	return ledger_enter(pass->ledger, add_thread(pass, thread), &pass->frames, key->kind, sums);
 }

@@ -45,3 +45,37 @@ void probe_totals_enter(const struct probe_counter_vec *counters, const struct w
 				totals);
 	}
 }
+
+static bool is_near_probe(const struct probe_counter_vec *counters, const struct location *location)
+{
+	enum { LONGEST_INSTRUCTION = 15 };
+
+	vec_each (counter, counters) {
+		if (location->kind == LOCATION_FILE && location->file == counter->file &&
+		    location->address - counter->site.offset <= LONGEST_INSTRUCTION)
+			return true;
+	}
+	return false;
+}
+
+void probe_totals_find_skid(const struct probe_counter_vec *counters, struct window *window)
+{
+	enum { MOST_SKID_NS = 3000 };
+	AUTO_TABLE struct table times = TABLE(uint32_t, double);
+
+	for (size_t i = 0; i < window->counts.len; i++) {
+		const struct count_key *key = table_key(&window->counts, i);
+		const struct raw_stack *user = table_get(&window->stacks, &key->user_stack);
+
+		if (key->kind != COUNT_EVENT || key->kernel_stack || !user || !user->locations)
+			continue;
+		const uint32_t *leaf = window_path(window, user).frames;
+		if (is_near_probe(counters, window_location(window, *leaf)))
+			*(double *)table_put(&times, leaf, NULL) +=
+				((const struct sums *)table_value(&window->counts, i))->weight;
+	}
+	for (size_t i = 0; i < times.len; i++) {
+		if (*(double *)table_value(&times, i) <= (double)window->totals.probe_hits * MOST_SKID_NS)
+			table_insert(&window->probe_skid, table_key(&times, i), NULL);
+	}
+}

@@ -43,7 +43,7 @@ struct offer {
 
 struct probes {
 	const struct capture_options *options;
-	int program;
+	const struct program *program;
 	struct worker *worker;
 	atomic_bool is_stopped;
 
@@ -67,7 +67,7 @@ struct error *probes_create(const struct capture_options *options, const struct 
 	*probes = mem_alloc(sizeof(**probes));
 	**probes = (struct probes){
 		.options = options,
-		.program = program->on_probe,
+		.program = program,
 		.symbolizer = symbolizer_create(&options->symbols),
 		.files = TABLE(struct inode_key, struct probed_file),
 		.attachments = TABLE(struct attachment_key, struct u32_vec),
@@ -168,31 +168,47 @@ static void mark_missed(struct probes *probes, bool calls, bool allocations)
 	pthread_mutex_unlock(&probes->lock);
 }
 
-static struct error *attach_site(struct probes *probes, const struct probed_file *probed, size_t index, int fd,
-				 uint32_t pid, struct u32_vec *links)
+/* Returns an errno value, or 0. */
+static int attach_sites(const struct uprobe_target *target, const struct probed_file *probed, size_t first,
+			size_t count, struct u32_vec *links)
 {
-	/* The kernel's own ENOTSUPP, for an instruction that it cannot step. */
-	enum { KERNEL_NOT_SUPPORTED = 524 };
-	const struct probe_site *site = &probed->sites.items[index];
-	bool is_allocator = site->role >= PROBE_MALLOC;
-	int link = uprobe_attach(probes->program, fd, site->offset,
-				 PROBE_COOKIE(site->role, site->reg, is_allocator ? 0 : probed->first_counter + index),
-				 pid == EVERY_PROCESS ? -1 : (int)pid);
-	int code = errno;
+	AUTO_VEC struct u64_vec offsets = { 0 };
+	AUTO_VEC struct u64_vec cookies = { 0 };
 
-	probes->has_scoped[is_allocator] |= pid != EVERY_PROCESS;
-	if (link < 0 || probes->worker)
-		mark_missed(probes, !is_allocator, is_allocator);
-	if (link >= 0)
-		vec_push(links, (uint32_t)link);
-	if (link >= 0 || code == ESRCH)
-		return NULL;
-	if (code == KERNEL_NOT_SUPPORTED || code == EOPNOTSUPP) {
-		add_note(probes, error_new("the kernel cannot probe the instruction at %s+0x%lx",
-					   file_path(probed->file), site->offset));
-		return NULL;
+	for (size_t i = first; i < first + count; i++) {
+		const struct probe_site *site = &probed->sites.items[i];
+
+		vec_push(&offsets, site->offset);
+		vec_push(&cookies, PROBE_COOKIE(site->role, site->reg,
+						site->role >= PROBE_MALLOC ? 0 : probed->first_counter + i));
 	}
-	return error_errno(code, "cannot put a uprobe in %s (see 'flametap doctor')", file_path(probed->file));
+	return uprobe_attach(target, offsets.items, cookies.items, count, links);
+}
+
+/* One instruction that the kernel cannot step fails a whole batch, and then the sites go in one by one. */
+static struct error *attach_file(struct probes *probes, const struct probed_file *probed, int fd, uint32_t pid,
+				 struct u32_vec *links)
+{
+	enum { KERNEL_ENOTSUPP = 524 };
+	struct uprobe_target target = { probes->program->on_probe, probes->program->probes_in_batches, fd, pid };
+	bool is_done = target.in_batches && attach_sites(&target, probed, 0, probed->sites.len, links) == 0;
+	const char *path = file_path(probed->file);
+
+	for (size_t i = 0; i < probed->sites.len; i++) {
+		const struct probe_site *site = &probed->sites.items[i];
+		bool is_allocator = site->role >= PROBE_MALLOC;
+		int code = is_done ? 0 : attach_sites(&target, probed, i, 1, links);
+
+		probes->has_scoped[is_allocator] |= pid != EVERY_PROCESS;
+		if (code || probes->worker)
+			mark_missed(probes, !is_allocator, is_allocator);
+		if (code == KERNEL_ENOTSUPP || code == EOPNOTSUPP)
+			add_note(probes,
+				 error_new("the kernel cannot probe the instruction at %s+0x%lx", path, site->offset));
+		else if (code && code != ESRCH)
+			return error_errno(code, "cannot put a uprobe in %s (see 'flametap doctor')", path);
+	}
+	return NULL;
 }
 
 struct error *probes_attach(struct probes *probes, uint32_t pid, struct file *file, bool is_executable)
@@ -215,9 +231,7 @@ struct error *probes_attach(struct probes *probes, uint32_t pid, struct file *fi
 		return NULL;
 	pid = probed->is_probed_everywhere ? EVERY_PROCESS : pid;
 	struct u32_vec *links = table_put(&probes->attachments, &(struct attachment_key){ entry, pid }, &is_new);
-	for (size_t i = 0; is_new && i < probed->sites.len; i++)
-		TRY(attach_site(probes, probed, i, fd, pid, links));
-	return NULL;
+	return is_new ? attach_file(probes, probed, fd, pid, links) : NULL;
 }
 
 /* Taking a probe out is slow, so it waits until there are many. */
@@ -291,7 +305,7 @@ void probes_stop(struct probes *probes)
 	worker_add(probes->worker, mem_alloc(sizeof(struct offer)));
 }
 
-void probes_enter_totals(struct probes *probes, const struct window *window, struct symbolizer *symbolizer,
+void probes_enter_totals(struct probes *probes, struct window *window, struct symbolizer *symbolizer,
 			 const struct ledger *ledger)
 {
 	AUTO_VEC struct probe_counter_vec counters = { 0 };
@@ -299,6 +313,7 @@ void probes_enter_totals(struct probes *probes, const struct window *window, str
 	pthread_mutex_lock(&probes->lock);
 	vec_append(&counters, probes->counters.items, probes->counters.len);
 	pthread_mutex_unlock(&probes->lock);
+	probe_totals_find_skid(&counters, window);
 	probe_totals_enter(&counters, window, symbolizer, ledger);
 }
 

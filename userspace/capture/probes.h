@@ -25,8 +25,8 @@ void probes_offer(struct probes *probes, uint32_t pid, const struct image *image
 /* Takes the probes out, on the other thread. NULL-safe. */
 void probes_stop(struct probes *probes);
 
-/* Adds the window's argument distributions, and the calls whose stacks were lost. */
-void probes_enter_totals(struct probes *probes, const struct window *window, struct symbolizer *symbolizer,
+/* Adds the window's argument distributions, and the calls whose stacks were lost, and fills its `probe_skid`. */
+void probes_enter_totals(struct probes *probes, struct window *window, struct symbolizer *symbolizer,
 			 const struct ledger *ledger);
 /* Says what the probes cost, and what they may have missed. */
 void probes_add_notes(struct probes *probes, uint64_t hits, struct profile *profile);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "capture/requirements.h"
+#include "capture/uprobe.h"
 #include "process/procfs.h"
 
 #include <bpf/bpf.h>
@@ -164,6 +165,10 @@ struct error *program_init(struct program *program, const struct capture_options
 		return error_errno(errno, "cannot open the sampler's BPF object");
 	program->skeleton->rodata->settings = settings_for(program, options, limits);
 	program->skeleton->rodata->settings.cgroup_id = cgroup_id;
+	program->probes_in_batches = program->probe_count && uprobe_has_batches();
+	if (program->probes_in_batches)
+		bpf_program__set_expected_attach_type(program->skeleton->progs.on_probe,
+						      (enum bpf_attach_type)UPROBE_BATCH_ATTACH_TYPE);
 	size_maps(program, options, limits);
 	choose_programs(program, options);
 	if (flametap_bpf__load(program->skeleton) != 0)

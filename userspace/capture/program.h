@@ -16,6 +16,7 @@ struct program {
 	_Atomic uint64_t *target_pids;
 	struct probe_totals *probes; /* two sides for each probe; NULL without probes */
 	size_t probe_count;
+	bool probes_in_batches;
 
 	/* Descriptors that the skeleton owns. */
 	int on_event, on_probe;

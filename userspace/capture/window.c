@@ -12,6 +12,7 @@ struct window *window_create(uint32_t number)
 	window->stacks = TABLE(uint64_t, struct raw_stack);
 	window->locations = TABLE(struct location, uint64_t);
 	window->counts = TABLE(struct count_key, struct sums);
+	window->probe_skid = TABLE_OF_KEYS(uint32_t);
 	window->named = profile_create();
 	return window;
 }
@@ -34,6 +35,7 @@ void window_destroy(struct window *window)
 	table_deinit(&window->stacks);
 	table_deinit(&window->locations);
 	table_deinit(&window->counts);
+	table_deinit(&window->probe_skid);
 	interner_deinit(&window->paths);
 	profile_destroy(window->named);
 	vec_free(&window->ticks);

@@ -63,6 +63,7 @@ struct window {
 	struct side_totals totals; /* of all CPUs */
 	struct VEC(struct probe_totals) probes;
 	struct VEC(struct kernel_change) kernel_changes;
+	struct table probe_skid; /* numbers of locations where samples in user code are the probes' time */
 	bool was_throttled, lost_sideband;
 };
 

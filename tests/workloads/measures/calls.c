@@ -24,7 +24,7 @@ FRAME static long fibonacci(long n)
 
 FRAME static void step(void)
 {
-	KEEP_FRAME();
+	spin(1);
 }
 
 FRAME static void take(const char *ignored, int value)

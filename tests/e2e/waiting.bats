@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# --mode off-cpu and wall, and dump. Folded counts are nanoseconds here.
+
+load helpers
+
+WAITS=$WORKLOADS/measures/waits
+
+setup() {
+	common_setup
+	needs_bpf
+}
+
+# seconds FOLDED REGEX
+seconds() {
+	awk "BEGIN { print $(samples "$1" "$2") / 1e9 }"
+}
+
+line_of() {
+	grep -n "/\* $1 \*/" "$ROOT/tests/workloads/measures/waits.c" | cut -d: -f1
+}
+
+# On a busy machine the thread also waits for a CPU. That is real time, but is no part of the 70 and the 30.
+assert_duty() {
+	local asleep computing
+	"$FLAMETAP" record --mode wall -o p.folded -- "$WAITS" "$1" 1.5 >elapsed 2>log
+	asleep=$(samples p.folded ';main;duty;nap;.*\[waiting: blocked\]$')
+	computing=$(($(samples p.folded ';main;duty;compute') - $(samples p.folded ';main;duty;compute.*\[waiting: ')))
+	assert_between "$((100 * asleep / (asleep + computing)))" 67 73
+	assert_near "$(seconds p.folded ';main;duty')" "$(cat elapsed)" 5
+}
+
+start_deadlock() {
+	start "$WAITS" deadlock
+	eventually is_deadlocked
+}
+
+# The main thread and the two that hold a lock each.
+is_deadlocked() {
+	(($(cat "/proc/$PID"/task/*/syscall | grep -c '^202 0x[0-9a-f]* 0x80 0x2 ') == 2))
+}
+
+switches() {
+	cat "/proc/$1/task/$2/status" | grep ctxt_switches
+}
+
+@test "wall time shows 70% asleep and 30% computing, and sums to the elapsed time" {
+	assert_duty duty
+}
+
+@test "wall time holds for a thread that moves between CPUs" {
+	assert_duty roam
+}
+
+@test "off-cpu leaves out running time, and tells an uninterruptible wait from a blocked one" {
+	"$FLAMETAP" record --mode off-cpu -o p.folded -o p.json -- "$WAITS" vfork 0.3 2>log
+	assert_equal "$(samples p.folded '\[waiting: [a-z]+\]$')" "$(samples p.folded)"
+	assert_between "$(seconds p.folded 'wait_for_vfork;.*\[waiting: uninterruptible\]$')" 0.3 5
+	assert_between "$(seconds p.folded 'nap_in_child;nap;.*\[waiting: blocked\]$')" 0.29 5
+	refute_samples p.folded 'bpf_|trace_sched_switch'
+}
+
+@test "two threads on one CPU are each runnable while the other runs" {
+	local cpu
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	"$FLAMETAP" record --mode off-cpu -o p.folded -- \
+		taskset -c "$cpu" sh -c "'$WORKLOADS/split' 0.3 & '$WORKLOADS/split' 0.3; wait" 2>log
+	assert_between "$(seconds p.folded '^split;.*\[waiting: runnable\]$')" 0.4 600
+	assert_between "$(seconds p.folded '^split;.*\[waiting: blocked\]$')" 0 0.05
+}
+
+@test "--min-wait drops the short waits and reports their sum" {
+	# Twenty naps of 14 ms, and then one of 400 ms.
+	"$FLAMETAP" record --mode off-cpu --min-wait 350ms -o p.folded -o p.json -- \
+		sh -c "'$WAITS' duty 0.4; exec sleep 0.4" >/dev/null 2>log
+	refute_samples p.folded ';nap;.*blocked'
+	assert_between "$(seconds p.folded '^sleep;.*blocked')" 0.39 5
+	assert_matches "$(info p.json '.notes[]')" 'dropped ([2-9][0-9]|[0-9,]{3,}) waits shorter than 350 ms, together ([2-9][0-9][0-9] ms|[0-9.]+ s)'
+}
+
+@test "a mutex convoy points at the line that takes the lock" {
+	"$FLAMETAP" record --mode off-cpu --lines -o p.folded -- "$WAITS" convoy 40 2>log
+	assert_share_at_least p.folded "queue_up[^;]*waits.c:$(line_of convoy)\)?;[^;]*mutex_lock.*blocked" 99 'queue_up.*blocked'
+	assert_between "$(seconds p.folded 'queue_up.*blocked')" 0.2 600
+}
+
+@test "threads that are deadlocked throughout appear for the whole length, and are not woken" {
+	local stuck before
+	start_deadlock
+	stuck=$(grep -l '^202 0x[0-9a-f]* 0x80 0x2 ' "/proc/$PID"/task/*/syscall | head -n 1 | cut -d/ -f5)
+	before=$(switches "$PID" "$stuck")
+	# Longer than the two seconds between collections, so the waits cross windows.
+	"$FLAMETAP" record -p "$PID" -d 2.3 --mode wall --lines -o p.folded 2>log
+	assert_near "$(seconds p.folded "start_thread[^;]*;a_then_b[^;]*:$(line_of 'wants b')\)?;.*futex.*blocked")" 2.3 1
+	assert_near "$(seconds p.folded "start_thread[^;]*;b_then_a[^;]*:$(line_of 'wants a')\)?;.*futex.*blocked")" 2.3 1
+	refute_samples p.folded 'incomplete|lost'
+	assert_equal "$(switches "$PID" "$stuck")" "$before"
+}
+
+@test "each interval of --every gets its own part of a long wait" {
+	start sleep 100
+	eventually has_name "$PID" sleep
+	"$FLAMETAP" record -p "$PID" -d 1 --every 250ms --mode off-cpu -o '%H%M%S.folded' 2>log
+	cat ./*.folded >all
+	assert_between "$(find . -name '*.folded' | wc -l)" 2 5
+	assert_near "$(seconds all 'nanosleep.*blocked')" 1 1
+	refute_samples all 'incomplete|lost'
+}
+
+@test "dump prints sleeping and running threads with their lines" {
+	start_deadlock
+	run -0 --separate-stderr "$FLAMETAP" dump -p "$PID"
+	assert_equal "$(grep -c '^Process' <<<"$output")" 4
+	assert_equal "$(grep -c ': blocked$' <<<"$output")" 3
+	assert_matches "$output" "a_then_b at [^ ]*waits.c:$(line_of 'wants b')"
+	assert_matches "$output" "b_then_a at [^ ]*waits.c:$(line_of 'wants a')"
+	assert_matches "$output" $': (running|runnable)\n(    [^\n]*\n)*    compute at [^\n]*\n    keep_busy at'
+	assert_matches "$output" 'futex[a-z_]* in \[kernel\]'
+	refute_contains "$output" incomplete
+}
+
+@test "waits that find the map of threads full are counted as lost" {
+	FLAMETAP_TEST_LIMITS=waits=1 "$FLAMETAP" record --mode off-cpu --metric samples -o p.folded -o p.json -- \
+		"$WAITS" convoy 10 2>log
+	assert_samples p.folded '\[lost: too many waiting threads\]'
+	assert_accounted p.json p.folded
+}
