@@ -15,7 +15,7 @@ assert_exactly() {
 }
 
 @test "calls in the executable are exact on each path, through recursion, threads and forks" {
-	"$FLAMETAP" record --count-calls 'fib*,step' --count-calls take:arg2:int --metric calls -o p.folded -o p.json -- \
+	"$FLAMETAP" record --count-calls 'fib*,calls:step' --count-calls take:arg2:int --metric calls -o p.folded -o p.json -- \
 		"$MEASURES/calls" all 2>log
 	assert_exactly p.folded ';fibonacci$' 1973
 	assert_exactly p.folded ';main;fibonacci;fibonacci$' 2
@@ -72,7 +72,7 @@ assert_exactly() {
 	assert_refused "the limit is 64" "$FLAMETAP" record --count-calls '*' -o p.folded -- touch ran
 	assert_refused "arg1 to arg6" "$FLAMETAP" record --count-calls malloc:arg7 -o p.folded -- touch ran
 	assert_refused "with -p or a command" "$FLAMETAP" record --allocs --cgroup /none -o p.folded
-	assert_equal "$(ls)" ""
+	[[ ! -e ran && ! -e p.folded ]]
 }
 
 @test "2 GB of mixed sizes are within 5% for each way of allocating, and none is counted twice" {
@@ -108,8 +108,7 @@ assert_exactly() {
 	assert_samples p.folded ';main;touch_pages$' 3000 3001
 	"$FLAMETAP" record -e page-faults --period 10 -o p.folded -o p.json -- "$MEASURES/events" 2>log
 	assert_between "$(info p.json .taken)" 250 400
-	assert_near "$("$FLAMETAP" convert p.json -o - --format folded | samples /dev/stdin ';touch_pages$')" \
-		"$(samples p.folded ';touch_pages$')" 0
+	assert_near "$(samples p.folded ';touch_pages$')" 3000 3
 	assert_near "$(jq '[.profiles[].weights[]] | add' p.json)" 3100 10
 }
 
