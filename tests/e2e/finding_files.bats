@@ -17,9 +17,9 @@ record() {
 	"$FLAMETAP" record --no-inline -o p.folded "$@" 2>log 3>&- || fail "$(<log)"
 }
 
-# attach PID: records it until it ends.
+# attach PID [OPTION]...: records it until it ends.
 attach() {
-	start "$FLAMETAP" record --no-inline -F 999 -o p.folded -p "$1" 2>log
+	start "$FLAMETAP" record --no-inline -F 999 -o p.folded -p "$@" 2>log
 	RECORDER=$PID
 	eventually is_sampling "$RECORDER"
 }
@@ -96,6 +96,26 @@ make_root() {
 	cp "$PROGRAMS/genuine" app
 	record -- sh -c './app 0.08; cp "$PROGRAMS/impostor" app'
 	assert_only_genuine
+}
+
+@test "a large binary that is overwritten in place after its process has exited" {
+	cp "$PROGRAMS/genuine" app && truncate -s 20M app
+	record -- sh -c './app 0.08; cp "$PROGRAMS/impostor" app'
+	assert_only_genuine
+}
+
+@test "a binary that was overwritten before flametap could look gets no names, whatever time cp gives it" {
+	cp "$PROGRAMS/genuine-static" app
+	start sh -c 'until [ -e gate ]; do sleep 0.01; done; ./app 0.08; sleep 0.02; cp -p "$PROGRAMS/impostor-static" app; : >over'
+	attach "$PID" --children
+	kill -STOP "$RECORDER"
+	touch gate
+	eventually test -e over
+	kill -CONT "$RECORDER"
+	finish
+	assert_samples p.folded '^app;.*\[app\+0x' 20
+	refute_samples p.folded impostor
+	assert_contains "$(<log)" "$PWD/app lack names"
 }
 
 @test "two builds that run from one inode keep their own names" {

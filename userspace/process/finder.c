@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/safe_open.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "process/procfs.h"
 
 #include <fcntl.h>
@@ -15,8 +16,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-/* A small file that was written lately is likely to be written again, perhaps in place, before its names are read. */
 enum { COPY_AGE_SECONDS = 3600, COPY_FILE_LIMIT = 4 << 20, COPY_TOTAL_LIMIT = 16 << 20 };
+enum { TARGET_COPY_FILE_LIMIT = 32 << 20, TARGET_COPY_TOTAL_LIMIT = 64 << 20 };
 enum { MOST_ANCESTORS = 8, MOST_UNUSED_FILES = 4096 };
 
 /* One version of one file, by stat. */
@@ -42,6 +43,7 @@ struct finder {
 	struct root_set roots;
 	struct file *vdso;
 	uint64_t copied_size;
+	bool has_few_targets;
 };
 
 struct search {
@@ -51,7 +53,7 @@ struct search {
 	uint64_t mount_namespace;
 };
 
-struct finder *finder_create(void)
+struct finder *finder_create(bool has_few_targets)
 {
 	struct finder *finder = mem_alloc(sizeof(*finder));
 
@@ -59,6 +61,7 @@ struct finder *finder_create(void)
 	finder->aliases = TABLE(struct alias, struct version);
 	finder->searched_namespaces = TABLE_OF_KEYS(uint64_t);
 	finder->vdso = file_from_vdso();
+	finder->has_few_targets = has_few_targets;
 	return finder;
 }
 
@@ -98,6 +101,27 @@ static struct file *use(struct known_file *known)
 	return file_retain(known->file);
 }
 
+/* Package managers replace a file by renaming, which leaves the old one to us. */
+static bool is_packaged(const char *path)
+{
+	return (text_starts_with(path, "/usr/") && !text_starts_with(path, "/usr/local/")) ||
+	       text_starts_with(path, "/lib") || text_starts_with(path, "/bin/") || text_starts_with(path, "/sbin/");
+}
+
+/* cp overwrites a file in place, perhaps before its names are read. That is likely for the user's own programs, and
+ * for a file that was written lately. */
+static bool deserves_copy(const struct finder *finder, const struct stat *status, const char *path)
+{
+	uint64_t total = finder->copied_size + (uint64_t)status->st_size;
+
+	if (!status->st_nlink)
+		return false;
+	if (finder->has_few_targets && !is_packaged(path))
+		return status->st_size <= TARGET_COPY_FILE_LIMIT && total <= TARGET_COPY_TOTAL_LIMIT;
+	return status->st_ctime + COPY_AGE_SECONDS > time(NULL) && status->st_size <= COPY_FILE_LIMIT &&
+	       total <= COPY_TOTAL_LIMIT;
+}
+
 static struct file *adopt(struct finder *finder, int located, const struct stat *status, const struct origin *origin,
 			  struct root *root)
 {
@@ -107,8 +131,7 @@ static struct file *adopt(struct finder *finder, int located, const struct stat 
 
 	if (!known) {
 		AUTO_CLOSE int fd = safe_reopen(located);
-		bool copy = status->st_nlink && status->st_ctime + COPY_AGE_SECONDS > time(NULL) &&
-			    version.size <= COPY_FILE_LIMIT && finder->copied_size + version.size <= COPY_TOTAL_LIMIT;
+		bool copy = deserves_copy(finder, status, origin->path);
 
 		if (fd < 0)
 			return NULL;
@@ -188,7 +211,8 @@ static struct file *through_root(struct finder *finder, struct root *root, const
 		if (type != OVERLAYFS_SUPER_MAGIC && type != BTRFS_SUPER_MAGIC)
 			return NULL;
 	}
-	if (written_since(nanoseconds(status.st_mtim), origin) || !same_generation(located, origin))
+	/* No process vouches for the content, and cp -p sets the time of modification back. */
+	if (written_since(nanoseconds(status.st_ctim), origin) || !same_generation(located, origin))
 		return NULL;
 	return adopt(finder, located, &status, origin, root);
 }

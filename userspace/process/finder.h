@@ -5,7 +5,8 @@
 
 struct finder;
 
-struct finder *finder_create(void);
+/* With `has_few_targets` it spends more memory on copies of files that might be overwritten. */
+struct finder *finder_create(bool has_few_targets);
 void finder_destroy(struct finder *finder);
 
 /* Gives a file to each origin of the image that needs one. `task` is a thread that was just seen in it, and

@@ -25,7 +25,7 @@ struct processes *processes_create(enum following following)
 	struct processes *processes = mem_alloc(sizeof(*processes));
 
 	processes->newest = TABLE(uint32_t, struct image *);
-	processes->finder = finder_create();
+	processes->finder = finder_create(following != FOLLOW_ALL);
 	processes->following = following;
 	return processes;
 }
