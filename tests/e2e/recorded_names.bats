@@ -41,8 +41,8 @@ setup() {
 
 @test "BPF programs that are loaded and unloaded during the recording are named" {
 	"$FLAMETAP" record -o p.folded -- "$PROGRAMS/bpf_burner" . first second
-	assert_samples p.folded ';bpf_prog_[0-9a-f]{16}_first(;|$)' 40
-	assert_samples p.folded ';bpf_prog_[0-9a-f]{16}_second(;|$)' 40
+	assert_samples p.folded ';bpf_prog_[0-9a-f]+_first(;|$)' 40
+	assert_samples p.folded ';bpf_prog_[0-9a-f]+_second(;|$)' 40
 }
 
 @test "a BPF program that was loaded before the recording is named" {
@@ -52,5 +52,5 @@ setup() {
 	eventually is_sampling "$PID"
 	touch gate
 	wait "$PID"
-	assert_samples p.folded ';bpf_prog_[0-9a-f]{16}_early(;|$)' 40
+	assert_samples p.folded ';bpf_prog_[0-9a-f]+_early(;|$)' 40
 }

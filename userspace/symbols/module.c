@@ -67,7 +67,9 @@ static void open_sources(struct module *module)
 		return;
 	}
 	module->is_unreadable = errno != EMFILE && errno != ENFILE;
-	symbol_context_warn(module->context, file_path(module->file), explain(module, errno));
+	/* The kernel's own mappings, such as [vsyscall], are not files. */
+	if (file_path(module->file)[0] != '[')
+		symbol_context_warn(module->context, file_path(module->file), explain(module, errno));
 }
 
 /* False if the answer might be better another time. */

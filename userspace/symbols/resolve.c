@@ -132,6 +132,23 @@ static const char *from_vdso_wrapper(struct query *query)
 static name_source *const chain[] = { from_stub,  from_go,     read_dwarf,	 from_tables,
 				      from_dwarf, from_labels, from_vdso_wrapper };
 
+/* GCC splits functions and may inline a part back, so the function can appear again among the inlined ones. */
+static void name_function(struct source_frame_vec *frames, const char *name)
+{
+	const struct source_frame outer = frames->items[0];
+	const char *described = resolve_raw_name(&outer);
+
+	vec_each (frame, frames) {
+		const char *own = resolve_raw_name(frame);
+
+		if (frame == frames->items ||
+		    (own && described && strcmp(own, described) == 0 && frame->declared_line == outer.declared_line)) {
+			frame->name = NULL;
+			frame->linkage_name = name;
+		}
+	}
+}
+
 struct resolution resolve_address(struct sources *sources, uint64_t address, uint64_t offset)
 {
 	struct query query = { sources, address, offset, { .start = address } };
@@ -141,8 +158,7 @@ struct resolution resolve_address(struct sources *sources, uint64_t address, uin
 		name = chain[i](&query);
 	if (!query.result.frames.len)
 		vec_push(&query.result.frames, { 0 });
-	query.result.frames.items[0].name = NULL;
-	query.result.frames.items[0].linkage_name = name;
+	name_function(&query.result.frames, name);
 	return query.result;
 }
 
