@@ -175,7 +175,7 @@ static bool finish(struct unfinished *stack)
 
 	if (end != WALK_NOT_LOADED)
 		end = locate_all(stack, end);
-	if (end != WALK_NOT_LOADED && (stacks->options->unwind == UNWIND_FP || end == WALK_NO_BUDGET))
+	if (end != WALK_NOT_LOADED && stacks->options->unwind == UNWIND_FP)
 		end = check_last_frame(stack, end);
 	if (stacks->options->unwind == UNWIND_AUTO && (record->end == WALK_NOT_LOADED || record->end == WALK_NO_BUDGET))
 		spaces_publish(stacks->spaces, stack->image, record);
