@@ -23,5 +23,6 @@ __attribute__((constructor)) static void use_built_in_name_services(void)
 	__nss_configure_lookup("group", "files");
 	__nss_configure_lookup("initgroups", "files");
 	__nss_configure_lookup("services", "files");
+	__nss_configure_lookup("protocols", "files");
 	__nss_configure_lookup("hosts", "files dns");
 }
