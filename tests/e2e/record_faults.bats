@@ -122,6 +122,28 @@ on_small_disk() {
 	assert_samples p.folded ';run;sixty'
 }
 
+@test "Ctrl-C while names are being looked up writes what is there, with addresses for the rest" {
+	needs node
+	# A debuginfod server that never answers holds flametap in the middle of that work.
+	start node -e 'const fs = require("fs");
+		const server = require("net").createServer(() => fs.writeFileSync("asked", ""));
+		server.listen(0, "127.0.0.1", () => fs.writeFileSync("port", String(server.address().port)));'
+	eventually test -s port
+	strip -o split "$WORKLOADS/split"
+	start env DEBUGINFOD_URLS="http://127.0.0.1:$(cat port)" DEBUGINFOD_CACHE_PATH="$PWD/cache" no_proxy=127.0.0.1 \
+		"$FLAMETAP" record --debuginfod -o p.folded -o p.json -- sh -c './split 0.2; touch ended' 2>log
+	RECORDER=$PID
+	eventually test -e asked -a -e ended
+	# Should the recording not yet have seen its command end, the first only stops it.
+	kill -INT "$RECORDER"
+	sleep 0.4
+	kill -INT "$RECORDER" 2>/dev/null || true
+	finish_recording
+	assert_accounted p.json p.folded
+	assert_share_at_least p.folded ';\[split\+0x[0-9a-f]+\]' 80 '^split;'
+	assert_contains "$(info p.json '.notes[]')" Interrupted
+}
+
 @test "after SIGKILL no program, map, probe or stopped child is left" {
 	needs bpftool
 	start_recording --count-calls sixty -o p.folded -- "$WORKLOADS/split" 20

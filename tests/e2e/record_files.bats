@@ -185,8 +185,7 @@ profile_names() {
 }
 
 @test "a command that cannot be run is named, and leaves no profile" {
-	run --separate-stderr "$FLAMETAP" record -o p.folded -- ./absent
-	[ "$status" -ne 0 ]
+	run -127 --separate-stderr "$FLAMETAP" record -o p.folded -- ./absent
 	assert_equal "${#stderr_lines[@]}" 1
 	assert_contains "$stderr" ./absent
 	[ ! -e p.folded ]

@@ -152,7 +152,7 @@ start_family() {
 }
 
 @test "25,000 distinct stacks at 4,999 Hz lose no sample" {
-	"$FLAMETAP" record -F 4999 -o p.folded -o p.json -- "$WORKLOADS/paths" 30000
+	"$FLAMETAP" record -F 4999 --no-inline -o p.folded -o p.json -- "$WORKLOADS/paths" 30000
 	assert_accounted p.json p.folded
 	refute_samples p.folded '\[lost: '
 	assert_between "$(grep -oE ';main(;zero|;one){16};path_end' p.folded | sort -u | wc -l)" 25000 30000
