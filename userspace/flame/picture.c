@@ -8,13 +8,14 @@
 #define MARGIN 16
 #define LINE_HEIGHT 18
 #define ROW_HEIGHT 18
+#define TITLE_COLUMNS 84
+#define TITLE_BASELINE 30
 #define FACTS_BASELINE 50
 #define FOOTER_HEIGHT 40
 #define LABEL_PADDING 4
-/* The widths of a character in picture.css's fonts: exact for frames, and a generous mean for the others. */
+/* The widths of a character in picture.css's fonts: exact for frames, and a mean for the rest. */
 #define COLUMN_WIDTH 6.65
-#define TITLE_COLUMN_WIDTH 11.0
-#define ASIDE_COLUMN_WIDTH 6.65
+#define ASIDE_COLUMN_WIDTH 6.4
 
 static size_t frames_top(const struct picture *picture)
 {
@@ -125,6 +126,12 @@ static void write_label(const struct model *model, const struct box *box, size_t
 	output_text(out, "</text>");
 }
 
+/* A gap would leave little of a sliver. */
+static double frame_gap(const struct box *box)
+{
+	return box->width < 3 ? 0 : fmin(1, box->width / 5);
+}
+
 static void write_frame(const struct picture *picture, const struct box *box, struct output *out)
 {
 	const struct model *model = picture->model;
@@ -137,7 +144,7 @@ static void write_frame(const struct picture *picture, const struct box *box, st
 	output_text(out, " (");
 	(model->diff ? write_change : write_amounts)(model, box, out);
 	output_printf(out, ")</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\"%s fill=\"%s\"/>",
-		      MARGIN + box->x, top, box->width - fmin(1, box->width / 5), ROW_HEIGHT - 1,
+		      MARGIN + box->x, top, box->width - frame_gap(box), ROW_HEIGHT - 1,
 		      box->width < 6 ? "" : " rx=\"2\"",
 		      palette_colour(box_style(model, box), box->depth ? palette_shade(name) : 0).text);
 	write_label(model, box, top, out);
@@ -148,8 +155,8 @@ static void write_heading(const struct heading *heading, struct output *out)
 {
 	size_t baseline = FACTS_BASELINE;
 
-	output_printf(out, "<text class=\"heading\" x=\"%d\" y=\"30\">", MARGIN);
-	markup_cut_text(out, heading->title, (size_t)(LAYOUT_WIDTH / TITLE_COLUMN_WIDTH));
+	output_printf(out, "<text class=\"heading\" x=\"%d\" y=\"%d\">", MARGIN, TITLE_BASELINE);
+	markup_cut_text(out, heading->title, TITLE_COLUMNS);
 	output_printf(out, "</text>\n<text class=\"aside\" x=\"%d\" y=\"%zu\">", MARGIN, baseline);
 	vec_each (fact, &heading->facts) {
 		output_printf(out, "%s<tspan class=\"strong\">", fact == heading->facts.items ? "" : " · ");
@@ -183,7 +190,7 @@ static void write_legend(const struct picture *picture, size_t baseline, struct 
 			      baseline - 9, palette_colour(&styles[i], PALETTE_SHADES / 2).text);
 		output_printf(out, "<text class=\"aside\" x=\"%.0f\" y=\"%zu\">%s</text>\n", x + 15, baseline,
 			      styles[i].label);
-		x += *styles[i].label ? 28 + (double)strlen(styles[i].label) * ASIDE_COLUMN_WIDTH : 12;
+		x += *styles[i].label ? 25 + (double)strlen(styles[i].label) * ASIDE_COLUMN_WIDTH : 12;
 	}
 }
 
@@ -205,6 +212,6 @@ void picture_write(const struct picture *picture, struct output *out)
 	write_legend(picture, frames_bottom(picture) + 22, out);
 	/* It is in the heading because a full legend leaves no room beside it. */
 	output_printf(out, "<text class=\"aside end\" x=\"%d\" y=\"%d\">%s %s too narrow to draw</text>\n</g>\n",
-		      PICTURE_WIDTH - MARGIN, FACTS_BASELINE, text_count((double)narrow).text,
+		      PICTURE_WIDTH - MARGIN, TITLE_BASELINE, text_count((double)narrow).text,
 		      narrow == 1 ? "frame" : "frames");
 }

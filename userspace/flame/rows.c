@@ -70,6 +70,7 @@ static void pack_number(struct output *out, uint64_t number)
 void rows_write(const struct packed_rows *packed, struct json *json)
 {
 	struct stack last = { 0 };
+	size_t frame_count = 0;
 
 	json_uint(json, "rowCount", packed->rows.len);
 	json_key(json, "rows");
@@ -88,9 +89,11 @@ void rows_write(const struct packed_rows *packed, struct json *json)
 		pack_number(json->out, stack.depth - shared);
 		for (size_t i = shared; i < stack.depth; i++)
 			pack_number(json->out, packed->frame_of_code[stack.frames[i]]);
+		frame_count += stack.depth;
 		last = stack;
 	}
 	output_char(json->out, '"');
+	json_uint(json, "frameCount", frame_count);
 }
 
 void rows_write_ticks(const struct packed_rows *packed, const struct model *model, bool wanted, struct json *json)

@@ -19,6 +19,6 @@ struct packed_rows {
 /* Without a layout, nothing is cut and threads are kept apart. */
 struct packed_rows packed_rows_init(const struct model *model, const struct layout *layout);
 void packed_rows_deinit(struct packed_rows *packed);
-/* These write the members that script/data.js describes: "rowCount" and "rows"; "duration" and the ticks. */
+/* These write the members that script/data.js describes: the rows and their counts; the ticks and "duration". */
 void rows_write(const struct packed_rows *packed, struct json *json);
 void rows_write_ticks(const struct packed_rows *packed, const struct model *model, bool wanted, struct json *json);

@@ -32,6 +32,7 @@
  * @property {Metric[]} metrics
  * @property {number} weight the metric that gives frames their width
  * @property {number} rowCount
+ * @property {number} frameCount in all rows together
  * @property {string} rows for each: thread, frames left out, frames shared with the row before, count and list of the rest
  * @property {number} duration nanoseconds
  * @property {string} ticks for each: row, start in microseconds, length in microseconds
@@ -59,41 +60,37 @@ export const LEFT_OUT = 0;
 /**
  * Digits are in base 32, lowest first. The first half of the alphabet ends a number, and the second continues it.
  * @param {string} text
+ * @returns {() => number} gives the next number
  */
-function unpackNumbers(text) {
+function numberReader(text) {
 	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 	const digits = new Uint8Array(128);
 	for (let i = 0; i < alphabet.length; i++) digits[alphabet.charCodeAt(i)] = i;
 
-	const numbers = new Float64Array(text.length);
-	let count = 0;
-	let scale = 1;
-	for (let i = 0; i < text.length; i++) {
-		const digit = digits[text.charCodeAt(i)];
-		numbers[count] += (digit & 31) * scale;
-		scale = digit < 32 ? 1 : scale * 32;
-		if (digit < 32) count++;
-	}
-	return numbers.subarray(0, count);
+	let at = 0;
+	return () => {
+		for (let number = 0, scale = 1; ; scale *= 32) {
+			const digit = digits[text.charCodeAt(at++)];
+			number += (digit & 31) * scale;
+			if (!(digit >= 32)) return number;
+		}
+	};
 }
 
 /** @param {Packed} packed */
-function unpackRows({ rows, rowCount }) {
-	const numbers = unpackNumbers(rows);
-	let size = 0;
-	for (let at = 0; at < numbers.length; at += 4 + numbers[at + 3]) size += numbers[at + 2] + numbers[at + 3];
-
-	const frames = new Uint32Array(size);
+function unpackRows({ rows, rowCount, frameCount }) {
+	const next = numberReader(rows);
+	const frames = new Uint32Array(frameCount);
 	const [starts, lengths, threadOfRow, leftOut] = [0, 1, 2, 3].map(() => new Uint32Array(rowCount));
-	for (let row = 0, at = 0, end = 0; row < rowCount; row++) {
-		threadOfRow[row] = numbers[at++];
-		leftOut[row] = numbers[at++];
-		const shared = numbers[at++];
-		const fresh = numbers[at++];
+	for (let row = 0, end = 0; row < rowCount; row++) {
+		threadOfRow[row] = next();
+		leftOut[row] = next();
+		const shared = next();
+		const fresh = next();
 		starts[row] = end;
 		lengths[row] = shared + fresh;
 		for (let i = 0; i < shared; i++) frames[end++] = frames[starts[row - 1] + i];
-		for (let i = 0; i < fresh; i++) frames[end++] = numbers[at++];
+		for (let i = 0; i < fresh; i++) frames[end++] = next();
 	}
 	return { stacks: { frames, starts, lengths }, threadOfRow, leftOut };
 }
@@ -110,7 +107,7 @@ export function unpack(json) {
 		...unpackRows(packed),
 		functionOf: Uint32Array.from(packed.frames, (frame) => frame[0]),
 		keys: new Uint32Array(packed.functions.length),
-		tickFields: unpackNumbers(packed.ticks),
+		tickFields: new Float64Array(3 * packed.tickWeights.length).map(numberReader(packed.ticks)),
 	};
 }
 

@@ -63,7 +63,7 @@ export function drawFrames(view, layout, sliver) {
 		const { fill, mood } = paint(view, box.node);
 		const x = box.x.toFixed(2);
 		const y = layout.top(box.node.depth);
-		const width = (box.width - Math.min(1, box.width / 5)).toFixed(2);
+		const width = (box.width - (box.width < 3 ? 0 : Math.min(1, box.width / 5))).toFixed(2);
 		if (box.width < sliver) {
 			const path = paths.get(fill + mood) ?? { fill, mood, d: "" };
 			path.d += `M${x} ${y}h${width}v${ROW_HEIGHT - 1}h-${width}z`;

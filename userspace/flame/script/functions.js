@@ -19,10 +19,11 @@ function functionCell(app, fn) {
 	const { data } = app.view;
 	const key = functionKey(data, fn).toString(36);
 	const name = functionName(data, fn);
+	const { colours } = data.styles[data.frames[data.functionOf.indexOf(fn)][1]];
 	const choose = () => app.change({ function: app.view.chosen === fn ? "" : key });
 	return html(
 		"td",
-		{ class: "name" },
+		{ class: "name", style: `--kind: ${colours[colours.length >> 1]}` },
 		button(name, choose, { title: [name, ...functionPlaces(data, fn)].join("\n"), "data-key": key }),
 	);
 }
