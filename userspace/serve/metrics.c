@@ -10,7 +10,7 @@
 struct metrics {
 	pthread_mutex_t lock;
 	uint64_t started; /* since 1970 */
-	uint64_t updated;
+	uint64_t updated, kernel_bytes;
 	double taken, user_stacks, incomplete;
 	struct interner causes;
 	struct tally_vec lost; /* their causes are in `causes` */
@@ -33,10 +33,11 @@ void metrics_destroy(struct metrics *metrics)
 	free(metrics);
 }
 
-void metrics_add(struct metrics *metrics, const struct profile *slice)
+void metrics_add(struct metrics *metrics, const struct profile *slice, uint64_t kernel_bytes)
 {
 	pthread_mutex_lock(&metrics->lock);
 	metrics->updated = clock_now();
+	metrics->kernel_bytes = kernel_bytes;
 	metrics->taken += slice->info.taken;
 	metrics->user_stacks += slice->info.user_stacks;
 	metrics->incomplete += profile_tally_total(&slice->info.incomplete);
@@ -116,6 +117,8 @@ void metrics_write(struct metrics *metrics, size_t requests, struct output *out)
 {
 	pthread_mutex_lock(&metrics->lock);
 	write_samples(metrics, out);
+	write_metric(out, "flametap_kernel_memory_bytes", (double)metrics->kernel_bytes,
+		     "BPF maps that are not part of the resident memory.");
 	pthread_mutex_unlock(&metrics->lock);
 	write_metric(out, "flametap_profile_requests", (double)requests, "Requests for profiles that are under way.");
 	write_metric(out, "process_cpu_seconds_total", (double)clock_read(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_S,

@@ -9,8 +9,8 @@ struct metrics;
 NEVER_NULL struct metrics *metrics_create(void);
 void metrics_destroy(struct metrics *metrics);
 
-/* Counts one collection's samples. */
-void metrics_add(struct metrics *metrics, const struct profile *slice);
+/* Counts one collection's samples, and notes the size of the BPF maps. */
+void metrics_add(struct metrics *metrics, const struct profile *slice, uint64_t kernel_bytes);
 /* Nanoseconds since the last metrics_add(), or since the start. */
 uint64_t metrics_silence(struct metrics *metrics);
 void metrics_write(struct metrics *metrics, size_t requests, struct output *out);

@@ -5,6 +5,8 @@
 #define SLICE_TIME NS_PER_S
 /* However fast requests come, collections stay this far apart. */
 #define REST_TIME (20 * NS_PER_MS)
+/* By then a command is past its start, and shows which names are missing. */
+#define ADVICE_TIME (5 * NS_PER_S)
 
 struct job_vec VEC(struct job *);
 
@@ -44,8 +46,16 @@ static void fill_windows(const struct sampler *sampler, struct job_vec *windows,
 	windows->len = open;
 }
 
+static void advise_once(struct sampler *sampler, const struct job *slice)
+{
+	if (sampler->has_advised || slice->end < capture_start_time(sampler->capture) + ADVICE_TIME)
+		return;
+	capture_print_advice(sampler->capture, slice->profile);
+	sampler->has_advised = true;
+}
+
 /* Returns the time of the cut. */
-static uint64_t cut_slice(const struct sampler *sampler, struct job_vec *windows, bool last)
+static uint64_t cut_slice(struct sampler *sampler, struct job_vec *windows, bool last)
 {
 	struct job *slice = job_create(JOB_SLICE);
 
@@ -54,7 +64,8 @@ static uint64_t cut_slice(const struct sampler *sampler, struct job_vec *windows
 	uint64_t now = slice->end = clock_now();
 	slice->profile = profile_create();
 	capture_collect(sampler->capture, slice->profile, false);
-	metrics_add(sampler->metrics, slice->profile);
+	metrics_add(sampler->metrics, slice->profile, capture_kernel_memory(sampler->capture));
+	advise_once(sampler, slice);
 	fill_windows(sampler, windows, slice, last);
 	job_queue_push(sampler->out, slice);
 	return now;
@@ -69,7 +80,7 @@ static bool holds_end(const struct job *jobs)
 
 void *sampler_run(void *context)
 {
-	const struct sampler *sampler = context;
+	struct sampler *sampler = context;
 	AUTO_VEC struct job_vec windows = { 0 };
 	uint64_t last_cut = clock_now();
 

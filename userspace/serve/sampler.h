@@ -10,6 +10,7 @@ struct sampler {
 	struct capture *capture;
 	struct metrics *metrics;
 	struct job_queue *in, *out;
+	bool has_advised;
 };
 
 /* A thread's body, for a struct sampler. At JOB_END it stops the capture and passes on its windows as they are. */
