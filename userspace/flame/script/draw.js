@@ -14,6 +14,11 @@ export const COLUMN_WIDTH = 6.65;
 const LABEL_PADDING = 4;
 const MATCH_COLOUR = "#f78ff0";
 
+/** @param {number} pixels */
+function rounded(pixels) {
+	return Math.round(pixels * 100) / 100;
+}
+
 /**
  * @param {View} view
  * @param {Box["node"]} node
@@ -41,10 +46,10 @@ function drawLabel(view, { node, x, width }, top) {
 	const name = functionName(view.data, node.fn);
 	const figure = view.data.changes ? formatPoints(view, node) : formatValue(view.metric, view.total(node));
 	const y = top + 12.5;
-	const texts = [svg("text", { x: (x + LABEL_PADDING).toFixed(2), y }, cutText(name, room))];
+	const texts = [svg("text", { x: rounded(x + LABEL_PADDING), y }, cutText(name, room))];
 
 	if (textColumns(name) + 2 + textColumns(figure) <= room)
-		texts.push(svg("text", { class: "figure", x: (x + width - LABEL_PADDING - 1).toFixed(2), y }, figure));
+		texts.push(svg("text", { class: "figure", x: rounded(x + width - LABEL_PADDING - 1), y }, figure));
 	return texts;
 }
 
@@ -61,9 +66,9 @@ export function drawFrames(view, layout, sliver) {
 
 	for (const box of layout.levels.flat()) {
 		const { fill, mood } = paint(view, box.node);
-		const x = box.x.toFixed(2);
+		const x = rounded(box.x);
 		const y = layout.top(box.node.depth);
-		const width = (box.width - (box.width < 3 ? 0 : Math.min(1, box.width / 5))).toFixed(2);
+		const width = rounded(box.width - (box.width < 3 ? 0 : Math.min(1, box.width / 5)));
 		if (box.width < sliver) {
 			const path = paths.get(fill + mood) ?? { fill, mood, d: "" };
 			path.d += `M${x} ${y}h${width}v${ROW_HEIGHT - 1}h-${width}z`;

@@ -4,6 +4,8 @@ import { createCallers, createFunctionTable } from "./functions.js";
 import { createThreadPicker } from "./threads.js";
 /** @typedef {import("./app.js").Part} Part */
 
+const MANY_FRAMES = 500000;
+
 /**
  * @param {import("./app.js").App} app
  * @returns {Part}
@@ -36,6 +38,22 @@ export function createPanel(app) {
 		callers.update?.(view);
 	}
 
+	let isPending = false;
+	/** A large profile's tables take as long as its graph, which should not wait for them. */
+	function updateAfterPaint() {
+		if (isPending) return;
+		isPending = true;
+		requestAnimationFrame(() =>
+			setTimeout(() => {
+				isPending = false;
+				update(app.view);
+			}),
+		);
+	}
+
 	const handles = html("div", { role: "tablist" }, ...tabs.map((tab) => tab.handle));
-	return { element: html("aside", {}, handles, body, callers.element), update };
+	return {
+		element: html("aside", {}, handles, body, callers.element),
+		update: app.view.data.frameCount > MANY_FRAMES ? updateAfterPaint : update,
+	};
 }
