@@ -1,5 +1,5 @@
 /* Folded stacks: `root;...;leaf COUNT`, or `... BEFORE AFTER` for a comparison. */
-#include "formats/reading.h"
+#include "formats/json_reader.h"
 #include "profile/diff.h"
 
 struct folded {
@@ -72,6 +72,9 @@ static bool recognizes(const struct source *source)
 	struct span start = source_peek(source);
 	struct survey found = survey(source);
 
+	/* Many lines of indented JSON end in a number. */
+	if (json_starts_with_key(source, NULL))
+		return false;
 	return found.with_count && found.with_count * 3 >= found.lines && !memchr(start.bytes, 0, start.size);
 }
 

@@ -310,6 +310,7 @@ static struct error *parse(struct reading *reading, const struct span *bytes, co
 	parser.yajl = yajl_alloc(&callbacks, &allocator, &parser);
 	/* Names are bytes. */
 	yajl_config(parser.yajl, yajl_dont_validate_strings, 1);
+	yajl_config(parser.yajl, yajl_allow_comments, 1);
 	struct error *error = bytes ? feed(&parser, *bytes) : NULL;
 	while (!bytes && !error && source_chunk(&reading->source, &chunk))
 		error = feed(&parser, chunk);
@@ -337,16 +338,30 @@ static const char *skip_space(const char *at, const char *end)
 	return at;
 }
 
+static const char *skip_comments(const char *at, const char *end)
+{
+	for (;;) {
+		at = skip_space(at, end);
+		if (end - at < 2 || at[0] != '/' || (at[1] != '/' && at[1] != '*'))
+			return at;
+		const char *close = at[1] == '/' ? "\n" : "*/";
+		const char *found = memmem(at + 2, (size_t)(end - at - 2), close, strlen(close));
+		if (!found)
+			return end;
+		at = found + strlen(close);
+	}
+}
+
 bool json_starts_with_key(const struct source *source, const char *key)
 {
 	struct span start = source_peek(source);
 	const char *end = start.bytes + start.size;
-	const char *at = skip_space(start.bytes, end);
+	const char *at = skip_comments(start.bytes, end);
 
 	if (at == end || *at != '{')
 		return false;
 	/* PHP's folded stacks start with "{main}". */
-	at = skip_space(at + 1, end);
+	at = skip_comments(at + 1, end);
 	if (at < end && *at != '"' && *at != '}')
 		return false;
 	if (!key)

@@ -9,6 +9,7 @@ static const struct reader *const readers[] = {
 };
 
 #define KNOWN_FORMATS "give speedscope JSON, folded stacks, pprof, the text of 'perf script' or a .cpuprofile"
+#define JSON_ARRAY_MESSAGE "it is a JSON array, as a Chrome trace is, and not a profile: " KNOWN_FORMATS
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 
 /* Files that are taken for profiles, by their first bytes. */
@@ -27,6 +28,11 @@ static const struct {
 	{ MAGIC("<!DOCTYPE"), "it is a web page or a picture, not a profile: give the file that it was made from" },
 	{ MAGIC("<!doctype"), "it is a web page, not a profile: give the file that it was made from" },
 	{ MAGIC("<html"), "it is a web page, not a profile: give the file that it was made from" },
+	{ MAGIC("```"), "it starts with a Markdown code fence: remove the lines of backquotes" },
+	{ MAGIC("[{"), JSON_ARRAY_MESSAGE },
+	{ MAGIC("[[["), JSON_ARRAY_MESSAGE },
+	{ MAGIC("[\n"), JSON_ARRAY_MESSAGE },
+	{ MAGIC("[\r"), JSON_ARRAY_MESSAGE },
 	{ MAGIC("\177ELF"), "it is a program, not a profile: make one with 'flametap record -- PROGRAM'" },
 	{ MAGIC("FLR\0"), "it is a Java Flight Recorder file: convert it to folded stacks or pprof, as jfrconv does" },
 	{ MAGIC("PK\3\4"), "it is a zip archive: unpack it first" },
