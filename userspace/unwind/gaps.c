@@ -68,6 +68,19 @@ static struct cursor read_code(struct scanner *scanner, uint64_t start, uint64_t
 	return cursor_split(&window, size);
 }
 
+/* A coroutine from makecontext "returns" to the first byte of glibc's __start_context, so the padding before that is
+ * its entry point. The function begins with mov rsp, rbx; mov rdi, [rsp]. */
+static void mark_context_start(struct scanner *scanner, uint64_t at)
+{
+	static const uint8_t start_context[] = { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24 };
+	struct cursor code = read_code(scanner, at, sizeof(start_context));
+
+	if (code.failed || memcmp(code.data, start_context, sizeof(start_context)) != 0)
+		return;
+	rows_put(scanner->writer, (uint32_t)at - 1, &(struct unwind_rule){ .kind = RULE_ENTRY });
+	rows_put_gap(scanner->writer, (uint32_t)at);
+}
+
 static void scan_gap(struct scanner *scanner, struct span gap)
 {
 	while (gap.start < gap.end && scanner->budget) {
@@ -77,6 +90,8 @@ static void scan_gap(struct scanner *scanner, struct span gap)
 		scanner->budget -= size;
 		gap.start += size;
 	}
+	if (scanner->budget)
+		mark_context_start(scanner, gap.end);
 }
 
 static bool may_be_padding(struct span gap)

@@ -195,6 +195,9 @@ static struct x86_instruction classify(const struct parts *parts)
 	case 0xc2:
 	case 0xc3:
 		return plain(X86_RETURN);
+	case 0x90:
+	case 0x0f1f:
+		return plain(X86_PADDING);
 	case 0xc8:
 		return plain(X86_SET_SP);
 	case 0xc9:

@@ -8,6 +8,7 @@ enum { X86_BX = 3, X86_SP = 4, X86_BP = 5, X86_RIP = 16, X86_OTHER = 17 };
 
 enum x86_effect {
 	X86_NONE,
+	X86_PADDING,
 	X86_STOP, /* a trap, or bytes that are no instruction */
 	X86_RETURN,
 	X86_JUMP, /* by `value`, from the next instruction */

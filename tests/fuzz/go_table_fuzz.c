@@ -1,0 +1,36 @@
+/* Any bytes as .gopclntab, with the module data and inlined calls that may follow it, and as the code. */
+#include "tests/unit/made_elf.h"
+#include "unwind/go_table.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_frames(const struct go_table *table, uint64_t offset, size_t size)
+{
+	struct go_frame frames[4];
+	size_t count = go_table_frames(table, offset, frames, ARRAY_LEN(frames));
+
+	for (size_t i = 0; i < count; i++)
+		if (strlen(frames[i].name) > size || strlen(frames[i].file) > size)
+			abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	size_t code = size < 64 ? size : 64;
+	AUTO_CLOSE int fd = made_elf(data + size - code, code, size % 2 ? ".go.buildinfo" : ".gopclntab", data, size);
+	AUTO(go_table) table = go_table_read(fd, true);
+	struct go_function function;
+
+	if (!table)
+		return 0;
+	for (size_t i = 0; i < go_table_count(table); i++) {
+		if (!go_table_function(table, i, &function))
+			continue;
+		if (function.start < MADE_CODE || function.start + function.size > MADE_DATA)
+			abort();
+		check_frames(table, function.start, size);
+		check_frames(table, function.start + function.size / 2, size);
+	}
+	made_check_table(fd);
+	return 0;
+}

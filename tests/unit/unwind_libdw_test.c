@@ -1,0 +1,265 @@
+/* Real files' tables against libdw. For each of its rows, the caller's registers are worked out twice over a made-up
+ * stack: by evaluating libdw's expressions, and by our step. */
+#include "base/memory.h"
+#include "unwind/image.h"
+#include "unwind/walk.h"
+#include "unwind/x86_flow.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <setjmp.h>
+#include <stdio.h>
+
+#include <cmocka.h>
+
+#define STACK 0x7f0000000000
+enum { DWARF_BX = 3, DWARF_BP = 6, DWARF_SP = 7, DWARF_PC = 16 };
+
+/* Every word is distinct, and points far up the stack. */
+static uint64_t word_at(uint64_t address)
+{
+	return address + (1ULL << 32);
+}
+
+struct stack_reader;
+
+static bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
+{
+	*value = word_at(address);
+	return true;
+}
+
+#include "bpf/unwind_step.h"
+
+static uint64_t register_value(unsigned number, uint64_t pc)
+{
+	return number == DWARF_PC ? pc : STACK + (number == DWARF_SP ? 0 : (number + 1ULL) << 20);
+}
+
+static struct unwind_state state_at(uint64_t pc)
+{
+	struct unwind_registers from = { .ip = pc };
+	__u64 *const by_number[] = { &from.ax,	&from.dx,  &from.cx,  &from.bx, &from.si,  &from.di,
+				     &from.bp,	&from.sp,  &from.r8,  &from.r9, &from.r10, &from.r11,
+				     &from.r12, &from.r13, &from.r14, &from.r15 };
+	struct unwind_state state;
+
+	for (unsigned i = 0; i < ARRAY_LEN(by_number); i++)
+		*by_number[i] = register_value(i, pc);
+	unwind_begin(&state, &from);
+	return state;
+}
+
+static uint64_t apply(uint8_t operation, uint64_t a, uint64_t b)
+{
+	switch (operation) {
+	case DW_OP_plus:
+		return a + b;
+	case DW_OP_mul:
+		return a * b;
+	case DW_OP_and:
+		return a & b;
+	case DW_OP_shl:
+		return a << b;
+	default:
+		assert_int_equal(operation, DW_OP_ge);
+		return a >= b;
+	}
+}
+
+/* Gives a value if `is_value` or the expression says so, and otherwise loads from the address. */
+static uint64_t evaluate(const Dwarf_Op *ops, size_t count, uint64_t pc, uint64_t cfa, bool is_value)
+{
+	uint64_t stack[16] = { 0 };
+	size_t top = 1;
+
+	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+		if (op->atom == DW_OP_regx)
+			return register_value((unsigned)op->number, pc);
+		if (op->atom == DW_OP_call_frame_cfa)
+			stack[++top] = cfa;
+		else if (op->atom == DW_OP_bregx)
+			stack[++top] = register_value((unsigned)op->number, pc) + op->number2;
+		else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+			stack[++top] = register_value(op->atom - DW_OP_breg0, pc) + op->number;
+		else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
+			stack[++top] = op->atom - DW_OP_lit0;
+		else if (op->atom == DW_OP_plus_uconst)
+			stack[top] += op->number;
+		else if (op->atom == DW_OP_deref)
+			stack[top] = word_at(stack[top]);
+		else if (op->atom == DW_OP_stack_value)
+			is_value = true;
+		else
+			stack[top - 1] = apply(op->atom, stack[top - 1], stack[top]), top--;
+	}
+	return is_value ? stack[top] : word_at(stack[top]);
+}
+
+/* 0 if libdw has no rule for it. */
+static uint64_t callers_register(Dwarf_Frame *frame, int number, uint64_t pc)
+{
+	Dwarf_Op memory[3], *ops;
+	size_t count;
+
+	assert_int_equal(dwarf_frame_cfa(frame, &ops, &count), 0);
+	uint64_t cfa = evaluate(ops, count, pc, 0, true);
+
+	assert_int_equal(dwarf_frame_register(frame, number, memory, &ops, &count), 0);
+	if (count)
+		return evaluate(ops, count, pc, cfa, false);
+	return number == DWARF_PC ? 0 : number == DWARF_SP ? cfa : register_value((unsigned)number, pc);
+}
+
+struct tally {
+	size_t rows, declined;
+};
+
+static const struct unwind_rule *rule_at(const struct unwind_table *table, uint64_t offset)
+{
+	return &table->rules.items[walk_find_row(table->rows.items, table->rows.len, offset)];
+}
+
+static void check_address(Dwarf_Frame *frame, const struct unwind_rule *rule, uint64_t pc, struct tally *tally)
+{
+	struct unwind_state state = state_at(pc);
+	enum walk_end end = unwind_step(&state, rule, NULL);
+	uint64_t caller = callers_register(frame, DWARF_PC, pc);
+
+	if (end == WALK_UNSUPPORTED_RULE) {
+		tally->declined++;
+		return;
+	}
+	if (rule->kind == RULE_NONE || end != (caller ? WALK_ON : WALK_WHOLE))
+		fail_msg("at %#lx: %s", pc, walk_end_text(end));
+	if (!caller)
+		return;
+	if (state.pc != caller || state.sp != callers_register(frame, DWARF_SP, pc) ||
+	    (state.known & UNWIND_BIT(UNWIND_BP) && state.bp != callers_register(frame, DWARF_BP, pc)) ||
+	    (state.known & UNWIND_BIT(UNWIND_BX) && state.bx != callers_register(frame, DWARF_BX, pc)))
+		fail_msg("at %#lx: the caller's registers differ", pc);
+	tally->declined += !(state.known & UNWIND_BIT(UNWIND_BP)) || !(state.known & UNWIND_BIT(UNWIND_BX));
+}
+
+/* Checks both ends of each of libdw's rows, and the start of each of ours. */
+static void check_segment(Dwarf_CFI *cfi, const struct unwind_table *table, const struct image_segment *code,
+			  struct tally *tally)
+{
+	uint64_t bias = code->address - code->offset;
+	const struct unwind_row *row = table->rows.items, *rows_end = row + table->rows.len;
+
+	for (Dwarf_Addr at = code->address, end; at < code->address + code->size; at = end) {
+		AUTO_FREE Dwarf_Frame *frame = NULL;
+
+		end = at + 1;
+		if (dwarf_cfi_addrframe(cfi, at, &frame) < 0)
+			continue;
+		dwarf_frame_info(frame, NULL, &end, NULL);
+		check_address(frame, rule_at(table, at - bias), at, tally);
+		check_address(frame, rule_at(table, end - 1 - bias), end - 1, tally);
+		for (; row < rows_end && row->start + bias < end; row++)
+			if (row->start + bias > at)
+				check_address(frame, &table->rules.items[row->rule], row->start + bias, tally);
+		tally->rows++;
+	}
+}
+
+static int open_compilers_file(const char *question)
+{
+	AUTO_FREE char *command = mem_printf("g++ %s", question);
+	FILE *answer = popen(command, "r"); /* NOLINT(cert-env33-c) */
+	char path[4096] = "";
+
+	assert_non_null(fgets(path, sizeof(path), answer));
+	pclose(answer);
+	path[strcspn(path, "\n")] = 0;
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static void check_file(const char *question, size_t fewest_rows, size_t most_declined)
+{
+	AUTO_CLOSE int fd = open_compilers_file(question);
+	AUTO_IMAGE struct image image;
+	struct unwind_table table;
+	struct tally tally = { 0 };
+
+	assert_null(image_init(&image, fd));
+	assert_null(unwind_table_build(fd, &table));
+	Dwarf_CFI *cfi = dwarf_getcfi_elf(image.elf);
+
+	vec_each (segment, &image.segments)
+		if (segment->executable)
+			check_segment(cfi, &table, segment, &tally);
+	assert_in_range(tally.rows, fewest_rows, SIZE_MAX);
+	assert_in_range(tally.declined, 0, most_declined);
+	dwarf_cfi_end(cfi);
+	unwind_table_deinit(&table);
+}
+
+/* What is declined is the last few instructions of longjmp and setcontext. */
+static void every_row_of_libc_agrees_with_libdw(void **state)
+{
+	check_file("-print-file-name=libc.so.6", 20000, 16);
+}
+
+static void every_row_of_libstdcxx_agrees_with_libdw(void **state)
+{
+	check_file("-print-file-name=libstdc++.so.6", 20000, 0);
+}
+
+static void every_row_of_cc1plus_agrees_with_libdw(void **state)
+{
+	check_file("-print-prog-name=cc1plus", 200000, 0);
+}
+
+static bool same_frame(const struct unwind_rule *a, const struct unwind_rule *b)
+{
+	return a->cfa_register != b->cfa_register || a->cfa_offset == b->cfa_offset;
+}
+
+static void rules_derived_from_instructions_agree_with_the_compilers(void **state)
+{
+	AUTO_CLOSE int fd = open_compilers_file("-print-file-name=libc.so.6");
+	AUTO_IMAGE struct image image;
+	struct unwind_table written, derived;
+	struct row_writer writer;
+	size_t all = 0, known = 0, wrong = 0;
+	uint32_t start;
+
+	assert_null(image_init(&image, fd));
+	assert_null(unwind_table_build(fd, &written));
+	AUTO_BYTES struct image_bytes text = image_read_section(&image, image_find_section(&image, ".text"));
+
+	assert_true(image_code_offset(&image, text.address, text.size, &start));
+	rows_init(&writer, &derived);
+	x86_flow_write_rows(image_cursor(&text), start, &writer);
+	rows_end_layer(&writer);
+	for (struct cursor code = image_cursor(&text); cursor_left(&code);) {
+		const struct unwind_rule *truth = rule_at(&written, start + code.at),
+					 *ours = rule_at(&derived, start + code.at);
+
+		if (x86_decode(&code).effect == X86_PADDING || truth->kind == RULE_NONE)
+			continue;
+		all++;
+		known += ours->kind != RULE_NONE;
+		wrong += ours->kind != RULE_NONE && !same_frame(truth, ours);
+	}
+	assert_in_range(known, all * 9 / 10, all);
+	assert_in_range(wrong, 0, all / 1000);
+	rows_deinit(&writer);
+	unwind_table_deinit(&written);
+	unwind_table_deinit(&derived);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_row_of_libc_agrees_with_libdw),
+		cmocka_unit_test(every_row_of_libstdcxx_agrees_with_libdw),
+		cmocka_unit_test(every_row_of_cc1plus_agrees_with_libdw),
+		cmocka_unit_test(rules_derived_from_instructions_agree_with_the_compilers),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

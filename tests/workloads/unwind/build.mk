@@ -1,0 +1,43 @@
+# Programs for the tests of unwinding. None keeps a frame pointer.
+UNWIND_FROM := tests/workloads/unwind
+UNWIND_TO := $(BUILD)/workloads/unwind
+UNWIND_CC = $(WORKLOAD_CC) -fomit-frame-pointer
+UNWIND_GO = GOCACHE=$(abspath $(BUILD))/go-cache go build
+
+# frames-VARIANT is frames.c, built with the flags below.
+UNWIND_FLAGS_pie := -Wl,-z,lazy
+UNWIND_FLAGS_static := -static -DSTATIC -Wl,--no-eh-frame-hdr
+UNWIND_FLAGS_lld := -fuse-ld=lld -Wl,-z,lazy
+UNWIND_FLAGS_debug-frame := -fno-asynchronous-unwind-tables -gz
+UNWIND_FRAMES := $(addprefix $(UNWIND_TO)/frames-,pie static lld debug-frame)
+
+TEST_PROGRAMS += $(UNWIND_FRAMES) $(addprefix $(UNWIND_TO)/,library.so damaged.so gap split-32 go go-stripped go-cgo sorter)
+
+$(UNWIND_FRAMES): $(UNWIND_TO)/frames-%: $(UNWIND_FROM)/frames.c $(UNWIND_FROM)/bare.S tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(UNWIND_CC) $(UNWIND_FLAGS_$*) -o $@ $(filter-out %.h,$^)
+
+$(UNWIND_TO)/library.so $(UNWIND_TO)/damaged.so: $(UNWIND_FROM)/library.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(UNWIND_CC) -shared -fPIC $(if $(findstring damaged,$(@F)),-DDAMAGED) -o $@ $<
+
+$(UNWIND_TO)/gap: $(UNWIND_FROM)/gap.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(UNWIND_CC) -o $@ $<
+
+$(UNWIND_TO)/split-32: tests/workloads/split.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(UNWIND_CC) -m32 -o $@ $<
+
+$(UNWIND_TO)/go: $(UNWIND_FROM)/goroutines.go $(UNWIND_FROM)/pure.go
+	CGO_ENABLED=0 $(UNWIND_GO) -o $@ $^
+
+$(UNWIND_TO)/go-stripped: $(UNWIND_FROM)/goroutines.go $(UNWIND_FROM)/pure.go
+	CGO_ENABLED=0 $(UNWIND_GO) -ldflags='-s -w' -o $@ $^
+
+$(UNWIND_TO)/go-cgo: $(UNWIND_FROM)/goroutines.go $(UNWIND_FROM)/cgo.go
+	CC=gcc CGO_ENABLED=1 $(UNWIND_GO) -buildmode=pie -o $@ $^
+
+$(UNWIND_TO)/sorter: $(UNWIND_FROM)/sorter.rs
+	@mkdir -p $(@D)
+	rustc -O -o $@ $<
