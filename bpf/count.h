@@ -89,6 +89,14 @@ INLINE __u64 wake_flag(bool urgent)
 	return urgent || ring_used() > settings.ring_size / 8 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }
 
+INLINE bool is_known(__u64 id)
+{
+	__u32 slot = id & settings.known_mask;
+	const __u64 *sent = bpf_map_lookup_elem(&known, &slot);
+
+	return sent && *sent == id;
+}
+
 /* Sends the record unless its ID is known, and marks it known only once it is in the ring. */
 INLINE bool send_once(struct record_header *record, __u64 size, bool urgent)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel.h"
+#include "python_state.h"
 #include "shared.h"
 
 #define RULE_CACHE_SIZE 2048
@@ -34,6 +35,7 @@ struct walk {
 	struct kernel_stack_record kernel;
 	struct stack_reader reader;
 	struct cached_rule rules[RULE_CACHE_SIZE];
+	struct python_walk python;
 };
 
 /* A thread that is off the CPU. */
@@ -92,6 +94,9 @@ struct {
 	__uint(max_entries, 256);
 	__array(values, struct chunk);
 } chunks SEC(".maps");
+
+MAP(pythons, HASH, struct python_process_key, struct python_process, PYTHON_MOST_PROCESSES, BPF_F_NO_PREALLOC);
+MAP(python_threads, ARRAY, __u32, struct python_thread, PYTHON_REMEMBERED_THREADS, 0);
 
 MAP(waits, HASH, __u32, struct wait, 1, 0);
 MAP(probes, ARRAY, __u32, struct probe_totals, 1, BPF_F_MMAPABLE);

@@ -38,16 +38,31 @@ static inline __u32 python_identity_offset(const struct python_layout *layout)
 	return layout->at.code_lines + 8 - PYTHON_IDENTITY_BYTES;
 }
 
+/* A process's interpreter. One with `pid` 0 serves the forks of all with that `layout`, from their first instruction.
+ */
+struct python_process_key {
+	__u64 layout; /* mm->start_stack, which a fork keeps and an exec moves */
+	__u64 pid;
+};
+
+struct python_process {
+	__u64 runtime; /* the address of _PyRuntime */
+	struct python_layout layout;
+	__u64 pid;
+};
+
 /* A thread's Python stack is a list of words, leaf first.
  *
  * A frame's word is a key in bits 16 to 62, and an instruction's number in the rest. Code objects are freed and their
  * addresses reused, so the key is a hash of the object's address and identity.
- * An anchor ends the frames that one call of the eval loop is running. It is an address within that call's native
- * frame. So the loop is found without symbols, whichever piece of it is running. */
+ * An anchor ends the frames that one call of the eval loop is running. Each call links a struct on the C stack into
+ * the chain, so the native frame that holds this address is the loop, whichever piece of it is running and whatever
+ * its name. The anchor has the number of that frame if the native walk has reached it, and else the address. */
 #define PYTHON_ANCHOR (1ULL << 63)
+#define PYTHON_ANCHOR_PLACED (1ULL << 62)
 #define PYTHON_NO_INSTRUCTION 0xffffULL
 #define PYTHON_KEY_MASK (~PYTHON_ANCHOR & ~PYTHON_NO_INSTRUCTION)
-/* Words that stand for frames which were not reached. */
+/* A last word may say that the chain could not be followed to its end. */
 #define PYTHON_WORD_BROKEN 1ULL
 #define PYTHON_WORD_TOO_DEEP 2ULL
 
@@ -61,6 +76,7 @@ struct python_piece {
  */
 struct python_snapshot {
 	__u64 key, address;
+	struct python_layout layout;
 	struct python_piece identity_piece, name_piece, file_piece, lines_piece;
 	__u8 identity[PYTHON_IDENTITY_BYTES];
 	__u8 name[256], file[512];

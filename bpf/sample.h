@@ -3,6 +3,7 @@
 #pragma once
 
 #include "copy.h"
+#include "python.h"
 #include "target.h"
 #include "walk.h"
 
@@ -143,6 +144,8 @@ INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is
 	if (!begin_user_stack(walk, task, is_current))
 		return true;
 	take_user_stack(walk, task, is_current);
+	if (!take_python_stack(walk, task, is_current))
+		return false;
 	walk->key.user_stack = user->header.id;
 	/* User space must open the files of a new process while it lives. */
 	bool urgent = walk->new_generation || (user->end == WALK_NOT_LOADED && settings.way != WAY_COPY);

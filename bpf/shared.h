@@ -2,6 +2,7 @@
 /* The types that BPF and user space share. */
 #pragma once
 
+#include "python_types.h"
 #include "unwind.h"
 
 #define MAX_USER_FRAMES 1024
@@ -30,7 +31,7 @@ struct settings {
 	__u8 way; /* enum unwind_way */
 	__u8 nested; /* flametap is not in the initial PID namespace */
 	__u8 follow_forks, filter_threads, idle;
-	__u8 user_only, kernel_only, timeline;
+	__u8 user_only, kernel_only, timeline, lines;
 };
 
 /* The recording is cut into windows. A window's number salts its IDs, and its lowest bit picks the side of each
@@ -147,7 +148,14 @@ struct space_page {
 	struct code_mapping mappings[SPACE_PAGE_MAPPINGS]; /* unused ones have size 0 */
 };
 
-enum record_type { RECORD_THREAD, RECORD_KERNEL_STACK, RECORD_USER_STACK, RECORD_PAGE, RECORD_COUNT };
+enum record_type {
+	RECORD_THREAD,
+	RECORD_KERNEL_STACK,
+	RECORD_USER_STACK,
+	RECORD_PAGE,
+	RECORD_COUNT,
+	RECORD_PYTHON_CODE
+};
 
 struct record_header {
 	__u32 type; /* enum record_type */
@@ -189,6 +197,12 @@ struct page_record {
 	__u64 address;
 	__u64 size;
 	__u8 bytes[COPY_PAGE];
+};
+
+struct python_record {
+	struct record_header header;
+	__u32 tid, unused;
+	struct python_snapshot snapshot;
 };
 
 struct count_record {

@@ -36,6 +36,8 @@ UNWIND_INLINE void unwind_restore(struct unwind_state *state, enum unwind_regist
 		state->known &= ~UNWIND_BIT(reg);
 }
 
+#include "unwind_frameless.h"
+
 /* Moves to the caller, whose pc is already in place. */
 UNWIND_INLINE enum walk_end unwind_arrive(struct unwind_state *state, __u64 cfa)
 {
@@ -175,7 +177,10 @@ UNWIND_INLINE enum walk_end unwind_step(struct unwind_state *state, const struct
 	if (__builtin_expect(rule->kind != RULE_SP, 0)) {
 		switch (rule->kind) {
 		case RULE_NONE:
-			return unwind_by_frame_pointer(state, reader);
+			cfa = state->sp + frameless_size(state, reader);
+			if (cfa == state->sp)
+				return unwind_by_frame_pointer(state, reader);
+			break;
 		case RULE_GENERAL:
 			return unwind_general(state, rule, reader);
 		case RULE_ENTRY:

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "capture/drain.h"
+#include "capture/pythons.h"
 #include "capture/requirements.h"
 #include "profile/timeline.h"
 
@@ -100,8 +101,20 @@ static struct error *learn_process(struct capture *capture, uint32_t pid)
 	return NULL;
 }
 
+/* A thread that sleeps throughout is sampled once, so its interpreter must be known by then. */
+static void learn_pythons(struct capture *capture)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	pythons_list_suspects(&pids);
+	vec_each (pid, &pids)
+		drain_learn_process(capture->drain, *pid);
+}
+
 static struct error *learn_targets(struct capture *capture)
 {
+	if (capture->program.has_waits && (capture->options.all || capture->options.cgroup))
+		learn_pythons(capture);
 	vec_each (process, &capture->targets.processes)
 		TRY(capture->options.command_pid ? learn_command(capture) : learn_process(capture, process->pid));
 	return capture->probes ? probes_start(capture->probes) : NULL;
@@ -317,4 +330,5 @@ struct capture_progress capture_progress(const struct capture *capture)
 void capture_print_advice(const struct capture *capture, const struct profile *profile)
 {
 	symbolizer_print_advice(capture->collector.symbolizer, profile);
+	jits_print_advice(&capture->collector.jits, profile);
 }

@@ -22,12 +22,14 @@ struct pass {
 void collector_init(struct collector *collector, const struct capture_options *options)
 {
 	*collector = (struct collector){ options, symbolizer_create(&options->symbols) };
+	jits_init(&collector->jits, options);
 }
 
 void collector_deinit(struct collector *collector)
 {
 	window_destroy(collector->held);
 	cgroup_names_deinit(&collector->cgroups);
+	jits_deinit(&collector->jits);
 	symbolizer_destroy(collector->symbolizer);
 }
 
@@ -248,7 +250,7 @@ static void add_window(struct collector *collector, const struct window *window,
 {
 	struct pass pass = { collector, window, ledger, ledger->profile };
 
-	pass.namer = (struct namer){ collector->symbolizer, window, ledger->profile, may_wait };
+	pass.namer = (struct namer){ collector->symbolizer, &collector->jits, window, ledger->profile, may_wait };
 	namer_init(&pass.namer);
 	vec_resize(&pass.threads, window->threads.len);
 	enter_counts(&pass);
@@ -264,6 +266,7 @@ void collector_add(struct collector *collector, const struct window *window, con
 	vec_each (change, &window->kernel_changes)
 		symbolizer_kernel_change(collector->symbolizer, change->address, change->size, change->name,
 					 change->added, change->time);
+	jits_begin_round(&collector->jits);
 	add_window(collector, window, ledger, more_to_come);
 	if (!more_to_come && collector->held) {
 		add_window(collector, collector->held, ledger, false);

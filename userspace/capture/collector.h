@@ -10,6 +10,7 @@
 struct collector {
 	const struct capture_options *options;
 	struct symbolizer *symbolizer;
+	struct jits jits;
 	struct cgroup_names cgroups;
 	struct window *held; /* counts whose names may yet appear, or NULL */
 };

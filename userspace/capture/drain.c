@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/counts.h"
+#include "capture/python_frames.h"
 #include "capture/ring.h"
 #include "capture/stacks.h"
 
@@ -33,8 +34,9 @@ struct drain {
 	struct processes *processes;
 	struct tables *tables;
 	struct spaces spaces;
+	struct pythons pythons;
 	struct stacks stacks;
-	struct u32_vec changed; /* PIDs with new code that may need probes */
+	struct u32_vec changed; /* PIDs with new code that may need probes, or be Python */
 	struct window *current, *closing;
 	uint64_t next_chores, last_chores, next_target_check;
 	int epoll, wake, ended;
@@ -53,14 +55,29 @@ static void on_code(void *context, struct image *image, bool may_be_unnoticed)
 
 	if (may_be_unnoticed)
 		spaces_invalidate(&drain->spaces, image);
-	if (drain->probes && (!drain->changed.len || vec_last(&drain->changed) != image->pid))
+	if (drain->changed.len && vec_last(&drain->changed) == image->pid)
+		return;
+	if (drain->probes || (drain->program->has_waits && pythons_suspect(&image->live)))
 		vec_push(&drain->changed, image->pid);
+}
+
+static struct image *examine_process(struct drain *drain, uint32_t pid)
+{
+	struct image *image = processes_find_live(drain->processes, pid);
+
+	if (image)
+		pythons_examine(&drain->pythons, image, image->layout, 0);
+	return image;
 }
 
 static void offer_changed_processes(struct drain *drain)
 {
-	vec_each (pid, &drain->changed)
-		probes_offer(drain->probes, *pid, processes_find_live(drain->processes, *pid));
+	vec_each (pid, &drain->changed) {
+		struct image *image = examine_process(drain, *pid);
+
+		if (drain->probes)
+			probes_offer(drain->probes, *pid, image);
+	}
 	drain->changed.len = 0;
 }
 
@@ -83,6 +100,9 @@ static void on_record(void *context, const void *record, size_t size)
 		break;
 	case RECORD_PAGE:
 		stacks_add_page(&drain->stacks, record);
+		break;
+	case RECORD_PYTHON_CODE:
+		python_frames_add_code(window, record, size);
 		break;
 	case RECORD_COUNT:
 		window_add_record(window, record, drain->options->timeline);
@@ -110,6 +130,7 @@ static void begin_cut(struct drain *drain)
 	read_rings(drain);
 	counts_read(drain->program, drain->closing);
 	stacks_drop_orphans(&drain->stacks, drain->closing->number);
+	pythons_trim(&drain->pythons);
 }
 
 static void finish_cut(struct drain *drain)
@@ -211,7 +232,9 @@ static struct error *open_sources(struct drain *drain, const struct limits *limi
 		.event_name = drain->options->event ? drain->options->event : EVENT_CPU_CLOCK,
 		.program = sampler ? program->on_event : -1,
 		.ring_size = limits->sideband,
-		.wake_for_each_record = drain->probes != NULL,
+		/* A new Python process must be known before its first wait, which may be its only one. */
+		.wake_for_each_record =
+			drain->probes || (program->has_waits && following_of(drain->options) != FOLLOW_KNOWN),
 		.epoll = drain->epoll,
 	};
 	TRY(ring_init(&drain->ring, program->ring, limits->ring));
@@ -247,7 +270,9 @@ struct error *drain_create(const struct program *program, struct targets *target
 			  &drain->tables));
 	spaces_init(&drain->spaces, program, drain->tables);
 	drain->sideband = (struct sideband){ drain->processes, on_code, drain };
-	drain->stacks = (struct stacks){ options, drain->processes, drain->tables, &drain->spaces, limits->pending };
+	pythons_init(&drain->pythons, program->pythons);
+	drain->stacks = (struct stacks){ options,	 drain->processes, drain->tables,
+					 &drain->spaces, &drain->pythons,  limits->pending };
 	stacks_init(&drain->stacks);
 	return open_sources(drain, limits, sampler);
 }
@@ -265,7 +290,7 @@ struct file *drain_open_path(struct drain *drain, const char *path)
 struct image *drain_learn_process(struct drain *drain, uint32_t pid)
 {
 	read_rings(drain);
-	return processes_find_live(drain->processes, pid);
+	return examine_process(drain, pid);
 }
 
 void drain_load_table(struct drain *drain, struct file *file)
@@ -304,6 +329,7 @@ void drain_destroy(struct drain *drain)
 	cpus_close(&drain->cpus);
 	ring_deinit(&drain->ring);
 	stacks_deinit(&drain->stacks);
+	pythons_deinit(&drain->pythons);
 	spaces_deinit(&drain->spaces);
 	tables_destroy(drain->tables);
 	sideband_deinit(&drain->sideband);

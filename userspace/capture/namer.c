@@ -35,12 +35,6 @@ static void add_nameless(struct namer *namer, const char *name)
 }
 
 /* False if the name may yet appear. */
-static bool name_anonymous(struct namer *namer, const struct location *location, uint64_t time)
-{
-	add_nameless(namer, "[anonymous code]");
-	return true;
-}
-
 static bool name_location(struct namer *namer, uint32_t number)
 {
 	const struct location *location = window_location(namer->window, number);
@@ -52,9 +46,12 @@ static bool name_location(struct namer *namer, uint32_t number)
 		return true;
 	case LOCATION_FILE:
 		symbolizer_user(namer->symbolizer, location->file, location->address, namer->profile, &namer->frames);
+		if (jits_hides(namer->jits, namer->profile, vec_last(&namer->frames)))
+			namer->frames.len--;
 		return true;
 	case LOCATION_ANONYMOUS:
-		return name_anonymous(namer, location, time);
+		return jits_name(namer->jits, location->image, location->address, time, namer->may_wait, namer->profile,
+				 &namer->frames);
 	case LOCATION_NAMED:
 		vec_push(&namer->frames, translate_frame(namer->named, (uint32_t)location->address));
 		return true;

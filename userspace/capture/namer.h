@@ -1,11 +1,13 @@
 /* Turns a window's locations and stacks into a profile's frames. Each location is named once. */
 #pragma once
 
+#include "capture/jits.h"
 #include "capture/window.h"
 #include "symbols/symbolizer.h"
 
 struct namer {
 	struct symbolizer *symbolizer;
+	struct jits *jits;
 	const struct window *window;
 	struct profile *profile;
 	bool may_wait; /* names that are missing can be asked for again later */
@@ -15,7 +17,7 @@ struct namer {
 	struct translation *named;
 };
 
-/* The caller has set the first four fields. */
+/* The caller has set the first five fields. */
 void namer_init(struct namer *namer);
 void namer_deinit(struct namer *namer);
 

@@ -54,6 +54,7 @@ static struct settings settings_for(const struct program *program, const struct 
 		.user_only = options->user_only,
 		.kernel_only = options->kernel_only,
 		.timeline = options->timeline,
+		.lines = options->symbols.lines,
 		.first_wait_walk = 1,
 		.first_probe_walk = 1 + program->has_waits,
 	};
@@ -135,6 +136,7 @@ static struct error *expose(struct program *program)
 	program->generations = bpf_map__fd(bpf->maps.generations);
 	program->spaces = bpf_map__fd(bpf->maps.spaces);
 	program->chunks = bpf_map__fd(bpf->maps.chunks);
+	program->pythons = bpf_map__fd(bpf->maps.pythons);
 	return NULL;
 }
 

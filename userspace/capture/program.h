@@ -20,7 +20,7 @@ struct program {
 
 	/* Descriptors that the skeleton owns. */
 	int on_event, on_probe;
-	int ring, counts[2], target_threads, generations, spaces, chunks;
+	int ring, counts[2], target_threads, generations, spaces, chunks, pythons;
 };
 
 /* `cgroup_id` is that of options->cgroup. After an error too, the caller calls program_deinit(). */

@@ -1,5 +1,7 @@
 #include "capture/stacks.h"
 
+#include "capture/jits.h"
+#include "capture/python_frames.h"
 #include "unwind/walk.h"
 
 struct copy {
@@ -130,7 +132,7 @@ static struct location locate(struct image *image, const struct mapping *mapping
 		return (struct location){ LOCATION_FILE,
 					  address - mapping->start + mapping->offset,
 					  { mapping->origin->file } };
-	processes_learn_owner(image);
+	jits_learn_owner(image);
 	return (struct location){ LOCATION_ANONYMOUS, address, { .image = image } };
 }
 
@@ -181,6 +183,8 @@ static bool finish(struct unfinished *stack)
 		spaces_publish(stacks->spaces, stack->image, record);
 	if (end == WALK_NOT_LOADED)
 		return false;
+	end = python_frames_merge(stacks->pythons, stack->window, record, stacks->stack_pointers.items,
+				  stacks->options->show_interpreter, end, &stacks->locations);
 	window_add_stack(stack->window, record->header.id, &stacks->locations, end, record->end == WALK_NOT_LOADED);
 	return true;
 }
@@ -193,6 +197,7 @@ void stacks_add_user(struct stacks *stacks, struct window *window, const struct 
 	struct unfinished stack = { stacks, window, processes_find(stacks->processes, &sighting), record };
 	const struct copy *copy = table_get(&stacks->copies, &record->header.id);
 
+	pythons_examine(stacks->pythons, stack.image, record->layout, record->token);
 	if (copy) {
 		stack.copy = *copy;
 		table_remove(&stacks->copies, &record->header.id);

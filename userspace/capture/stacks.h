@@ -2,6 +2,7 @@
  * waits if it needs a table that is still being built. The draining thread owns this. */
 #pragma once
 
+#include "capture/pythons.h"
 #include "capture/spaces.h"
 #include "capture/window.h"
 #include "process/processes.h"
@@ -12,6 +13,7 @@ struct stacks {
 	struct processes *processes;
 	struct tables *tables;
 	struct spaces *spaces;
+	struct pythons *pythons;
 	size_t pending_limit;
 
 	struct table copies; /* by ID: those whose record has not come yet */

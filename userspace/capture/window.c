@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "profile/translation.h"
+#include "symbols/python/code.h"
 
 struct window *window_create(uint32_t number)
 {
@@ -13,6 +14,7 @@ struct window *window_create(uint32_t number)
 	window->locations = TABLE(struct location, uint64_t);
 	window->counts = TABLE(struct count_key, struct sums);
 	window->probe_skid = TABLE_OF_KEYS(uint32_t);
+	window->python_codes = TABLE(uint64_t, struct python_code);
 	window->named = profile_create();
 	return window;
 }
@@ -31,6 +33,9 @@ void window_destroy(struct window *window)
 	}
 	vec_each (change, &window->kernel_changes)
 		free(change->name);
+	for (size_t i = 0; i < window->python_codes.len; i++)
+		python_code_deinit(table_value(&window->python_codes, i));
+	table_deinit(&window->python_codes);
 	table_deinit(&window->threads);
 	table_deinit(&window->stacks);
 	table_deinit(&window->locations);

@@ -58,6 +58,7 @@ struct window {
 	struct table locations; /* struct location, which holds a reference -> uint64_t, the time it was first seen */
 	struct interner paths;
 	struct profile *named; /* only its frames are used */
+	struct table python_codes; /* key -> struct python_code */
 	struct table counts; /* struct count_key -> struct sums */
 	struct VEC(struct raw_tick) ticks;
 	struct side_totals totals; /* of all CPUs */

@@ -1,6 +1,7 @@
 #include "cli/recording.h"
 
 #include "base/clock.h"
+#include "symbols/jit/runtimes.h"
 
 #include <poll.h>
 
@@ -21,6 +22,8 @@ const struct option_row target_option_rows[] = {
 	{ "cgroup", 0, "PATH", option_string, AT(capture.cgroup),
 	  "A cgroup v2 and those below it: a container or a systemd unit." },
 	{ "user", 0, "NAME", option_string, AT(user), "Run the command as this user instead of root." },
+	{ "jit-flags", 0, NULL, option_flag, AT(jit_flags),
+	  "Make Node and the JVM in the command name their code, through NODE_OPTIONS and JAVA_TOOL_OPTIONS." },
 	{ NULL },
 };
 
@@ -52,6 +55,8 @@ const struct option_row stack_option_rows[] = {
 	  "Walk user stacks by unwind tables in the kernel (the default), by frame pointers alone, or from copies." },
 	{ "user-only", 0, NULL, option_flag, AT(capture.user_only), "Drop the kernel's half of each stack." },
 	{ "kernel-only", 0, NULL, option_flag, AT(capture.kernel_only), "Drop the user's half of each stack." },
+	{ "show-interpreter", 0, NULL, option_flag, AT(capture.show_interpreter),
+	  "Keep the native frames of CPython, and V8's bytecode handlers, beside the functions that they run." },
 	{ NULL },
 };
 
@@ -71,6 +76,8 @@ static struct error *check_target(const struct recording_arguments *arguments, b
 		return error_new("--idle goes with -a");
 	if (arguments->user && !has_command)
 		return error_new("--user goes with a command: flametap record --user NAME -- COMMAND");
+	if (arguments->jit_flags && !has_command)
+		return error_new("--jit-flags goes with a command: a running process cannot take new flags");
 	return NULL;
 }
 
@@ -105,6 +112,8 @@ struct error *recording_prepare(struct recording *recording, const struct record
 	TRY(check_sampling(options));
 	if (!operands->len)
 		return NULL;
+	if (arguments->jit_flags)
+		jit_runtime_set_flags();
 	TRY(launch_prepare(&recording->launch, &command));
 	options->command_pid = (uint32_t)recording->launch.pid;
 	options->command_path = recording->launch.path;

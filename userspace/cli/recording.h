@@ -10,6 +10,7 @@
 struct recording_arguments {
 	struct capture_options capture;
 	const char *user;
+	bool jit_flags;
 };
 
 /* These are over struct recording_arguments. */

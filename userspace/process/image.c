@@ -79,6 +79,7 @@ void image_release(struct image *image)
 		release_mappings(&image->past);
 		root_release(image->root);
 		root_release(image->owner.root);
+		free(image->owner.dump_path);
 		free(image);
 		image = parent;
 	}

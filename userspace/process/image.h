@@ -41,6 +41,10 @@ struct owner {
 	uint32_t uid;
 	uint32_t local_pid; /* in its own PID namespace */
 	struct root *root;
+	/* Filled in by whoever knows of runtimes. */
+	uint64_t started;
+	char *dump_path; /* a jitdump file that it mapped, or NULL */
+	uint8_t runtime;
 };
 
 struct image {
