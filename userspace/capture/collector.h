@@ -5,8 +5,6 @@
 #include "capture/ledger.h"
 #include "capture/namer.h"
 
-#define MARKER_PROBE_OVERHEAD "[probe overhead]"
-
 struct collector {
 	const struct capture_options *options;
 	struct symbolizer *symbolizer;

@@ -5,25 +5,26 @@
 
 const struct option_row grouping_option_rows[] = {
 	{ "group-by", 0, "thread|process|name|all", option_choice, offsetof(struct grouping_arguments, group_by),
-	  "merge the threads of each process, those of one name, or all of them (default: thread)" },
+	  "Merge the threads of each process, those of one name, or all of them (default: thread)." },
 	{ "metric", 0, "NAME", option_string, offsetof(struct grouping_arguments, metric),
-	  "what is drawn, sorted and written as the weight: time, samples, calls, bytes, waits or an event" },
+	  "What is drawn, sorted and written as the weight: time, samples, calls, bytes, waits or an event." },
 	{ 0 },
 };
 
 const struct option_row filter_option_rows[] = {
 	{ "thread", 't', "TEXT", option_strings, offsetof(struct filter, threads),
-	  "only threads with TEXT in their title, in any case" },
-	{ "pid", 0, "PID[,PID...]", option_ids, offsetof(struct filter, pids), "only these processes" },
+	  "Only threads with TEXT in their title, in any case." },
+	{ "pid", 0, "PID[,PID...]", option_ids, offsetof(struct filter, pids), "Only these processes." },
 	{ "focus", 0, "REGEX", option_strings, offsetof(struct filter, focus),
-	  "only the subtree under a matching function, with shares relative to it" },
+	  "Only the subtree under a matching function, with shares relative to it." },
 	{ "ignore", 0, "REGEX", option_strings, offsetof(struct filter, ignore),
-	  "drop samples with a matching function on their stack" },
+	  "Drop samples with a matching function on their stack." },
 	{ "fold-recursion", 0, NULL, option_flag, offsetof(struct filter, fold_recursion),
-	  "show repeated calls, such as a a a or a b a b, once" },
-	{ "user-only", 0, NULL, option_flag, offsetof(struct filter, user_only), "drop the kernel half of each stack" },
+	  "Show repeated calls, such as a a a or a b a b, once." },
+	{ "user-only", 0, NULL, option_flag, offsetof(struct filter, user_only),
+	  "Drop the kernel half of each stack." },
 	{ "kernel-only", 0, NULL, option_flag, offsetof(struct filter, kernel_only),
-	  "drop the user half of each stack" },
+	  "Drop the user half of each stack." },
 	{ 0 },
 };
 

@@ -21,11 +21,11 @@ extern const struct option_row grouping_option_rows[]; /* for a struct grouping_
 extern const struct option_row filter_option_rows[]; /* for a struct filter */
 
 /* Two rows of a command's groups, for the struct filter_arguments at `offset`. */
-#define FILTER_OPTION_GROUPS(offset)                                                                                   \
-	{ "Filters", filter_option_rows, (offset) + offsetof(struct filter_arguments, filter) },                       \
-	{                                                                                                              \
-		"Filters", grouping_option_rows, (offset) + offsetof(struct filter_arguments, grouping)                \
-	}
+// clang-format off
+#define FILTER_OPTION_GROUPS(offset) \
+	{ "Filters", filter_option_rows, (offset) + offsetof(struct filter_arguments, filter) }, \
+	{ "Filters", grouping_option_rows, (offset) + offsetof(struct filter_arguments, grouping) }
+// clang-format on
 
 /* Each of these may replace the profiles, which stay usable after an error. */
 

@@ -11,7 +11,7 @@
 #define AT(field) offsetof(struct output_arguments, field)
 
 /* To the writer, 0 means its default. */
-static struct error *option_min_width(const struct option_row *row, const char *text, void *field)
+struct error *option_min_width(const struct option_row *row, const char *text, void *field)
 {
 	double *width = field;
 

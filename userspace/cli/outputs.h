@@ -11,6 +11,7 @@ struct output_arguments {
 };
 
 extern const struct option_row output_option_rows[];
+option_parser option_min_width; /* the double in struct flame_options */
 
 /* Finds, before any work is done, what would make the writing fail: an unknown format, a missing folder, no right. */
 MUST_USE struct error *outputs_check(const struct output_arguments *arguments);

@@ -8,6 +8,7 @@
 #include "cli/recording.h"
 #include "cli/rotation.h"
 #include "process/procfs.h"
+#include "report/summary.h"
 
 #include <poll.h>
 #include <sys/resource.h>
@@ -179,6 +180,15 @@ static void print_own_cost(const struct capture *capture)
 		text_bytes((double)capture_kernel_memory(capture)).text);
 }
 
+/* It comes before the grouping, whose root frames are no functions, and is weighed by --metric. */
+static void print_summary(struct run *run)
+{
+	struct grouping_arguments weighing = { .metric = run->arguments->grouping.metric };
+
+	error_report(grouping_apply(&weighing, &run->profile));
+	summary_print(run->profile, stderr);
+}
+
 static void finish(struct run *run)
 {
 	struct capture *capture = run->recording.capture;
@@ -188,6 +198,9 @@ static void finish(struct run *run)
 		profile_add_once(
 			run->profile, &run->profile->info.notes,
 			"Interrupted while reading symbols: addresses stand in for the names that were not read.");
+	/* With --every, only the last interval is left to describe. */
+	if (!run->arguments->every)
+		print_summary(run);
 	capture_print_advice(capture, run->profile);
 	if (run->arguments->every) {
 		write_interval(run);

@@ -107,12 +107,14 @@ static void add_samples(struct side *side, enum diff_side column)
 	}
 }
 
-static double random_samples(const struct profile *profile, const char *metric)
+static double random_samples(const struct side *side, const char *metric)
 {
+	if (strcmp(metric, METRIC_SAMPLES) == 0)
+		return profile_total(side->profile, side->metric);
 	if (strcmp(metric, METRIC_CALLS) == 0 || strcmp(metric, METRIC_BYTES) == 0 ||
 	    strcmp(metric, METRIC_ALLOCATIONS) == 0 || strcmp(metric, METRIC_WAITS) == 0)
 		return 0;
-	return profile_total(profile, profile_find_metric(profile, METRIC_SAMPLES));
+	return profile_total(side->profile, profile_find_metric(side->profile, METRIC_SAMPLES));
 }
 
 static void add_metrics(struct diff *diff, struct side *sides, const char *metric)
@@ -129,14 +131,11 @@ static void add_metrics(struct diff *diff, struct side *sides, const char *metri
 	diff->metric = profile_add_string(diff->profile, metric);
 }
 
-struct error *diff_create(const struct profile *before, const struct profile *after, bool absolute,
-			  struct diff **result)
+/* Each side comes with its profile and metric. */
+static struct diff *overlay(struct side *sides, const char *metric, bool absolute)
 {
-	const char *metric;
-
-	TRY(error_wrap(metric_in_common(before, after, &metric), "their units cannot be compared"));
 	struct diff *diff = mem_alloc(sizeof(*diff));
-	struct side sides[DIFF_SIDES] = { { before }, { after } };
+	bool by_location = has_locations(sides[DIFF_BEFORE].profile) && has_locations(sides[DIFF_AFTER].profile);
 	AUTO_TABLE struct table details = TABLE(string_id, enum detail);
 	AUTO_TABLE struct table frames = TABLE(struct identity, uint32_t);
 
@@ -144,8 +143,7 @@ struct error *diff_create(const struct profile *before, const struct profile *af
 	for (struct side *side = sides; side < sides + DIFF_SIDES; side++) {
 		side->functions = functions_create(side->profile);
 		side->translation = translation_init(diff->profile, side->profile);
-		side->metric = profile_find_metric(side->profile, metric);
-		if (has_locations(before) && has_locations(after))
+		if (by_location)
 			find_details(side, &details);
 	}
 	add_metrics(diff, sides, metric);
@@ -154,7 +152,7 @@ struct error *diff_create(const struct profile *before, const struct profile *af
 		match_frames(&sides[i], &details, &frames);
 		add_samples(&sides[i], i);
 		diff->total[i] = profile_total(sides[i].profile, sides[i].metric);
-		diff->samples[i] = random_samples(sides[i].profile, metric);
+		diff->samples[i] = random_samples(&sides[i], metric);
 		functions_destroy(sides[i].functions);
 		translation_deinit(&sides[i].translation);
 	}
@@ -162,8 +160,28 @@ struct error *diff_create(const struct profile *before, const struct profile *af
 	diff->scale = 1;
 	if (!absolute && diff->total[DIFF_BEFORE] > 0 && diff->total[DIFF_AFTER] > 0)
 		diff->scale = diff->total[DIFF_AFTER] / diff->total[DIFF_BEFORE];
-	*result = diff;
+	return diff;
+}
+
+struct error *diff_create(const struct profile *before, const struct profile *after, bool absolute, struct diff **diff)
+{
+	const char *metric;
+
+	TRY(error_wrap(metric_in_common(before, after, &metric), "their units cannot be compared"));
+	struct side sides[DIFF_SIDES] = { { before, .metric = profile_find_metric(before, metric) },
+					  { after, .metric = profile_find_metric(after, metric) } };
+	*diff = overlay(sides, metric, absolute);
 	return NULL;
+}
+
+struct diff *diff_from_two_counts(const struct profile *profile, bool absolute)
+{
+	struct side sides[DIFF_SIDES] = { { profile, .metric = profile_find_metric(profile, METRIC_BEFORE) },
+					  { profile, .metric = profile_find_metric(profile, METRIC_AFTER) } };
+
+	if (sides[DIFF_BEFORE].metric < 0 || sides[DIFF_AFTER].metric < 0)
+		return NULL;
+	return overlay(sides, METRIC_SAMPLES, absolute);
 }
 
 void diff_destroy(struct diff *diff)

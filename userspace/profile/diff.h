@@ -23,6 +23,9 @@ struct diff {
 /* With `absolute`, the totals are not normalized. The error names units that cannot be compared. */
 MUST_USE struct error *diff_create(const struct profile *before, const struct profile *after, bool absolute,
 				   struct diff **diff);
+/* The same for one profile with METRIC_BEFORE and METRIC_AFTER, as two-count folded stacks give. NULL if it is not one.
+ */
+struct diff *diff_from_two_counts(const struct profile *profile, bool absolute);
 void diff_destroy(struct diff *diff);
 DEFINE_AUTO(diff)
 

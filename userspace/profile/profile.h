@@ -30,6 +30,8 @@ enum frame_kind {
 #define MARKER_BLOCKED MARKER_WAIT_PREFIX "blocked]"
 #define MARKER_UNINTERRUPTIBLE MARKER_WAIT_PREFIX "uninterruptible]"
 #define MARKER_RUNNABLE MARKER_WAIT_PREFIX "runnable]"
+/* A leaf frame for the time that a uprobe took, which is not its function's own. */
+#define MARKER_PROBE_OVERHEAD "[probe overhead]"
 
 /* Frames with the same name, module, file and start_line are one function, whatever their line, tier or inlining. */
 struct frame {

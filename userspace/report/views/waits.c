@@ -1,0 +1,103 @@
+/* Where threads waited. The function that waits is nearly always the C library's, so the code that called into the
+ * library is named too. */
+#include "base/text.h"
+#include "report/views/views.h"
+
+enum { SHOWN_WAITS = 10 };
+
+struct wait_key {
+	uint32_t state, waiter, caller; /* frames, but the waiter is a function */
+};
+
+struct wait_row {
+	struct cost cost;
+	const char *state;
+	const struct label *caller;
+};
+
+#define AT(field) offsetof(struct wait_row, field)
+
+static const struct column columns[] = {
+	NAME_KEY,
+	{ "percent", "Share", COLUMN_SHARE, COST(total) },
+	{ "total", "Total", COLUMN_WEIGHT, COST(total) },
+	WAIT_COLUMNS(0),
+	{ "state", "State", COLUMN_TEXT, AT(state) },
+	{ NULL, "In", COLUMN_NAME },
+	{ "caller", "Called from", COLUMN_NAME, AT(caller) },
+	{ "location", "Location", COLUMN_LOCATION, AT(caller) },
+	{ 0 },
+};
+
+static bool is_system_library(const struct profile *profile, const struct frame *frame)
+{
+	static const char *const prefixes[] = { "/libc.so", "/libc-", "/libpthread", "/libstdc++", "/libc++", "/ld-" };
+	const char *name = strrchr(profile_string(profile, frame->module), '/');
+
+	for (size_t i = 0; name && i < ARRAY_LEN(prefixes); i++) {
+		if (text_starts_with(name, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
+/* The innermost frame from `waiter` outwards that is the program's own, or `waiter` if there is none. */
+static size_t find_caller(const struct profile *profile, struct stack stack, size_t waiter)
+{
+	for (size_t i = waiter + 1; i-- > 0;) {
+		const struct frame *frame = profile_frame(profile, stack.frames[i]);
+
+		if (frame->kind != FRAME_MARKER && !is_system_library(profile, frame))
+			return i;
+	}
+	return waiter;
+}
+
+/* "blocked" from "[waiting: blocked]". */
+static const char *state_of(struct report *report, uint32_t frame)
+{
+	const char *state = profile_string(report->profile, profile_frame(report->profile, frame)->name) +
+			    strlen(MARKER_WAIT_PREFIX);
+
+	return document_own(report->document, mem_copy(state, strcspn(state, "]")));
+}
+
+static struct table sum_waits(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	struct table sums = TABLE(struct wait_key, struct cost);
+
+	for (uint32_t sample = 0; sample < profile->samples.len; sample++) {
+		struct stack stack = profile_stack(profile, profile_sample(profile, sample)->stack);
+
+		if (!stack.depth || !profile_frame_is_wait(profile, stack.frames[stack.depth - 1]))
+			continue;
+		size_t waiter = meter_self_position(report->meter, stack);
+		struct wait_key key = { stack.frames[stack.depth - 1], report->labels.of_frame[stack.frames[waiter]],
+					stack.frames[find_caller(profile, stack, waiter)] };
+		struct cost part = meter_sample(report->meter, sample);
+		cost_add(table_put(&sums, &key, NULL), &part);
+	}
+	return sums;
+}
+
+void view_waits(struct report *report)
+{
+	struct VEC(struct wait_row) rows = { 0 };
+
+	if (report->whole.waiting == 0)
+		return;
+	AUTO_TABLE struct table sums = sum_waits(report);
+	struct labels lines = labels_create(report->document, report->profile, report->functions, BY_LINE);
+	for (size_t i = 0; i < sums.len; i++) {
+		const struct wait_key *key = table_key(&sums, i);
+		struct cost *cost = table_value(&sums, i);
+
+		cost->row.label = &report->labels.items[key->waiter];
+		cost_finish(cost);
+		vec_push(&rows, { *cost, state_of(report, key->state), &lines.items[lines.of_frame[key->caller]] });
+	}
+	vec_sort(&rows, cost_compare_total);
+	document_add_sheet(report->document, &rows, report_limit(report, rows.len, SHOWN_WAITS), .key = "waits",
+			   .title = "Longest waits", .columns = columns, .aside = true);
+}
