@@ -112,12 +112,13 @@ our_top() {
 
 @test "a real py-spy recording reads as py-spy's own arithmetic says" {
 	needs_root
-	needs jq python3
+	needs jq
+	wants "$CONDA/python3.12/bin/python3"
 	wants "$CONDA/py-spy/bin/py-spy"
 	printf '%s\n' 'import time' 'def hot():' '    end = time.thread_time() + 0.5' \
 		'    while time.thread_time() < end:' '        pass' 'hot()' >work.py
 	# It can report failure after writing the file, when the child ends first.
-	"$CONDA/py-spy/bin/py-spy" record -r 200 -f speedscope -o spy.json -- python3 work.py || true
+	"$CONDA/py-spy/bin/py-spy" record -r 200 -f speedscope -o spy.json -- "$CONDA/python3.12/bin/python3" work.py || true
 	local in_hot
 	in_hot=$(jq '.shared.frames as $frames | [.profiles[].samples[] | select(length > 0 and $frames[.[-1]].name == "hot")]
 		| length' spy.json)
@@ -131,9 +132,9 @@ our_top() {
 @test "a real perf script reads to the workload's true profile, and perf.data is refused" {
 	needs_root
 	needs perf
-	perf record -q -N -e cpu-clock -F 999 -g -o perf.data "$WORKLOADS/split" 0.4
+	perf record -q -N -e cpu-clock -F 999 -g -o perf.data "$WORKLOADS/split" 0.3
 	for fields in +pid -period -time +srcline; do
-		perf script -i perf.data -F "$fields" -S main,run,sixty,thirty,ten >perf.txt
+		perf script -i perf.data -F "$fields" >perf.txt
 		folded - --metric samples <perf.txt >p.folded 2>warnings
 		assert_equal "$(<warnings)" ''
 		assert_equal "$(samples p.folded)" "$(grep -c '^split' perf.txt)"

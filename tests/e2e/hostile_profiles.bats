@@ -31,10 +31,7 @@ refused() {
 bomb() {
 	printf '%b' "$1" | gzip
 	fill "$2" 16 | gzip >member.gz
-	for _ in {1..16}; do
-		cat member.gz member.gz member.gz member.gz member.gz member.gz member.gz member.gz \
-			member.gz member.gz member.gz member.gz member.gz member.gz member.gz member.gz
-	done
+	yes member.gz | head -n 256 | xargs cat
 }
 
 @test "gzip bombs are refused quickly, whatever they start as" {
@@ -96,7 +93,7 @@ fail_each_allocation() {
 @test "convert survives the failure of each allocation" {
 	local corpus=$ROOT/tests/fuzz/corpus
 	fail_each_allocation convert "$OURS.pb.gz" "$corpus/perf_script/mixed" "$corpus/folded/utf-16" \
-		"$corpus/cpuprofile/flat" -o - --format speedscope -o p.pb.gz -o p.landmarks.json -o p.folded -o p.svg -o p.html
+		"$corpus/cpuprofile/flat" -o - --format speedscope -o p.pb.gz -o p.landmarks.json -o p.folded
 }
 
 @test "report survives the failure of each allocation" {

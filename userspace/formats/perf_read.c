@@ -61,9 +61,14 @@ static struct error *push_frame(struct perf *perf, struct pending_frame pending,
 	return reading_check_depth(perf->frames.len);
 }
 
+/* The JVM spells a class "Ljava/io/File;". */
 static struct span without_java_prefix(struct span name)
 {
-	return span_starts_with(name, "L") && memmem(name.bytes, name.size, ";::", 3) ? span_after(name, 1) : name;
+	const char *method = memmem(name.bytes, name.size, "::", 2);
+
+	if (!span_starts_with(name, "L") || !method)
+		return name;
+	return method[-1] == ';' || memchr(name.bytes, '/', (size_t)(method - name.bytes)) ? span_after(name, 1) : name;
 }
 
 /* A Java agent joins inlined methods with "->", outermost first. V8 marks what it interprets with "~". */

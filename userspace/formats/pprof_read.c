@@ -331,6 +331,8 @@ static struct error *read_pprof(struct reading *reading)
 					 LIMIT_PPROF_BYTES >> 20);
 		vec_append(&bytes, chunk.bytes, chunk.size);
 	}
+	if (reading->source.error)
+		return TAKE(reading->source.error);
 	for (size_t i = 0; i < ARRAY_LEN(visitors); i++)
 		TRY(pprof_fields_visit(cursor_over(bytes.items, bytes.len), &visitors[i], &pprof));
 	if (!pprof.strings.len || pprof.strings.items[0] || !(pprof.is_ours || pprof.types.len))
