@@ -15,6 +15,8 @@ struct output {
 	struct error *error;
 	bool gzip;
 	z_stream deflater;
+	double last_double;
+	char last_text[32];
 	size_t used;
 	char buffer[BUFFER_SIZE];
 };
@@ -126,30 +128,33 @@ void output_char(struct output *out, char character)
 
 void output_uint(struct output *out, uint64_t value)
 {
-	char digits[20];
-	size_t at = sizeof(digits);
+	size_t size = 1;
 
-	do {
-		digits[--at] = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	output_bytes(out, digits + at, sizeof(digits) - at);
+	for (uint64_t rest = value; rest >= 10; rest /= 10)
+		size++;
+	if (size > BUFFER_SIZE - out->used)
+		drain(out, false);
+	out->used += size;
+	for (char *digit = out->buffer + out->used; size--; value /= 10)
+		*--digit = (char)('0' + value % 10);
 }
 
+/* Printing a fraction is slow, and a profile's weights come in long rows of the same one. */
 void output_double(struct output *out, double value)
 {
-	char text[32];
-
 	if (!isfinite(value))
 		value = 0;
 	if (value >= 0 && value < 0x1p63 && value == (double)(uint64_t)value) {
 		output_uint(out, (uint64_t)value);
 		return;
 	}
-	snprintf(text, sizeof(text), "%.15g", value);
-	if (strtod(text, NULL) != value)
-		snprintf(text, sizeof(text), "%.17g", value);
-	output_text(out, text);
+	if (value != out->last_double) {
+		out->last_double = value;
+		snprintf(out->last_text, sizeof(out->last_text), "%.15g", value);
+		if (strtod(out->last_text, NULL) != value)
+			snprintf(out->last_text, sizeof(out->last_text), "%.17g", value);
+	}
+	output_text(out, out->last_text);
 }
 
 void output_printf(struct output *out, const char *format, ...)
