@@ -37,6 +37,18 @@ static void marks_deinit(struct marks *marks)
 	free(marks->names);
 }
 
+static bool thread_matches(const struct profile *profile, uint32_t number, const char *text)
+{
+	const struct thread *thread = profile_thread(profile, number);
+	AUTO_FREE char *title = profile_thread_title(profile, number);
+
+	/* Nearly every title has these words, and "read" is meant for the threads called reader. */
+	if (thread->name && (names_contain("Process", text) || names_contain("Thread", text)))
+		return names_contain(profile_string(profile, thread->name), text) ||
+		       names_contain(profile_string(profile, thread->process), text);
+	return names_contain(title, text);
+}
+
 /* Marks by `text`, or by `pid` if there is none. True if any thread matched. */
 static bool mark_threads(struct marks *marks, const char *text, uint32_t pid)
 {
@@ -44,9 +56,8 @@ static bool mark_threads(struct marks *marks, const char *text, uint32_t pid)
 
 	for (uint32_t i = 0; marks->profile && i < marks->profile->threads.len; i++) {
 		const struct thread *thread = profile_thread(marks->profile, i);
-		AUTO_FREE char *title = profile_thread_title(marks->profile, i);
 
-		if (text ? names_contain(title, text) : thread->pid == pid) {
+		if (text ? thread_matches(marks->profile, i, text) : thread->pid == pid) {
 			marks->threads[i] |= text ? MARK_THREAD : MARK_PID;
 			any = true;
 		}

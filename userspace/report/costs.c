@@ -219,6 +219,7 @@ double cost_deviation(double count, double sum, double sum_of_squares)
 void cost_finish(struct cost *cost)
 {
 	cost->size_deviation = cost_deviation(cost->allocations, cost->bytes, cost->bytes_squared);
+	cost->wait_max = cost->waits != 0 ? cost->wait_max : NAN;
 	cost->wait_deviation = cost_deviation(cost->waits, cost->wait_time, cost->wait_squared);
 }
 
@@ -250,7 +251,7 @@ int cost_compare_calls(const void *left, const void *right)
 
 int cost_compare_bytes(const void *left, const void *right)
 {
-	int order = COMPARE(((const struct cost *)right)->self_bytes, ((const struct cost *)left)->self_bytes);
+	int order = COMPARE(((const struct cost *)right)->bytes, ((const struct cost *)left)->bytes);
 
 	return order ? order : cost_compare_self(left, right);
 }

@@ -55,7 +55,7 @@ double cell_number(const struct document *document, const struct column *column,
 	}
 	if (column->type == COLUMN_SHARE)
 		return document->total != 0 ? value / document->total : 0;
-	return column->type == COLUMN_ID && value == 0 ? NAN : value;
+	return (column->type == COLUMN_ID || column->type == COLUMN_CALLS) && value == 0 ? NAN : value;
 }
 
 double document_weight_for_programs(const struct document *document, double weight)

@@ -36,6 +36,7 @@ enum column_type {
 	COLUMN_TIME, /* nanoseconds */
 	COLUMN_BYTES,
 	COLUMN_COUNT,
+	COLUMN_CALLS, /* 0 stands for none: most functions are called without being counted */
 	COLUMN_ID, /* 0 stands for none */
 	COLUMN_INDEX,
 	/* Others. */
@@ -72,6 +73,11 @@ struct column {
 	unsigned needs; /* features without which it is in no format */
 	unsigned shown_with; /* and those without which it is in JSON and CSV only */
 };
+
+/* Shares of the total from which a row is coloured. */
+#define ROW_WARM 0.01F
+#define ROW_HOT 0.05F
+#define ROW_BURNING 0.2F
 
 /* Every row begins with this. */
 struct row {

@@ -25,6 +25,17 @@ void render(const struct document *document, enum render_format format, struct r
 	renderers[format](document, style, out);
 }
 
+struct byte_vec render_to_memory(const struct document *document, struct render_style style)
+{
+	struct byte_vec text = { 0 };
+	struct output *out = output_to_memory(&text, 0);
+
+	render(document, RENDER_TEXT, style, out);
+	error_report(output_finish(out));
+	vec_push(&text, '\0');
+	return text;
+}
+
 struct error *render_to_stdout(const struct document *document, enum render_format format)
 {
 	struct output *out;

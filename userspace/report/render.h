@@ -16,5 +16,7 @@ struct render_style {
 /* Colour and a width if `fd` is a terminal. It honours NO_COLOR and TERM=dumb. */
 struct render_style render_style_for(int fd);
 void render(const struct document *document, enum render_format format, struct render_style style, struct output *out);
+/* Text, ended by a NUL byte. The caller frees the vector. */
+struct byte_vec render_to_memory(const struct document *document, struct render_style style);
 /* Renders to standard output. */
 MUST_USE struct error *render_to_stdout(const struct document *document, enum render_format format);

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { HOTTEST = 10, SHOWN_WAITS = 5, SHOWN_CAUSES = 5 };
+enum { HOTTEST = 10, SHOWN_SITES = 5, SHOWN_CAUSES = 5 };
 
 static int compare_tallies(const void *left, const void *right)
 {
@@ -74,20 +74,18 @@ void summary_print(const struct profile *profile, FILE *file)
 	struct report_options options = { .top = HOTTEST };
 	AUTO_DOCUMENT document = { 0 };
 	AUTO_REPORT report = report_init(profile, &options, &document);
-	AUTO_VEC struct byte_vec text = { 0 };
-	struct output *out = output_to_memory(&text, 0);
 
 	/* The tables after the first have those columns, and no terminal is wide enough for them all. */
 	document.features &= ~(unsigned)SHOW_DETAIL;
 	heading_add_totals(&report);
 	add_hottest(&report);
 	view_counted(&report);
-	options.top = SHOWN_WAITS;
+	options.top = SHOWN_SITES;
 	view_waits(&report);
+	view_allocations(&report);
 	view_arguments(&report);
 	add_accounts(&report);
 	heading_add_notes(&report);
-	render(&document, RENDER_TEXT, render_style_for(fileno(file)), out);
-	error_report(output_finish(out));
-	fwrite(text.items, 1, text.len, file);
+	AUTO_VEC struct byte_vec text = render_to_memory(&document, render_style_for(fileno(file)));
+	fputs(text.items, file);
 }

@@ -53,7 +53,8 @@ static struct short_text number_text(const struct document *document, enum colum
 	case COLUMN_BYTES:
 		return value == 0 ? (struct short_text){ "0" } : text_bytes(value);
 	case COLUMN_COUNT:
-		return text_count(value);
+	case COLUMN_CALLS:
+		return text_count(value < 100 ? value : round(value));
 	default:
 		snprintf(out.text, sizeof(out.text), "%.0f", value);
 		return out;
@@ -140,8 +141,7 @@ static bool has_text(const struct document *document, const struct sheet *sheet,
 	AUTO_VEC struct byte_vec text = { 0 };
 
 	for (size_t i = 0; i < sheet->row_count; i++) {
-		if (column->type == COLUMN_ID ? !isnan(cell_number(document, column, sheet_row(sheet, i)))
-					      : *cells_text(document, column, sheet_row(sheet, i), &text))
+		if (*cells_text(document, column, sheet_row(sheet, i), &text))
 			return true;
 	}
 	return false;

@@ -135,11 +135,11 @@ static void fit(struct layout *layout, size_t width)
 
 static const char *heat_colour(float heat)
 {
-	if (heat >= 0.2F)
+	if (heat >= ROW_BURNING)
 		return BOLD_RED;
-	if (heat >= 0.05F)
+	if (heat >= ROW_HOT)
 		return RED;
-	return heat >= 0.01F ? YELLOW : NULL;
+	return heat >= ROW_WARM ? YELLOW : NULL;
 }
 
 /* Breaks the line after a separator, and goes on under the cell's start. */

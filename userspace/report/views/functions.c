@@ -6,14 +6,9 @@ enum { USUAL_TOP = 20, USUAL_COUNTED = 10 };
 
 // clang-format off
 #define CALL_COLUMNS \
-	{ "calls", "Calls", COLUMN_COUNT, COST(calls), .needs = HAS_CALLS }, \
+	{ "calls", "Calls", COLUMN_CALLS, COST(calls), .needs = HAS_CALLS }, \
 	{ "average_self", "Self/call", COLUMN_TIME, COST(self_time), COST(calls), HAS_CALLS | HAS_TIME }, \
 	{ "average_total", "Total/call", COLUMN_TIME, COST(time_without_probes), COST(calls), HAS_CALLS | HAS_TIME }
-#define SIZE_COLUMNS(detail) \
-	{ "bytes", "Allocated", COLUMN_BYTES, COST(bytes), .needs = HAS_BYTES }, \
-	{ "allocations", "Allocs", COLUMN_COUNT, COST(allocations), 0, HAS_SIZES, detail }, \
-	{ "size_mean", "Mean size", COLUMN_BYTES, COST(bytes), COST(allocations), HAS_SIZES, detail }, \
-	{ "size_stddev", "Std dev", COLUMN_BYTES, COST(size_deviation), 0, HAS_SIZES, detail }
 // clang-format on
 
 const struct column cost_columns[] = {
@@ -48,11 +43,6 @@ static bool has_weight(const struct cost *cost)
 static bool has_calls(const struct cost *cost)
 {
 	return cost->calls != 0;
-}
-
-static bool has_own_bytes(const struct cost *cost)
-{
-	return cost->self_bytes != 0;
 }
 
 static struct cost_vec select_costs(const struct report *report, const struct cost_vec *all,
@@ -107,36 +97,20 @@ static bool are_shown(const struct report *report, const struct cost_vec *rows, 
 		for (size_t j = 0; j < count; j++)
 			found += sheet_row(top, i)->label == rows->items[j].row.label;
 	}
-	return found == count && (report->document->features & SHOW_DETAIL);
+	return found == count;
 }
 
-static void add_counted(struct report *report, struct cost_vec rows, const char *title, const struct column *columns)
-{
-	size_t count = rows.len < USUAL_COUNTED ? rows.len : USUAL_COUNTED;
-
-	document_add_sheet(report->document, &rows, are_shown(report, &rows, count) ? 0 : count, .title = title,
-			   .columns = columns);
-}
-
-/* A function may be called or allocate a great deal, and still take too little time to be among the top ones. */
+/* A function may be called a great deal, and still take too little time to be among the top ones. */
 void view_counted(struct report *report)
 {
-	static const struct column call_columns[] = { CALL_COLUMNS, NAME_COLUMNS, { 0 } };
-	static const struct column size_columns[] = {
-		{ NULL, "Self", COLUMN_BYTES, COST(self_bytes) },
-		SIZE_COLUMNS(0),
-		NAME_COLUMNS,
-		{ 0 },
-	};
+	static const struct column columns[] = { CALL_COLUMNS, NAME_COLUMNS, { 0 } };
 
-	if (report->options->by != BY_FUNCTION)
+	if (report->options->by != BY_FUNCTION || !(report->document->features & HAS_CALLS))
 		return;
-	if (report->document->features & HAS_CALLS)
-		add_counted(report, select_costs(report, report_costs(report), has_calls, cost_compare_calls),
-			    "Most called", call_columns);
-	if (report->document->features & HAS_BYTES)
-		add_counted(report, select_costs(report, report_costs(report), has_own_bytes, cost_compare_bytes),
-			    "Most bytes allocated", size_columns);
+	struct cost_vec rows = select_costs(report, report_costs(report), has_calls, cost_compare_calls);
+	size_t count = rows.len < USUAL_COUNTED ? rows.len : USUAL_COUNTED;
+	document_add_sheet(report->document, &rows, are_shown(report, &rows, count) ? 0 : count, .title = "Most called",
+			   .columns = columns);
 }
 
 struct error *view_histogram(struct report *report)

@@ -64,6 +64,19 @@ static const char *split_text(const struct report *report)
 	return document_printf(report->document, " (%s)", text);
 }
 
+/* A thread that changed its name is several in the profile. */
+static double count_threads(const struct profile *profile)
+{
+	AUTO_TABLE struct table seen = TABLE_OF_KEYS(uint32_t[2]);
+
+	for (uint32_t i = 0; i < profile->threads.len; i++) {
+		const struct thread *thread = profile_thread(profile, i);
+
+		table_insert(&seen, (uint32_t[]){ thread->tid, thread->tid ? thread->pid : i }, NULL);
+	}
+	return (double)seen.len;
+}
+
 static void add_total_line(const struct report *report)
 {
 	struct document *document = report->document;
@@ -76,8 +89,9 @@ static void add_total_line(const struct report *report)
 	if ((document->features & HAS_BYTES) && strcmp(name, METRIC_BYTES) != 0)
 		line = join(document, line,
 			    document_printf(document, "%s allocated", text_bytes(report->whole.bytes).text));
-	if (report->profile->threads.len > 1)
-		line = join(document, line, counted(document, (double)report->profile->threads.len, "thread"));
+	double threads = count_threads(report->profile);
+	if (threads > 1)
+		line = join(document, line, counted(document, threads, "thread"));
 	vec_push(&document->heading, line);
 }
 

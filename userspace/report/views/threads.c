@@ -14,7 +14,7 @@ static const struct column columns[] = {
 	{ "total", "Total", COLUMN_WEIGHT, COST(total) },
 	{ "percent", "Share", COLUMN_SHARE, COST(total) },
 	SPLIT_COLUMNS,
-	{ "calls", "Calls", COLUMN_COUNT, COST(calls), .needs = HAS_CALLS },
+	{ "calls", "Calls", COLUMN_CALLS, COST(calls), .needs = HAS_CALLS },
 	{ "bytes", "Allocated", COLUMN_BYTES, COST(bytes), .needs = HAS_BYTES },
 	WAIT_COLUMNS(0),
 	{ "pid", NULL, COLUMN_ID, AT(pid) },

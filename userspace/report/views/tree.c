@@ -27,7 +27,7 @@ static const struct column columns[] = {
 	{ "self", "Self", COLUMN_WEIGHT, AT(self) },
 	{ "samples", NULL, COLUMN_COUNT, AT(samples), .needs = HAS_SAMPLES },
 	{ "compiled_percent", "Compiled", COLUMN_SHARE, AT(compiled), AT(total), HAS_TIERS },
-	{ "calls", "Calls", COLUMN_COUNT, AT(calls), .needs = HAS_CALLS },
+	{ "calls", "Calls", COLUMN_CALLS, AT(calls), .needs = HAS_CALLS },
 	{ "bytes", "Allocated", COLUMN_BYTES, AT(bytes), .needs = HAS_BYTES },
 	{ "recursive", NULL, COLUMN_FLAG, AT(recursive) },
 	NAME_COLUMNS,

@@ -57,6 +57,7 @@ view view_histogram;
 void view_top(struct report *report);
 void view_counted(struct report *report);
 void view_waits(struct report *report);
+void view_allocations(struct report *report);
 void view_arguments(struct report *report);
 /* NULL stands for the built-in categories. */
 void view_categories(struct report *report, const struct category_set *set);
@@ -69,6 +70,11 @@ void view_categories(struct report *report, const struct category_set *set);
 	{ "wait_mean", "Mean wait", COLUMN_TIME, COST(wait_time), COST(waits), HAS_WAITS, detail }, \
 	{ "wait_stddev", "Std dev", COLUMN_TIME, COST(wait_deviation), 0, HAS_WAITS, detail }, \
 	{ "wait_max", "Max", COLUMN_TIME, COST(wait_max), 0, HAS_WAITS, detail }
+#define SIZE_COLUMNS(detail) \
+	{ "bytes", "Allocated", COLUMN_BYTES, COST(bytes), .needs = HAS_BYTES }, \
+	{ "allocations", "Allocs", COLUMN_COUNT, COST(allocations), 0, HAS_SIZES, detail }, \
+	{ "size_mean", "Mean size", COLUMN_BYTES, COST(bytes), COST(allocations), HAS_SIZES, detail }, \
+	{ "size_stddev", "Std dev", COLUMN_BYTES, COST(size_deviation), 0, HAS_SIZES, detail }
 #define SPLIT_COLUMNS \
 	{ "user", "User", COLUMN_WEIGHT, COST(user), .shown_with = SHOW_SPLIT }, \
 	{ "kernel", "Kernel", COLUMN_WEIGHT, COST(kernel), .shown_with = SHOW_SPLIT }, \

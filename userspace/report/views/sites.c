@@ -1,9 +1,9 @@
-/* Where threads waited. The function that waits is nearly always the C library's, so the code that called into the
- * library is named too. */
+/* Where threads waited and allocated. The function that does either is nearly always the C library's, so these tables
+ * name the code that called into the library. */
 #include "base/text.h"
 #include "report/views/views.h"
 
-enum { SHOWN_WAITS = 10 };
+enum { SHOWN_SITES = 10 };
 
 struct wait_key {
 	uint32_t state, waiter, caller; /* frames, but the waiter is a function */
@@ -17,7 +17,7 @@ struct wait_row {
 
 #define AT(field) offsetof(struct wait_row, field)
 
-static const struct column columns[] = {
+static const struct column wait_columns[] = {
 	NAME_KEY,
 	{ "percent", "Share", COLUMN_SHARE, COST(total) },
 	{ "total", "Total", COLUMN_WEIGHT, COST(total) },
@@ -98,6 +98,44 @@ void view_waits(struct report *report)
 		vec_push(&rows, { *cost, state_of(report, key->state), &lines.items[lines.of_frame[key->caller]] });
 	}
 	vec_sort(&rows, cost_compare_total);
-	document_add_sheet(report->document, &rows, report_limit(report, rows.len, SHOWN_WAITS), .key = "waits",
-			   .title = "Longest waits", .columns = columns, .aside = true);
+	document_add_sheet(report->document, &rows, report_limit(report, rows.len, SHOWN_SITES), .key = "waits",
+			   .title = "Longest waits", .columns = wait_columns, .aside = true);
+}
+
+/* The leaf is the allocator, also in a static binary. */
+static uint32_t find_allocating_frame(const struct profile *profile, struct stack stack)
+{
+	size_t at = stack.depth > 1 ? stack.depth - 2 : 0;
+
+	while (at && text_starts_with(profile_string(profile, profile_frame(profile, stack.frames[at])->name),
+				      "operator new"))
+		at--;
+	return stack.frames[find_caller(profile, stack, at)];
+}
+
+void view_allocations(struct report *report)
+{
+	static const struct column columns[] = { NAME_KEY, SIZE_COLUMNS(0), NAME_COLUMNS, { 0 } };
+	const struct profile *profile = report->profile;
+	struct cost_vec rows = { 0 };
+
+	if (report->whole.bytes == 0 || !(report->document->features & HAS_SIZES))
+		return;
+	struct labels lines = labels_create(report->document, profile, report->functions, BY_LINE);
+	AUTO_TABLE struct table sums = TABLE(uint32_t, struct cost);
+	for (uint32_t sample = 0; sample < profile->samples.len; sample++) {
+		struct stack stack = profile_stack(profile, profile_sample(profile, sample)->stack);
+		struct cost part = meter_sample(report->meter, sample);
+
+		if (part.bytes != 0 && stack.depth)
+			cost_add(table_put(&sums, &lines.of_frame[find_allocating_frame(profile, stack)], NULL), &part);
+	}
+	for (size_t i = 0; i < sums.len; i++) {
+		vec_push(&rows, *(struct cost *)table_value(&sums, i));
+		vec_last(&rows).row.label = &lines.items[*(const uint32_t *)table_key(&sums, i)];
+		cost_finish(&vec_last(&rows));
+	}
+	vec_sort(&rows, cost_compare_bytes);
+	document_add_sheet(report->document, &rows, report_limit(report, rows.len, SHOWN_SITES),
+			   .key = "allocation_sites", .title = "Who allocates", .columns = columns, .aside = true);
 }
