@@ -80,7 +80,7 @@ bomb() {
 # Each run gives the right answer, or status 2 and a message.
 fail_each_allocation() {
 	mkdir runs
-	cd runs
+	cd runs || return
 	LD_PRELOAD=$WORKLOADS/failing_malloc.so "$FLAMETAP" "$@" >statuses
 	assert_equal "$(head -n 1 statuses)" '0 0'
 	assert_between "$(grep -c ' 2$' statuses)" 100 1e9

@@ -68,7 +68,8 @@ static void write_distrib(struct json *json, const struct distribution *distribu
 
 		seen += distribution->buckets[bucket] * fmin(MAX_DISTRIB_VALUES / total, 1);
 		for (; (double)written < round(seen); written++)
-			json_number(json, NULL, mean > 0 && sum > 0 ? middle * total / sum * mean : middle - sum / total + mean);
+			json_number(json, NULL,
+				    mean > 0 && sum > 0 ? middle * total / sum * mean : middle - sum / total + mean);
 	}
 }
 

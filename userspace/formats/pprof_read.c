@@ -186,9 +186,8 @@ static struct error *visit_function(void *context, const struct pprof_field *fie
 static string_id name_address(struct profile *profile, const struct mapping *mapping, uint64_t address)
 {
 	const char *module = basename(profile_string(profile, mapping->module));
-	AUTO_FREE char *name =
-		*module ? mem_printf("[%s+0x%llx]", module, (unsigned long long)(address + mapping->bias))
-			: mem_printf("[0x%llx]", (unsigned long long)address);
+	AUTO_FREE char *name = *module ? mem_printf("[%s+0x%llx]", module, (unsigned long long)address + mapping->bias)
+				       : mem_printf("[0x%llx]", (unsigned long long)address);
 
 	return profile_add_string(profile, name);
 }

@@ -72,16 +72,36 @@ static uint64_t add_mapping(struct writing *writing, const struct frame *frame)
 	return mapping.id;
 }
 
-/* pprof takes the first mapping for the program. */
+static const char *process_of_heaviest_sample(const struct profile *profile)
+{
+	int metric = profile_default_metric(profile);
+	uint32_t heaviest = 0;
+
+	if (!profile->samples.len)
+		return "";
+	for (uint32_t i = 1; i < profile->samples.len; i++) {
+		if (profile_value(profile, i, metric) > profile_value(profile, heaviest, metric))
+			heaviest = i;
+	}
+	return profile_string(profile, profile_thread(profile, profile_sample(profile, heaviest)->thread)->process);
+}
+
+/* pprof takes the first mapping for the program, and puts its name in the title. */
 static void add_first_mapping(struct writing *writing)
 {
-	for (uint32_t i = 0; i < writing->profile->frames.len && !writing->mappings.len; i++) {
+	const char *process = process_of_heaviest_sample(writing->profile);
+	const struct frame *program = NULL;
+
+	for (uint32_t i = 0; i < writing->profile->frames.len; i++) {
 		const struct frame *frame = profile_frame(writing->profile, i);
 		const char *module = profile_string(writing->profile, frame->module);
 
-		if (frame->kind == FRAME_NATIVE && *module == '/' && !strstr(module, ".so"))
-			add_mapping(writing, frame);
+		if (frame->kind == FRAME_NATIVE && *module == '/' && !strstr(module, ".so") &&
+		    (!program || text_starts_with(basename(module), process)))
+			program = frame;
 	}
+	if (program)
+		add_mapping(writing, program);
 }
 
 /* With a system_name equal to the name, pprof would cut what looks like C++ template arguments out of it. */
