@@ -14,16 +14,16 @@ total() {
 	folded "$@" | awk '{ sum += $NF } END { printf sum % 1 ? "%g\n" : "%.0f\n", sum }'
 }
 
-# Prints "NAME SELF TOTAL" for each function, in nanoseconds.
+# Prints "NAME SELF TOTAL" for each function, in nanoseconds. To `report`, a wait is its caller's self time.
 pprof_top() {
-	go tool pprof -top -unit=ns -nodefraction=0 -nodecount=100000 -symbolize=none "$1" |
+	go tool pprof -top -unit=ns -nodefraction=0 -nodecount=100000 -symbolize=none -hide='^\[waiting' "$1" |
 		awk '$2 ~ /%$/ && $5 ~ /[0-9]%$/ { self = $1; total = $4; for (i = 0; i < 5; i++) sub(/^ *[^ ]+ +/, "")
 			sub(/ \((partial-)?inline\)$/, ""); printf "%s %.0f %.0f\n", $0, self, total }' | sort
 }
 
 our_top() {
 	"$FLAMETAP" report "$1" --top 0 --format json |
-		jq -r '.functions[] | select(.total > 0) | [.name, .self, .total] | @tsv' |
+		jq -r '.functions[] | select(.total > 0 and (.name | startswith("[waiting") | not)) | [.name, .self, .total] | @tsv' |
 		awk -F '\t' '{ printf "%s %.0f %.0f\n", $1, $2 * 1e9, $3 * 1e9 }' | sort
 }
 
