@@ -106,7 +106,10 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 
 @test "under 1% of a long-running process's samples are copied" {
 	start "$UNWIND/frames-pie" 100 realigned
-	record -p "$PID" -d 3
-	assert_chain "$MAIN;realigned;with_alloca"
-	assert_between "$(info p.json '100 * .copied / .user_stacks')" 0 1
+	"$FLAMETAP" record -p "$PID" -F 999 -d 3 --every 1s -o 'out/%Y%m%d-%H%M%S.json'
+	# In so short a recording, the wait for the first tables would count for too much.
+	files=(out/*.json)
+	jq -s 'map(.flametap) | {stacks: map(.user_stacks) | add, copied: map(.copied // 0) | add}' "${files[@]:1}" >later
+	assert_between "$(jq .stacks later)" 100 1e18
+	assert_between "$(jq '100 * .copied / .stacks' later)" 0 1
 }

@@ -11,7 +11,7 @@ UNWIND_FLAGS_lld := -fuse-ld=lld -Wl,-z,lazy
 UNWIND_FLAGS_debug-frame := -fno-asynchronous-unwind-tables -gz
 UNWIND_FRAMES := $(addprefix $(UNWIND_TO)/frames-,pie static lld debug-frame)
 
-TEST_PROGRAMS += $(UNWIND_FRAMES) $(addprefix $(UNWIND_TO)/,library.so damaged.so gap split-32 go go-stripped go-cgo sorter)
+TEST_PROGRAMS += $(UNWIND_FRAMES) $(addprefix $(UNWIND_TO)/,library.so damaged.so split-32 go go-stripped go-cgo sorter)
 
 $(UNWIND_FRAMES): $(UNWIND_TO)/frames-%: $(UNWIND_FROM)/frames.c $(UNWIND_FROM)/bare.S tests/workloads/burn.h
 	@mkdir -p $(@D)
@@ -20,10 +20,6 @@ $(UNWIND_FRAMES): $(UNWIND_TO)/frames-%: $(UNWIND_FROM)/frames.c $(UNWIND_FROM)/
 $(UNWIND_TO)/library.so $(UNWIND_TO)/damaged.so: $(UNWIND_FROM)/library.c tests/workloads/burn.h
 	@mkdir -p $(@D)
 	$(UNWIND_CC) -shared -fPIC $(if $(findstring damaged,$(@F)),-DDAMAGED) -o $@ $<
-
-$(UNWIND_TO)/gap: $(UNWIND_FROM)/gap.c tests/workloads/burn.h
-	@mkdir -p $(@D)
-	$(UNWIND_CC) -o $@ $<
 
 $(UNWIND_TO)/split-32: tests/workloads/split.c tests/workloads/burn.h
 	@mkdir -p $(@D)

@@ -25,7 +25,7 @@ FRAME static void watch(uint64_t ticks)
 	FRAME static void name(uint64_t ticks)                                                                         \
 	{                                                                                                              \
 		callee(ticks);                                                                                         \
-		__asm__ volatile("" : : : "rbx", "rbp", "r12", "memory");                                              \
+		__asm__ volatile("" : : : "rbx", "r12", "memory");                                                     \
 	}
 #define FIVE_LEVELS(name, callee)                                                                                      \
 	LEVEL(name##4, callee)                                                                                         \
