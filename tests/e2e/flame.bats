@@ -41,6 +41,13 @@ fill_of() {
 	assert_equal "$(xmllint --xpath 'count(//*[local-name() = "a"])' out.svg)" 0
 }
 
+@test "a deep stack that is too thin to see does not stretch the picture, and is counted" {
+	printf 'main;hot 5000\nmain;%s 1\n' "$(seq -s ';' 500)" >in.folded
+	"$FLAMETAP" convert in.folded -o out.svg
+	assert_between "$(xmllint --xpath 'string(/*/@height)' out.svg)" 100 1000
+	assert_contains "$(cat out.svg)" ">$((503 - $(grep -c '<title>' out.svg))) frames too narrow"
+}
+
 @test "a profile too large to draw whole stays under 6 MB, and every frame is drawn or counted" {
 	awk 'BEGIN { for (i = 0; i < 3000; i++) { for (j = 0; j < 20; j++) printf "f%d_%d;", i, j; print "leaf", 10 + i % 50 } }' >in.folded
 	"$FLAMETAP" convert in.folded -o out.svg

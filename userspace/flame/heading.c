@@ -84,7 +84,7 @@ struct heading heading_init(const struct model *model, const char *title)
 
 	if (!*heading.title)
 		heading.title = model->diff ? "Difference" : "Flame graph";
-	if (title && *target)
+	if (title && !strstr(title, target))
 		add_fact(&heading, mem_string(target), "");
 	if (model->diff)
 		describe_comparison(&heading, model);

@@ -5,6 +5,10 @@
 #define DEFAULT_MIN_WIDTH 0.1
 /* The size of the file yields to frames that are wide enough to point at. */
 #define HIGHEST_MIN_WIDTH 8.0
+/* Frames thinner than this may rise only a few rows above the others. */
+#define HAIRLINE_WIDTH 1.0
+#define HAIRLINE_ROWS 4
+#define LEAST_TRIMMED_DEPTH 40
 #define FILE_BUDGET 5000000
 /* What a frame takes in the picture and in the script's data, apart from its name. */
 #define FRAME_BYTES 190
@@ -88,6 +92,21 @@ static double overflowing_width(const struct layout *layout, const struct model 
 	return 0;
 }
 
+/* One deep stack, too thin to see, would otherwise make most of the picture blank. */
+static void trim_hairlines(struct layout *layout, const struct model *model)
+{
+	uint32_t top = LEAST_TRIMMED_DEPTH;
+
+	vec_each (box, &layout->boxes) {
+		if (box->width >= HAIRLINE_WIDTH && box->depth + HAIRLINE_ROWS > top)
+			top = box->depth + HAIRLINE_ROWS;
+	}
+	while (vec_last(&layout->boxes).depth > top)
+		layout->boxes.len--;
+	for (size_t row = 0; row < model->rows.len; row++)
+		layout->drawn[row] = layout->drawn[row] < top ? layout->drawn[row] : top;
+}
+
 /* Frames with no weight, such as one that was called but never sampled, are not narrow: they are absent. */
 static void count_left_out(struct layout *layout, const struct model *model)
 {
@@ -114,6 +133,8 @@ struct layout layout_init(const struct model *model, double min_width)
 	double overflow = min_width > 0 ? 0 : overflowing_width(&layout, model);
 	if (overflow > 0)
 		place_boxes(&layout, model, fmin(nextafter(overflow, INFINITY), HIGHEST_MIN_WIDTH));
+	if (!(min_width > 0))
+		trim_hairlines(&layout, model);
 	count_left_out(&layout, model);
 	return layout;
 }

@@ -13,6 +13,8 @@
 #define FACTS_BASELINE 50
 #define FOOTER_HEIGHT 40
 #define LABEL_PADDING 4
+/* Columns. Less of a name than this is only noise. */
+#define LEAST_CUT_LABEL 5
 /* The widths of a character in picture.css's fonts: exact for frames, and a mean for the rest. */
 #define COLUMN_WIDTH 6.65
 #define ASIDE_COLUMN_WIDTH 6.4
@@ -109,7 +111,7 @@ static void write_label(const struct model *model, const struct box *box, size_t
 	double room = floor((box->width - 2 * LABEL_PADDING) / COLUMN_WIDTH);
 	const char *name = box_name(model, box);
 
-	if (room < 3)
+	if (room < 1 || (room < LEAST_CUT_LABEL && room < (double)markup_columns(name)))
 		return;
 	output_printf(out, "<text x=\"%.2f\" y=\"%zu.5\">", MARGIN + box->x + LABEL_PADDING, top + 12);
 	markup_cut_text(out, name, (size_t)room);

@@ -12,6 +12,7 @@ import { ROW_HEIGHT } from "./layout.js";
 /** The width of a character in picture.css's font. */
 export const COLUMN_WIDTH = 6.65;
 const LABEL_PADDING = 4;
+const LEAST_CUT_LABEL = 5;
 const MATCH_COLOUR = "#f78ff0";
 
 /** @param {number} pixels */
@@ -42,8 +43,8 @@ function paint(view, node) {
  */
 function drawLabel(view, { node, x, width }, top) {
 	const room = Math.floor((width - 2 * LABEL_PADDING) / COLUMN_WIDTH);
-	if (room < 3) return [];
 	const name = functionName(view.data, node.fn);
+	if (room < 1 || room < Math.min(LEAST_CUT_LABEL, textColumns(name))) return [];
 	const figure = view.data.changes ? formatPoints(view, node) : formatValue(view.metric, view.total(node));
 	const y = top + 12.5;
 	const texts = [svg("text", { x: rounded(x + LABEL_PADDING), y }, cutText(name, room))];

@@ -32,12 +32,13 @@ function functionCell(app, fn) {
  * @param {View} view
  * @param {number} weight
  * @param {number} whole
+ * @param {number} largest the weight that fills the bar
  */
-function shareCell(view, weight, whole) {
+function shareCell(view, weight, whole, largest = whole) {
 	const share = formatShare(weight, whole, 1);
 	return html(
 		"td",
-		{ class: "share", style: `--share: ${share}` },
+		{ class: "share", style: `--share: ${formatShare(weight, largest, 1)}` },
 		html("span", {}, formatValue(view.metric, weight)),
 		html("b", {}, share),
 	);
@@ -47,10 +48,13 @@ function shareCell(view, weight, whole) {
  * @param {App} app
  * @param {number} fn
  * @param {import("./data.js").Metric | undefined} calls
+ * @param {number[]} largest of the self and total weights in the table
  */
-function functionRow(app, fn, calls) {
+function functionRow(app, fn, calls, largest) {
 	const { view } = app;
-	const shares = [view.totals.self, view.totals.total].map((weights) => shareCell(view, weights[fn], view.selected));
+	const shares = [view.totals.self, view.totals.total].map((weights, i) =>
+		shareCell(view, weights[fn], view.selected, largest[i]),
+	);
 	const row = html("tr", {}, functionCell(app, fn), ...shares);
 	if (calls) row.append(html("td", {}, view.totals.calls[fn] ? formatValue(calls, view.totals.calls[fn]) : ""));
 	return row;
@@ -107,7 +111,10 @@ export function createFunctionTable(app) {
 		const found = sortedFunctions(view, sortColumn);
 		listed = view;
 		shown = (reversed ? found.reverse() : found).slice(0, limit);
-		const rows = shown.map((fn) => functionRow(app, fn, calls));
+		const largest = [view.totals.self, view.totals.total].map((weights) =>
+			shown.reduce((most, fn) => Math.max(most, weights[fn]), 0),
+		);
+		const rows = shown.map((fn) => functionRow(app, fn, calls, largest));
 		const showMore = () => {
 			limit *= 4;
 			fill(app.view);
