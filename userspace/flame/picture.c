@@ -14,7 +14,7 @@
 #define FOOTER_HEIGHT 40
 #define LABEL_PADDING 4
 /* Columns. Less of a name than this is only noise. */
-#define LEAST_CUT_LABEL 5
+#define LEAST_CUT_LABEL 4
 /* The widths of a character in picture.css's fonts: exact for frames, and a mean for the rest. */
 #define COLUMN_WIDTH 6.65
 #define ASIDE_COLUMN_WIDTH 6.4

@@ -122,7 +122,8 @@ function changeRows(view, node) {
  */
 export function frameDetails(view, node) {
 	const rows = (view.data.changes ? changeRows : figureRows)(view, node);
-	const places = [node.depth ? view.style(node).label : "", ...functionPlaces(view.data, node.fn)].filter(Boolean);
+	const kind = node.depth ? view.style(node).label : "";
+	const places = [kind, ...functionPlaces(view.data, node.fn)].filter((place) => place && place !== `[${kind}]`);
 	return [
 		html("div", { class: "name" }, functionName(view.data, node.fn)),
 		...places.map((place) => html("div", { class: "place" }, place)),

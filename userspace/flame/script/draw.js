@@ -12,7 +12,7 @@ import { ROW_HEIGHT } from "./layout.js";
 /** The width of a character in picture.css's font. */
 export const COLUMN_WIDTH = 6.65;
 const LABEL_PADDING = 4;
-const LEAST_CUT_LABEL = 5;
+const LEAST_CUT_LABEL = 4;
 const MATCH_COLOUR = "#f78ff0";
 
 /** @param {number} pixels */
