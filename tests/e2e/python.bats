@@ -87,9 +87,7 @@ check_interpreter() {
 @test "--show-interpreter puts each Python function under the eval loop that runs it" {
 	conda_python python3.13
 	"$FLAMETAP" record --show-interpreter --no-inline -o p.folded -- "$PYTHON" "$SCRIPTS/mix.py" 0.4
-	assert_share_at_least p.folded ";_PyEval_EvalFrameDefault;$THREAD;.*builtin_sorted;.*;_PyEval_EvalFrameDefault;weigh" \
-		95 ';weigh(;|$)' ||
-		assert_share_at_least p.folded ";work;.*builtin_sorted;.*;_PyEval_EvalFrameDefault;weigh" 95 ';weigh(;|$)'
+	assert_share_at_least p.folded  ";work;.*builtin_sorted;.*;_PyEval_EvalFrameDefault;weigh" 95 ';weigh(;|$)'
 }
 
 @test "a frame has its file and first line, and with --lines the line that is running" {
@@ -159,7 +157,8 @@ check_interpreter() {
 @test "shares agree with py-spy's" {
 	local name
 	needs "$CONDA/py-spy/bin/py-spy"
-	"$CONDA/py-spy/bin/py-spy" record --gil --function --rate 500 --format raw -o theirs.folded -- \
+	# It may report a failure when it finds that the command has ended.
+	"$CONDA/py-spy/bin/py-spy" record --gil --function --nonblocking --rate 250 --format raw -o theirs.folded -- \
 		/usr/bin/python3 "$SCRIPTS/mix.py" 1 || [[ -s theirs.folded ]]
 	"$FLAMETAP" record -o ours.folded -- /usr/bin/python3 "$SCRIPTS/mix.py" 1
 	# py-spy samples by the wall clock, so compare within one thread and among functions that hold the GIL.

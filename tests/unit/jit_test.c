@@ -10,10 +10,10 @@
 
 #include <cmocka.h>
 
-#define MAP "tmp/perf-7.map"
-#define DUMP "tmp/jit-7.dump"
+#define MAP "perf-7.map"
+#define DUMP "jit-7.dump"
 
-/* A process with a root folder of its own. */
+/* A process with a folder of its own. */
 struct fixture {
 	char folder[40];
 	struct jit_process process;
@@ -27,31 +27,31 @@ static int set_up(void **state)
 	*fixture = (struct fixture){ .folder = "/tmp/flametap-jit-XXXXXX", .names = jit_names_create() };
 	assert_non_null(mkdtemp(fixture->folder));
 	fixture->process = (struct jit_process){
-		.root = open(fixture->folder, O_PATH),
+		.map_folder = open(fixture->folder, O_PATH),
 		.pid = 7,
 		.owner = geteuid(),
 		.started = clock_now(),
 		.dump_path = "/" DUMP,
 	};
-	return mkdirat(fixture->process.root, "tmp", 0700);
+	fixture->process.dump_folder = fixture->process.map_folder;
+	return 0;
 }
 
 static int tear_down(void **state)
 {
 	AUTO_FREE struct fixture *fixture = *state;
 
-	unlinkat(fixture->process.root, MAP, 0);
-	unlinkat(fixture->process.root, DUMP, 0);
-	unlinkat(fixture->process.root, "other", 0);
-	unlinkat(fixture->process.root, "tmp", AT_REMOVEDIR);
-	close(fixture->process.root);
+	unlinkat(fixture->process.map_folder, MAP, 0);
+	unlinkat(fixture->process.map_folder, DUMP, 0);
+	unlinkat(fixture->process.map_folder, "other", 0);
+	close(fixture->process.map_folder);
 	jit_names_destroy(fixture->names);
 	return rmdir(fixture->folder);
 }
 
 static void put(struct fixture *fixture, const char *path, int flags, const void *bytes, size_t size)
 {
-	AUTO_CLOSE int fd = openat(fixture->process.root, path, O_WRONLY | O_CREAT | flags, 0600);
+	AUTO_CLOSE int fd = openat(fixture->process.map_folder, path, O_WRONLY | O_CREAT | flags, 0600);
 
 	assert_int_equal(write(fd, bytes, size), size);
 }
@@ -112,16 +112,16 @@ static void a_huge_name_is_cut_and_the_next_line_is_read(void **state)
 static void links_and_fifos_are_refused(void **state)
 {
 	struct fixture *fixture = *state;
-	int root = fixture->process.root;
+	int folder = fixture->process.map_folder;
 
 	append(fixture, "other", "1000 10 secret\n");
-	assert_int_equal(symlinkat("../other", root, MAP), 0);
+	assert_int_equal(symlinkat("other", folder, MAP), 0);
 	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
-	assert_int_equal(unlinkat(root, MAP, 0) || linkat(root, "other", root, MAP, 0), 0);
+	assert_int_equal(unlinkat(folder, MAP, 0) || linkat(folder, "other", folder, MAP, 0), 0);
 	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
-	assert_int_equal(unlinkat(root, MAP, 0) || mkfifoat(root, MAP, 0600), 0);
+	assert_int_equal(unlinkat(folder, MAP, 0) || mkfifoat(folder, MAP, 0600), 0);
 	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
-	assert_int_equal(renameat(root, "other", root, MAP), 0);
+	assert_int_equal(renameat(folder, "other", folder, MAP), 0);
 	assert_string_equal(name_at(fixture, 0x1000, 1), "secret");
 }
 
@@ -131,7 +131,7 @@ static void a_map_of_another_user_is_refused(void **state)
 	uid_t writer = geteuid() ?: 12345;
 
 	append(fixture, MAP, "1000 10 planted\n");
-	assert_int_equal(fchownat(fixture->process.root, MAP, writer, (gid_t)-1, 0), 0);
+	assert_int_equal(fchownat(fixture->process.map_folder, MAP, writer, (gid_t)-1, 0), 0);
 	fixture->process.owner = writer + 1;
 	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
 	fixture->process.owner = writer;
@@ -155,7 +155,7 @@ static void a_map_over_the_size_limit_names_nothing(void **state)
 
 	append(fixture, MAP, "1000 10 early\n");
 	assert_string_equal(name_at(fixture, 0x1000, 1), "early");
-	AUTO_CLOSE int fd = openat(fixture->process.root, MAP, O_WRONLY);
+	AUTO_CLOSE int fd = openat(fixture->process.map_folder, MAP, O_WRONLY);
 	assert_int_equal(ftruncate(fd, JIT_LARGEST_MAP + 1), 0);
 	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
 }

@@ -103,9 +103,7 @@ int safe_open(int root, const char *path)
 	return -1;
 }
 
-int safe_open_without_links(int root, const char *path)
+int safe_locate_without_links(int root, const char *path)
 {
-	AUTO_CLOSE int located = locate(root, path, 0, RESOLVE_NO_SYMLINKS);
-
-	return safe_reopen(located);
+	return locate(root, path, 0, RESOLVE_NO_SYMLINKS);
 }

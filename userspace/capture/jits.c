@@ -1,6 +1,7 @@
 #include "capture/jits.h"
 
 #include "base/clock.h"
+#include "base/safe_open.h"
 #include "base/text.h"
 #include "process/processes.h"
 #include "process/procfs.h"
@@ -37,6 +38,17 @@ static uint64_t start_time_of(uint32_t pid)
 	return age < now ? now - age : 0;
 }
 
+static void hold_folders(struct owner *owner, int root)
+{
+	owner->map_folder = safe_locate_without_links(root, JIT_MAP_FOLDER);
+	if (owner->dump_path) {
+		AUTO_FREE char *folder =
+			mem_copy(owner->dump_path, (size_t)(basename(owner->dump_path) - owner->dump_path));
+
+		owner->dump_folder = safe_locate_without_links(root, folder);
+	}
+}
+
 void jits_learn_owner(struct image *image)
 {
 	struct owner *owner = &image->owner;
@@ -52,6 +64,8 @@ void jits_learn_owner(struct image *image)
 		if (!owner->dump_path && jit_is_dump_path(path))
 			owner->dump_path = mem_string(path);
 	}
+	if (image->root)
+		hold_folders(owner, image->root->fd);
 }
 
 void jits_init(struct jits *jits, const struct capture_options *options)
@@ -92,9 +106,9 @@ static const struct process *refreshed(struct jits *jits, const struct image *im
 		return process;
 	uint64_t ended = __atomic_load_n(&image->ended, __ATOMIC_RELAXED);
 	*process = (struct process){ process->names ?: jit_names_create(), jits->round, clock_now(), ended != 0 };
-	if (owner->root)
-		jit_names_refresh(process->names, &(struct jit_process){ owner->root->fd, owner->local_pid, owner->uid,
-									 owner->started, ended, owner->dump_path });
+	jit_names_refresh(process->names,
+			  &(struct jit_process){ owner->map_folder, owner->dump_folder, owner->local_pid, owner->uid,
+						 owner->started, ended, owner->dump_path });
 	return process;
 }
 
@@ -126,12 +140,21 @@ bool jits_hides(const struct jits *jits, const struct profile *profile, uint32_t
 	       text_ends_with(name, "Handler");
 }
 
-/* Without --interpreted-frames-native-stack, this one frame stands for every interpreted function. */
-static bool has_v8_trampoline(const struct profile *profile)
+/* Without --interpreted-frames-native-stack, one built-in stands for every interpreted function. */
+static bool has_nameless_bytecode(const struct profile *profile)
 {
-	static const char name[] = "Builtins_InterpreterEntryTrampoline";
+	bool has_trampoline = false;
 
-	return interner_find(&profile->strings, name, strlen(name)) != INTERNER_ABSENT;
+	for (uint32_t i = 0; i < profile->frames.len; i++) {
+		const struct frame *frame = profile_frame(profile, i);
+
+		if (frame->kind == FRAME_INTERPRETED && frame->start_line &&
+		    strcmp(profile_string(profile, frame->module), JIT_MODULE) == 0)
+			return false;
+		has_trampoline |=
+			strcmp(profile_string(profile, frame->name), "Builtins_InterpreterEntryTrampoline") == 0;
+	}
+	return has_trampoline;
 }
 
 static double broken_in_named_code(const struct profile *profile)
@@ -148,7 +171,7 @@ static double broken_in_named_code(const struct profile *profile)
 void jits_print_advice(const struct jits *jits, const struct profile *profile)
 {
 	for (enum jit_runtime runtime = JIT_NO_RUNTIME + 1; runtime < JIT_RUNTIME_COUNT; runtime++) {
-		if (jits->unnamed[runtime] || (runtime == JIT_NODE && has_v8_trampoline(profile)))
+		if (jits->unnamed[runtime] || (runtime == JIT_NODE && has_nameless_bytecode(profile)))
 			jit_runtime_advise(runtime, jits->unnamed[runtime]);
 	}
 	if (broken_in_named_code(profile) > profile->info.user_stacks / 10)

@@ -69,6 +69,15 @@ static void release_mappings(struct mapping_vec *mappings)
 	vec_free(mappings);
 }
 
+static void release_owner(struct owner *owner)
+{
+	if (!owner->known)
+		return;
+	fd_close_at(&owner->map_folder);
+	fd_close_at(&owner->dump_folder);
+	free(owner->dump_path);
+}
+
 /* `earlier` is not followed: the table of processes owns that chain. */
 void image_release(struct image *image)
 {
@@ -78,8 +87,7 @@ void image_release(struct image *image)
 		release_mappings(&image->live);
 		release_mappings(&image->past);
 		root_release(image->root);
-		root_release(image->owner.root);
-		free(image->owner.dump_path);
+		release_owner(&image->owner);
 		free(image);
 		image = parent;
 	}

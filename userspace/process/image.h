@@ -40,8 +40,9 @@ struct owner {
 	bool known;
 	uint32_t uid;
 	uint32_t local_pid; /* in its own PID namespace */
-	struct root *root;
-	/* Filled in by whoever knows of runtimes. */
+	/* The rest is filled in by whoever knows of runtimes. A folder may be a mount of its own, which leaves the root
+	 * when the namespace ends. */
+	int map_folder, dump_folder; /* O_PATH, or -1 */
 	uint64_t started;
 	char *dump_path; /* a jitdump file that it mapped, or NULL */
 	uint8_t runtime;

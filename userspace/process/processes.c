@@ -235,7 +235,7 @@ void processes_learn_owner(struct image *image)
 		return;
 	if (!image->ended)
 		procfs_status(image->pid, &status);
-	image->owner = (struct owner){ true, status.uid, status.local_pid, root_retain(image->root) };
+	image->owner = (struct owner){ true, status.uid, status.local_pid, -1, -1 };
 }
 
 /* A process ends with its last thread, which may be long after its leader. */

@@ -13,6 +13,12 @@ from burn import slices
 DATA = os.urandom(1 << 14).hex().encode()
 
 
+def turns(seconds):
+    """Taking turns keeps the shares of wall time close to those of CPU time while the machine's load changes."""
+    count = max(1, round(seconds * 10))
+    return [seconds / count] * count
+
+
 class Request:
     def parse(self, seconds):
         for _ in slices(seconds):
@@ -25,8 +31,9 @@ def compress(seconds):
 
 
 def handle(seconds):
-    Request().parse(seconds * 0.3)
-    compress(seconds * 0.3)
+    for part in turns(seconds):
+        Request().parse(part * 0.3)
+        compress(part * 0.3)
 
 
 def produce(seconds):
@@ -50,9 +57,10 @@ def weigh(seconds):
 
 
 def work(seconds):
-    sum(produce(seconds * 0.15))
-    next(serve(seconds * 0.15).__await__(), None)
-    sorted([seconds * 0.1], key=weigh)
+    for part in turns(seconds):
+        sum(produce(part * 0.15))
+        next(serve(part * 0.15).__await__(), None)
+        sorted([part * 0.1], key=weigh)
 
 
 def main():

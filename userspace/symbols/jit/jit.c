@@ -90,14 +90,17 @@ static uint64_t mark_at(int fd, const struct stat *status, uint64_t offset)
 	return hash_bytes(status->st_ino, tail, got > 0 ? (size_t)got : 0);
 }
 
-static void refresh_source(struct source *source, const char *path, const struct jit_process *process)
+static void refresh_source(struct source *source, int folder, const char *path, const struct jit_process *process)
 {
-	AUTO_CLOSE int fd = safe_open_without_links(process->root, path);
 	struct stat status;
 
+	if (folder < 0)
+		return;
+	AUTO_CLOSE int located = safe_locate_without_links(folder, basename(path));
+	AUTO_CLOSE int fd = safe_reopen(located);
 	if (fd < 0 || fstat(fd, &status) != 0) {
 		if (errno == ELOOP)
-			complain(source, path, "the path holds a symbolic link");
+			complain(source, path, "it is a symbolic link");
 		else if (errno != ENOENT)
 			complain(source, path, errno == EINVAL ? "it is not a regular file" : strerror(errno));
 		return;
@@ -131,9 +134,9 @@ void jit_names_refresh(struct jit_names *names, const struct jit_process *proces
 	char path[32];
 
 	if (process->dump_path)
-		refresh_source(&names->dump, process->dump_path, process);
-	snprintf(path, sizeof(path), "/tmp/perf-%u.map", process->pid);
-	refresh_source(&names->map, path, process);
+		refresh_source(&names->dump, process->dump_folder, process->dump_path, process);
+	snprintf(path, sizeof(path), JIT_MAP_FOLDER "/perf-%u.map", process->pid);
+	refresh_source(&names->map, process->map_folder, path, process);
 }
 
 const char *jit_names_find(const struct jit_names *names, uint64_t address, uint64_t time)

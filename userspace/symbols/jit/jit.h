@@ -8,11 +8,12 @@
 
 #include <stdbool.h>
 
+#define JIT_MAP_FOLDER "/tmp"
 #define JIT_LARGEST_MAP (1ULL << 30)
 #define JIT_LARGEST_DUMP (4ULL << 30)
 
 struct jit_process {
-	int root; /* a descriptor of its root folder */
+	int map_folder, dump_folder; /* descriptors of JIT_MAP_FOLDER and of the folder of `dump_path`, or -1 */
 	uint32_t pid; /* in its own namespace */
 	uid_t owner;
 	uint64_t started, ended; /* on the monotonic clock; 0 if unknown, or for `ended` if it lives */
