@@ -29,7 +29,7 @@ build_large_program() {
 	gcc -O2 -g main.c unit[0-9]*.o -lstdc++ -o large
 }
 
-# after_end COMMAND: prints the seconds from the program's end to the command's, and the command's own CPU seconds.
+# after_end COMMAND: prints the seconds from the program's end to the command's, and its own CPU seconds and peak MiB.
 after_end() {
 	local times
 	times=$(measure "$1")
@@ -42,16 +42,17 @@ with_flametap() {
 
 # The time of perf script alone.
 with_perf() {
-	perf record -q -N -F 999 --call-graph dwarf -o perf.data ./large 2 >/dev/null
+	perf record -q -N -F 999 --call-graph dwarf -o perf.data ./large 0.5 >/dev/null
 	measure 'DEBUGINFOD_URLS= perf script -i perf.data --inline >perf.txt'
 }
 
 build build/flametap
 build_large_program
 figure 'Size of the program, MiB' $(($(stat -c %s large) >> 20))
-compare 'After 2 s at 999 Hz' 'wall s,CPU s,peak MiB' \
+# One run of perf can take a minute. It does not wait for its addr2line children, so their CPU time cannot be measured.
+RUNS=1 compare 'After 0.5 s at 999 Hz, one run' 'wall s' \
 	'perf script --inline' with_perf \
-	flametap 'with_flametap 999 2'
+	flametap 'with_flametap 999 0.5'
 compare 'flametap, with ten times the samples of the same code' 'wall s,CPU s,peak MiB' \
 	'2 s at 999 Hz' 'with_flametap 999 2' \
 	'4 s at 4,999 Hz' 'with_flametap 4999 4'
