@@ -21,7 +21,7 @@ build_large_program() {
 		{
 			struct timespec now;
 			for (int i = 0; clock() < atof(argv[1]) * CLOCKS_PER_SEC; i++)
-				units[i % $UNITS](i);
+				units[i % atoi(argv[2])](i);
 			clock_gettime(CLOCK_REALTIME, &now);
 			fprintf(fopen("ended", "w"), "%ld.%09ld %f\n", now.tv_sec, now.tv_nsec, 1.0 * clock() / CLOCKS_PER_SEC);
 		}
@@ -36,13 +36,14 @@ after_end() {
 	echo "$EPOCHREALTIME $(<ended) $times" | awk '{ print $1 - $2, $5 - $3, $6 }'
 }
 
+# with_flametap HZ SECONDS UNITS
 with_flametap() {
-	after_end "\"\$FLAMETAP\" record -F $1 -o p.json -- ./large $2"
+	after_end "\"\$FLAMETAP\" record -F $1 -o p.json -- ./large $2 $3"
 }
 
 # The time of perf script alone.
 with_perf() {
-	perf record -q -N -F 999 --call-graph dwarf -o perf.data ./large 0.5 >/dev/null
+	perf record -q -N -F 999 --call-graph dwarf -o perf.data ./large 0.5 "$UNITS" >/dev/null
 	measure 'DEBUGINFOD_URLS= perf script -i perf.data --inline >perf.txt'
 }
 
@@ -52,7 +53,9 @@ figure 'Size of the program, MiB' $(($(stat -c %s large) >> 20))
 # One run of perf can take a minute. It does not wait for its addr2line children, so their CPU time cannot be measured.
 RUNS=1 compare 'After 0.5 s at 999 Hz, one run' 'wall s' \
 	'perf script --inline' with_perf \
-	flametap 'with_flametap 999 0.5'
-compare 'flametap, with ten times the samples of the same code' 'wall s,CPU s,peak MiB' \
-	'2 s at 999 Hz' 'with_flametap 999 2' \
-	'4 s at 4,999 Hz' 'with_flametap 4999 4'
+	flametap "with_flametap 999 0.5 $UNITS"
+# Runs of under two seconds leave all the naming for the end.
+compare 'flametap, with more samples and with more code' 'wall s,CPU s,peak MiB' \
+	'750 samples in 1 unit' 'with_flametap 499 1.5 1' \
+	'7,500 samples in 1 unit' 'with_flametap 4999 1.5 1' \
+	"7,500 samples in $UNITS units" "with_flametap 4999 1.5 $UNITS"

@@ -6,10 +6,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* Sources stay for this many times what they cost to read. So reading them again takes at most 0.5% of a CPU, even for
  * a file that alone is over the memory limit. */
 #define STAY_FACTOR 200
+#define STAY_MAX (600 * NS_PER_S)
 /* What an interner or a table spends on an entry, besides its bytes. */
 #define ENTRY_OVERHEAD 48
 
@@ -174,14 +176,14 @@ static void find_places(struct module *module, uint64_t offset, struct place_vec
 static uint32_t find_chain(struct module *module, uint64_t offset)
 {
 	AUTO_VEC struct place_vec places = { 0 };
-	uint64_t started = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t started = clock_now();
 
 	open_sources(module);
 	find_places(module, offset, &places);
 	uint32_t chain = intern(module, &module->chains, places.items, places.len * sizeof(struct place));
 	if (rest_sources(module))
 		*(uint32_t *)table_put(&module->offsets, &offset, NULL) = chain;
-	module->cost += clock_read(CLOCK_THREAD_CPUTIME_ID) - started;
+	module->cost += clock_now() - started;
 	return chain;
 }
 
@@ -217,7 +219,7 @@ void module_release(struct module *module, enum module_release depth, uint64_t n
 {
 	if (depth == RELEASE_BYTES && module->sources)
 		sources_shed(module->sources);
-	if (depth == RELEASE_SOURCES && now >= module->opened_at + STAY_FACTOR * module->cost)
+	if (depth == RELEASE_SOURCES && now >= module->opened_at + MIN(STAY_FACTOR * module->cost, STAY_MAX))
 		sources_destroy(TAKE(module->sources));
 	if (depth == RELEASE_FRAMES && !module->sources)
 		release_frames(module);

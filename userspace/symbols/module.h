@@ -20,7 +20,7 @@ struct module {
 
 	struct sources *sources; /* NULL until they are needed, and after they were released */
 	bool is_unreadable;
-	uint64_t opened_at, cost; /* the cost is the CPU time spent on the sources since then */
+	uint64_t opened_at, cost; /* the cost is the time spent on the sources since then */
 
 	struct table offsets; /* from a file offset to the number of its chain */
 	struct interner chains; /* arrays of places */
