@@ -61,6 +61,8 @@ make_image() {
 	done
 	[[ -n $bare ]] || files+=(/bin/bash)
 	copy_in "$root" /bin/busybox "${files[@]}"
+	# Its DWARF would take seconds to unpack, and more to read whenever it samples itself.
+	[[ ! -e $FLAMETAP ]] || strip --strip-debug "$root$(realpath -s "$FLAMETAP")"
 	for module in "${modules[@]}"; do
 		copy_module "$root" "$unpacked" "$module"
 	done

@@ -77,14 +77,17 @@ refute_samples() {
 # assert_share FOLDED REGEX PERCENT [AMONG_REGEX]: within four standard errors for this many samples, plus one point
 # for start-up and for the workload's own clock. Fewer than 50 samples prove nothing, and fail.
 assert_share() {
-	local part whole margin
+	local part whole
 	part=$(samples "$1" "$2")
 	whole=$(samples "$1" "${4:-}")
 	assert_samples "$1" "${4:-}" 50 || return
-	margin=$(awk -v p="$3" -v n="$whole" 'BEGIN { print 4 * sqrt(p * (100 - p) / n) + 1 }')
-	awk "BEGIN { off = 100 * $part / $whole - $3; exit !(off <= $margin && -off <= $margin) }" && return
+	# Squared, since busybox's awk has no square root.
+	awk -v p="$3" -v part="$part" -v n="$whole" 'BEGIN {
+		off = 100 * part / n - p
+		off = (off < 0 ? -off : off) - 1
+		exit !(off <= 0 || off * off <= 16 * p * (100 - p) / n) }' && return
 	show_heaviest "$1"
-	fail "/$2/ has $part of $whole samples in $1; expected $3% give or take $margin"
+	fail "/$2/ has $part of $whole samples in $1, too far from $3%"
 }
 
 # assert_share_at_least FOLDED REGEX PERCENT [AMONG_REGEX]

@@ -22,3 +22,11 @@ assert_accounted() {
 		assert_equal "$(samples "$2")" "$(info "$1" .taken)" &&
 		assert_equal "$(samples "$2" '\[lost: ')" "$(info "$1" '[.lost[].count] | add // 0')"
 }
+
+# assert_split_roughly FOLDED: for the guest, whose clock runs on while a busy host keeps it waiting, and then charges
+# that time to whatever ran.
+assert_split_roughly() {
+	assert_samples "$1" '^split;.*main;run;sixty(;|$)' 10 &&
+		assert_samples "$1" '^split;.*main;run;thirty(;|$)' 3 &&
+		assert_samples "$1" '^split;.*main;run;ten(;|$)' 1 "$(samples "$1" '^split;.*main;run;sixty(;|$)')"
+}
