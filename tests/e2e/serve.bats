@@ -140,6 +140,17 @@ setup_file() {
 	assert_equal "$(status_of /)" 200
 }
 
+@test "a client whose connection is reset frees its place" {
+	start python3 -c 'import socket, struct, sys, time
+client = socket.create_connection(("127.0.0.1", sys.argv[1]))
+client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+client.sendall(b"GET /debug/pprof/profile?seconds=300 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+time.sleep(600)' "$PORT"
+	eventually metric_is flametap_profile_requests 1
+	stop "$PID"
+	eventually metric_is flametap_profile_requests 0
+}
+
 @test "clients that stall hold up neither the sampler nor others, and take a bounded number of descriptors" {
 	local before i
 	before=$(metric process_open_fds)

@@ -1,5 +1,6 @@
 #include "serve/clients.h"
 
+#include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
@@ -12,6 +13,7 @@ struct client {
 	struct event *hang_up; /* while it waits for a job */
 	struct evhttp_request *request; /* the same */
 	struct job *job;
+	size_t surplus; /* bytes that it has sent since its request */
 	bool busy; /* it has asked for a profile */
 };
 
@@ -69,6 +71,19 @@ static void disconnect(struct client *client)
 static void on_give_up(evutil_socket_t fd, short what, void *client)
 {
 	disconnect(client);
+}
+
+/* EV_CLOSED would be simpler, but does not fire for a connection that was reset. */
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+	struct client *client = context;
+	char bytes[1024];
+	ssize_t size = recv(fd, bytes, sizeof(bytes), MSG_DONTWAIT);
+
+	if (size < 0 && (errno == EAGAIN || errno == EINTR))
+		return;
+	if (size <= 0 || (client->surplus += (size_t)size) > CLIENTS_MAX_REQUEST_BYTES)
+		disconnect(client);
 }
 
 /* libevent's own timeout starts again with every byte, so it would let a client trickle for ever. */
@@ -173,7 +188,7 @@ void clients_wait_for(struct clients *clients, struct evhttp_request *request, s
 		 * its sending side looks the same, as it does to Go's server; it still gets the quick answers. */
 		if (job->kind == JOB_WINDOW) {
 			client->hang_up = mem_check(event_new(clients->base, bufferevent_getfd(client->stream),
-							      EV_CLOSED, on_give_up, client));
+							      EV_READ | EV_PERSIST, on_readable, client));
 			event_add(client->hang_up, NULL);
 		}
 	}
