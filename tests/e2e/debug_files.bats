@@ -207,6 +207,17 @@ while True:
 	[[ -e asked ]]
 }
 
+@test "Ctrl-C during a download writes the profile, with addresses" {
+	needs_bpf
+	serve 'time.sleep(600)'
+	strip -o app "$ORIGINAL"
+	DEBUGINFOD_TIMEOUT=600 start "$FLAMETAP" record --debuginfod -o p.folded -- ./app 0.05 2>log
+	eventually test -e asked
+	kill -INT "$PID"
+	eventually test -e p.folded
+	assert_samples p.folded ';\[app\+0x' 20
+}
+
 @test "--debuginfod without a server says what to set" {
 	strip -o app "$ORIGINAL"
 	assert_warned_once app "$LOOP" "$ADDRESS_FRAME" DEBUGINFOD_URLS --debuginfod

@@ -165,6 +165,27 @@ make_root() {
 	assert_only_genuine
 }
 
+@test "a process in an overlayfs container that was gone before flametap could look" {
+	needs busybox
+	make_root
+	cp "$(command -v busybox)" root/sh
+	mkdir top merged
+	start unshare --mount sh -c 'mount -t tmpfs none top && mkdir top/upper top/work &&
+		mount -t overlay none -o lowerdir=root,upperdir=top/upper,workdir=top/work merged && cd merged &&
+		mkdir old && pivot_root . old && exec /sh -c "$0"' \
+		"until [ -e /gate ]; do :; done; $PWD/app 0.08; : >/over; while :; do :; done"
+	local inside=/proc/$PID/root
+	eventually test -e "$inside/sh"
+	attach "$PID" --children
+	kill -STOP "$RECORDER"
+	touch "$inside/gate"
+	eventually test -e "$inside/over"
+	kill -CONT "$RECORDER"
+	kill -TERM "$RECORDER"
+	finish
+	assert_only_genuine
+}
+
 @test "a container's debug file is found in its own root, and its links do not lead out" {
 	mkdir root
 	strip -o root/app "$PROGRAMS/genuine-static"

@@ -151,6 +151,16 @@ stubs_of() {
 	assert_matches "$output" "main.outer\|$source\|$(line_of "$source" 'declares outer')\|$(line_of "$source" 'runs outer');main.inner\|$source\|[0-9]+\|$(line_of "$source" 'runs inner')"
 }
 
+@test "a recent Go program has the lines of declarations, also for inlined functions" {
+	local source=$ROOT/tests/workloads/symbols/layers.go start
+	wants "$CONDA/go/bin/go"
+	env -u GOROOT CGO_ENABLED=0 "$CONDA/go/bin/go" build -ldflags='-s -w' -buildmode=pie -o recent "$source"
+	start=$("$PROGRAMS/symbolize" --functions recent | awk '$2 == "main.outer" { print $1 }')
+	run -0 frames recent "$(seq $((0x400000 + 0x$start)) $((0x400000 + 0x$start + 95)) | xargs printf '%x\n')"
+	assert_contains "$output" \
+		"main.outer|$source|$(line_of "$source" 'declares outer')|0;main.inner|$source|$(line_of "$source" 'declares inner')|0"
+}
+
 @test "the list of functions has aliases, but no pieces or resolvers" {
 	run -0 "$PROGRAMS/symbolize" --functions "$PROGRAMS/oddities"
 	assert_contains "$output" $'\tpublic_name\t'

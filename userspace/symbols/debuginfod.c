@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <pwd.h>
 #include <stdio.h>
 
 #define LIBRARY "libdebuginfod.so.1"
@@ -84,6 +85,24 @@ static int on_progress(debuginfod_client *client, long received, long total)
 	return download->timed_out || (server->hurry && *server->hurry);
 }
 
+static bool names_others_folder(const char *variable)
+{
+	const char *folder = getenv(variable);
+	struct stat status;
+
+	return folder && (lstat(folder, &status) != 0 || status.st_uid != geteuid());
+}
+
+/* `sudo -E` keeps the caller's HOME, and the library writes and deletes in its cache without minding links. */
+static void choose_cache(void)
+{
+	if (geteuid() != 0 || !(names_others_folder("HOME") || names_others_folder("XDG_CACHE_HOME")))
+		return;
+	const struct passwd *root = getpwuid(0);
+	AUTO_FREE char *cache = mem_printf("%s/.debuginfod_client_cache", root ? root->pw_dir : "/root");
+	setenv(DEBUGINFOD_CACHE_PATH_ENV_VAR, cache, false);
+}
+
 struct error *debug_server_connect(const atomic_bool *hurry, struct debug_server **result)
 {
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
@@ -102,6 +121,7 @@ struct error *debug_server_connect(const atomic_bool *hurry, struct debug_server
 		debug_server_destroy(server);
 		return error;
 	}
+	choose_cache();
 	server->client = mem_check(server->begin());
 	server->set_user_data(server->client, server);
 	server->set_progressfn(server->client, on_progress);
