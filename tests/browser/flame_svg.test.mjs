@@ -89,6 +89,7 @@ test("a difference shows growth in orange, shrinking in blue, and code that vani
 		Change: "+20.00 points",
 		Self: "10 → 60",
 	});
+	assert.equal((await frame("gone")).figure, "vanished");
 	assert.equal((await hover("gone")).rows.After, "0 0.00%");
 
 	await assertSameWithoutScripts(write(".svg", "diff", before, after, "--absolute"));

@@ -105,6 +105,16 @@ static void write_change(const struct model *model, const struct box *box, struc
 	output_text(out, points);
 }
 
+/* The ends of the scale are also told in words, since their hues alone may not be told from their neighbours'. */
+static char *box_figure(const struct model *model, const struct box *box)
+{
+	if (!model->diff)
+		return heading_value(&model->metrics.items[model->weight], box_total(model, box, model->weight), false);
+	if ((box_total(model, box, COMPARED_BEFORE) > 0) != (box_total(model, box, COMPARED_AFTER) > 0))
+		return mem_string(box_style(model, box)->label);
+	return box_points(model, box);
+}
+
 /* The name, and the frame's weight where there is room for both. */
 static void write_label(const struct model *model, const struct box *box, size_t top, struct output *out)
 {
@@ -117,9 +127,7 @@ static void write_label(const struct model *model, const struct box *box, size_t
 	markup_cut_text(out, name, (size_t)room);
 	output_text(out, "</text>");
 
-	AUTO_FREE char *figure = model->diff ? box_points(model, box)
-					     : heading_value(&model->metrics.items[model->weight],
-							     box_total(model, box, model->weight), false);
+	AUTO_FREE char *figure = box_figure(model, box);
 	if (markup_columns(name) + 2 + markup_columns(figure) > (size_t)room)
 		return;
 	output_printf(out, "<text class=\"figure\" x=\"%.2f\" y=\"%zu.5\">",
@@ -192,7 +200,8 @@ static void write_legend(const struct picture *picture, size_t baseline, struct 
 			      baseline - 9, palette_colour(&styles[i], PALETTE_SHADES / 2).text);
 		output_printf(out, "<text class=\"aside\" x=\"%.0f\" y=\"%zu\">%s</text>\n", x + 15, baseline,
 			      styles[i].label);
-		x += *styles[i].label ? 25 + (double)strlen(styles[i].label) * ASIDE_COLUMN_WIDTH : 12;
+		x += *styles[i].label ? (model->diff ? 34 : 25) + (double)strlen(styles[i].label) * ASIDE_COLUMN_WIDTH
+				      : 12;
 	}
 }
 

@@ -32,3 +32,14 @@ export function formatPoints(view, node) {
 		Math.round((1e4 * (view.total(node, AFTER) - view.total(node, BEFORE) * data.beforeScale)) / whole) / 100;
 	return `${points < 0 ? "" : "+"}${points.toFixed(2)} points`;
 }
+
+/**
+ * What a frame's label says of it: "new", "vanished", or the points.
+ * @param {View} view
+ * @param {import("./data.js").Style[]} scale
+ * @param {TreeNode} node
+ */
+export function changeFigure(view, scale, node) {
+	const isOneSided = !view.total(node, BEFORE) !== !view.total(node, AFTER);
+	return isOneSided ? changeStyle(view, scale, node).label : formatPoints(view, node);
+}

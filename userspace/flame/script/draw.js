@@ -1,5 +1,5 @@
 // A layout as SVG elements.
-import { changeStyle, formatPoints } from "./change.js";
+import { changeFigure, changeStyle } from "./change.js";
 import { LEFT_OUT, functionName } from "./data.js";
 import { frameSummary } from "./describe.js";
 import { svg } from "./dom.js";
@@ -45,7 +45,9 @@ function drawLabel(view, { node, x, width }, top) {
 	const room = Math.floor((width - 2 * LABEL_PADDING) / COLUMN_WIDTH);
 	const name = functionName(view.data, node.fn);
 	if (room < 1 || room < Math.min(LEAST_CUT_LABEL, textColumns(name))) return [];
-	const figure = view.data.changes ? formatPoints(view, node) : formatValue(view.metric, view.total(node));
+	const figure = view.data.changes
+		? changeFigure(view, view.data.changes, node)
+		: formatValue(view.metric, view.total(node));
 	const y = top + 12.5;
 	const texts = [svg("text", { x: rounded(x + LABEL_PADDING), y }, cutText(name, room))];
 
