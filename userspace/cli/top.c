@@ -77,8 +77,7 @@ static struct error *plan_outputs(struct run *run)
 		/* A folder that cannot be written must not keep anyone from watching, unless they asked for it. */
 		if (given->len)
 			TRY(outputs_check(&(struct output_arguments){ .paths = { &path, 1 } }));
-		vec_push(&run->outputs, { 0 });
-		TRY(rotation_init(&vec_last(&run->outputs), *pattern, 0));
+		vec_push(&run->outputs, { .pattern = *pattern });
 	}
 	return NULL;
 }
