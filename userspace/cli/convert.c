@@ -10,7 +10,7 @@ struct convert_arguments {
 
 static const struct option_row convert_option_rows[] = {
 	{ "lines", 0, NULL, option_flag, offsetof(struct write_options, lines),
-	  "folded: write \"name (file:line)\" where the executing line is known" },
+	  "In folded stacks, write \"name (file:line)\" where the executing line is known." },
 	{ 0 },
 };
 

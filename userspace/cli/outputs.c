@@ -22,20 +22,22 @@ struct error *option_min_width(const struct option_row *row, const char *text, v
 
 const struct option_row output_option_rows[] = {
 	{ "output", 'o', "FILE", option_strings, AT(paths),
-	  "write FILE, in the format that its extension names: .json (speedscope), .svg, .html, .folded, .pb.gz or "
-	  ".pprof, .landmarks.json, each also with .gz; - is standard output; may be repeated" },
+	  "Write FILE, in the format that its extension names: .json (speedscope), .svg, .html, .folded, .pb.gz or "
+	  ".pprof, .landmarks.json, each also with .gz. - is standard output. May be repeated." },
 	{ "format", 0, "NAME", option_string, AT(format),
-	  "the format for -o - or another extension: speedscope, svg, html, folded, pprof or landmarks" },
+	  "The format for -o - or another extension: speedscope, svg, html, folded, pprof or landmarks." },
 	{ "compact", 0, NULL, option_flag, AT(write.compact),
-	  "speedscope: one entry for each distinct stack, not for each sample" },
+	  "In speedscope's file, one entry for each distinct stack, not for each sample." },
 	{ "annotate", 0, NULL, option_flag, AT(write.annotate),
-	  "folded: mark kernel, JIT and inlined frames with _[k], _[j] and _[i]" },
-	{ "title", 0, "TEXT", option_string, AT(write.flame.title), "the title of the flame graph" },
-	{ "icicle", 0, NULL, option_flag, AT(write.flame.icicle), "flame graph: put the root at the top" },
-	{ "invert", 0, NULL, option_flag, AT(write.flame.invert), "flame graph: merge stacks from their leaves" },
+	  "In folded stacks, mark kernel, JIT and inlined frames with _[k], _[j] and _[i]." },
+	{ "title", 0, "TEXT", option_string, AT(write.flame.title), "The title of the flame graph." },
+	{ "icicle", 0, NULL, option_flag, AT(write.flame.icicle), "Put the flame graph's root at the top." },
+	{ "invert", 0, NULL, option_flag, AT(write.flame.invert),
+	  "In the flame graph, merge stacks from their leaves." },
 	{ "min-width", 0, "PIXELS", option_min_width, AT(write.flame.min_width),
-	  "flame graph: leave out frames narrower than this; 0 draws them all (default: 0.1, more if the SVG would "
-	  "pass 5 MB)" },
+	  "In the flame graph, leave out frames narrower than this; 0 draws them all (default: 0.1, more if the SVG "
+	  "would "
+	  "pass 5 MB)." },
 	{ 0 },
 };
 
