@@ -37,6 +37,7 @@ struct unwind_row {
 enum rule_kind {
 	RULE_NONE, /* no row: step by frame pointer */
 	RULE_SP, /* CFA = sp + cfa_offset, the return address is just below it, and there are no flags */
+	RULE_BP, /* the same from bp */
 	RULE_GENERAL, /* CFA = cfa_register + cfa_offset, as changed by the flags */
 	RULE_ENTRY, /* the outermost frame */
 	RULE_PLT, /* RULE_SP, with a word more from byte `operand` of each 16-byte stub */

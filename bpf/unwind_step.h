@@ -168,47 +168,69 @@ UNWIND_INLINE bool unwind_go_cgocall(__u64 saved, struct stack_reader *reader, _
 	return true;
 }
 
+/* Nearly every frame has one of these two rules. */
+UNWIND_INLINE bool unwind_is_plain(const struct unwind_rule *rule)
+{
+	return rule->kind == RULE_SP || rule->kind == RULE_BP;
+}
+
+UNWIND_INLINE enum walk_end unwind_plain_step(struct unwind_state *state, const struct unwind_rule *rule,
+					      struct stack_reader *reader)
+{
+	__u64 cfa = state->sp + rule->cfa_offset;
+
+	if (rule->kind == RULE_BP) {
+		if (!(state->known & UNWIND_BIT(UNWIND_BP)))
+			return WALK_LOST_REGISTER;
+		cfa = state->bp + rule->cfa_offset;
+		if (cfa <= state->sp)
+			return WALK_BAD_FRAME;
+	}
+	return unwind_return(state, cfa, rule->bp_offset, rule->bx_offset, reader);
+}
+
 /* Moves `state` to the caller and returns WALK_ON, or says why not. After any other result, `state` means nothing. */
 UNWIND_INLINE enum walk_end unwind_step(struct unwind_state *state, const struct unwind_rule *rule,
 					struct stack_reader *reader)
 {
 	__u64 cfa = state->sp + rule->cfa_offset, sp;
 
-	if (__builtin_expect(rule->kind != RULE_SP, 0)) {
-		switch (rule->kind) {
-		case RULE_NONE:
-			cfa = state->sp + frameless_size(state, reader);
-			if (cfa == state->sp)
-				return unwind_by_frame_pointer(state, reader);
-			break;
-		case RULE_GENERAL:
-			return unwind_general(state, rule, reader);
-		case RULE_ENTRY:
+	switch (rule->kind) {
+	case RULE_SP:
+	case RULE_BP:
+		return unwind_plain_step(state, rule, reader);
+	case RULE_NONE:
+		cfa = state->sp + frameless_size(state, reader);
+		if (cfa == state->sp)
+			return unwind_by_frame_pointer(state, reader);
+		break;
+	case RULE_GENERAL:
+		return unwind_general(state, rule, reader);
+	case RULE_ENTRY:
+		return WALK_WHOLE;
+	case RULE_SIGNAL:
+		return unwind_signal(state, cfa, reader);
+	case RULE_PLT:
+		cfa += (state->pc & 15) >= rule->operand ? 8 : 0;
+		break;
+	case RULE_CLONE:
+		if (state->interrupted && !state->ax)
 			return WALK_WHOLE;
-		case RULE_SIGNAL:
-			return unwind_signal(state, cfa, reader);
-		case RULE_PLT:
-			cfa += (state->pc & 15) >= rule->operand ? 8 : 0;
-			break;
-		case RULE_CLONE:
-			if (state->interrupted && !state->ax)
-				return WALK_WHOLE;
-			break;
-		case RULE_GO_SYSTEMSTACK:
-			if (!unwind_go_systemstack(state, rule->cfa_offset, reader, &sp))
-				return WALK_OTHER_STACK;
-			cfa = sp + 8;
-			break;
-		case RULE_GO_CGOCALL:
-			if (!unwind_go_cgocall(cfa, reader, &sp))
-				return WALK_OTHER_STACK;
-			cfa = sp + rule->cfa_addend;
-			break;
-		case RULE_DAMAGED:
-			return WALK_DAMAGED_TABLE;
-		default:
-			return WALK_UNSUPPORTED_RULE;
-		}
+		break;
+	case RULE_GO_SYSTEMSTACK:
+		if (!unwind_go_systemstack(state, rule->cfa_offset, reader, &sp))
+			return WALK_OTHER_STACK;
+		cfa = sp + 8;
+		break;
+	case RULE_GO_CGOCALL:
+		if (!unwind_go_cgocall(cfa, reader, &sp))
+			return WALK_OTHER_STACK;
+		cfa = sp + rule->cfa_addend;
+		break;
+	case RULE_DAMAGED:
+		return WALK_DAMAGED_TABLE;
+	default:
+		return WALK_UNSUPPORTED_RULE;
 	}
 	return unwind_return(state, cfa, rule->bp_offset, rule->bx_offset, reader);
 }

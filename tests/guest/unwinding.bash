@@ -18,6 +18,8 @@ test_hard_frames_are_crossed_in_the_kernel_and_over_copies() {
 }
 
 test_a_frameless_leaf_in_Go_keeps_its_callers() {
-	record -F 199 -- "$UNWIND/go-stripped" 2
-	assert_chain "^$ANY;runtime.goexit;$ANY;main.work;main.caller" main.leaf
+	record -F 499 -- "$UNWIND/go-stripped" 1
+	assert_samples p.folded ';main.leaf'
+	assert_equal "$(samples p.folded "^$ANY;runtime.goexit;$ANY;main.work;main.caller;main.leaf")" \
+		"$(samples p.folded ';main.leaf')"
 }

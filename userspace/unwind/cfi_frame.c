@@ -173,4 +173,6 @@ void cfi_frame_rule(const struct cfi_frame *frame, bool is_signal, struct unwind
 		*rule = unsupported;
 	else if (rule->kind == RULE_GENERAL && plain)
 		rule->kind = RULE_SP;
+	else if (rule->kind == RULE_GENERAL && !rule->flags && rule->cfa_register == UNWIND_BP)
+		rule->kind = RULE_BP;
 }

@@ -8,7 +8,7 @@
 struct node {
 	uint32_t offset;
 	struct x86_instruction instruction;
-	struct unwind_rule rule; /* before the instruction: RULE_NONE while unknown, RULE_GENERAL if based on bp */
+	struct unwind_rule rule; /* before the instruction: RULE_NONE while unknown */
 };
 
 struct flow {
@@ -25,7 +25,7 @@ static struct unwind_rule based_on_sp(int32_t offset)
 
 static bool is_usable(const struct unwind_rule *rule)
 {
-	return rule->kind == RULE_SP || (rule->kind == RULE_GENERAL && rule->cfa_register == UNWIND_BP && !rule->flags);
+	return rule->kind == RULE_SP || rule->kind == RULE_BP;
 }
 
 /* The rule's base register is about to become `base` + `change`. */
@@ -33,7 +33,7 @@ static void rebase(struct unwind_rule *rule, int base, int64_t change)
 {
 	int64_t offset = rule->cfa_offset + change;
 
-	rule->kind = base == X86_SP ? RULE_SP : RULE_GENERAL;
+	rule->kind = base == X86_SP ? RULE_SP : RULE_BP;
 	rule->cfa_register = base == X86_SP ? UNWIND_SP : UNWIND_BP;
 	rule->cfa_offset = (int32_t)offset;
 	if ((base != X86_SP && base != X86_BP) || offset < 8 || offset > INT32_MAX)
@@ -97,7 +97,7 @@ static void undo_pop(struct unwind_rule *rule, int reg)
 static void undo_push(struct unwind_rule *rule, int reg)
 {
 	undo_store(rule, reg, X86_SP, 0);
-	if (reg == X86_BX && rule->kind == RULE_GENERAL)
+	if (reg == X86_BX && rule->kind == RULE_BP)
 		rule->bx_offset = RULE_LOST;
 	undo_sp_change(rule, X86_SP, -8);
 }

@@ -26,7 +26,7 @@ func caller() uint64 {
 
 //go:noinline
 func clock() {
-	for i := 0; i < 10000; i++ {
+	for i := 0; i < 3000; i++ {
 		time.Now()
 	}
 }
