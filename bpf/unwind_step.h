@@ -110,7 +110,7 @@ UNWIND_INLINE enum walk_end unwind_general(struct unwind_state *state, const str
 	} else if (cfa == state->sp) {
 		return WALK_BAD_FRAME;
 	} else if (!stack_read(reader, cfa - 8, &state->pc)) {
-		return WALK_UNREADABLE;
+		return rule->flags & RULE_SWITCHES_STACK ? WALK_OTHER_STACK : WALK_UNREADABLE;
 	}
 
 	/* GCC leaves rules that count from bp in force after it has popped bp. By then all is restored. */

@@ -57,6 +57,11 @@ both_ways() {
 	assert_share_at_least p.folded "$MAIN;in_signal;|;\[incomplete\];" 100 ';leaf'
 }
 
+@test "samples in the delivery of a signal and in the return from it are whole" {
+	record -- "$UNWIND/frames-pie" 0.5 many_signals
+	assert_whole "$C_ROOTS"
+}
+
 @test "a callback is shown under qsort" {
 	both_ways "$MAIN;sorting;[^;]*qsort[^;]*(;$ANY)?(;$ANY)?;compare" leaf sorting
 }

@@ -52,14 +52,14 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 
 @test "Go is whole, stripped or not, and a frameless leaf keeps its caller" {
 	for program in go go-stripped; do
-		record -- "$UNWIND/$program" 0.8
+		record -- "$UNWIND/$program" 1.5
 		assert_go_chains
 		assert_whole "$GO_ROOTS"
 	done
 }
 
 @test "C that Go calls is shown under its goroutine" {
-	record -- "$UNWIND/go-cgo" 1
+	record -- "$UNWIND/go-cgo" 2
 	assert_go_chains
 	assert_share_at_least p.folded ';main.work;main.foreign;.*runtime.asmcgocall.*;in_c' 90 ';in_c'
 }
@@ -68,7 +68,7 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 	wants "$CONDA/go/bin/go"
 	env -u GOROOT CGO_ENABLED=0 "$CONDA/go/bin/go" build -ldflags='-s -w' -buildmode=pie -o recent \
 		"$ROOT"/tests/workloads/unwind/{goroutines,pure}.go
-	record -- ./recent 0.8
+	record -- ./recent 1.5
 	assert_go_chains
 	assert_whole "$GO_ROOTS"
 }
@@ -101,7 +101,7 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 	record -- bash -c 'for ((i = 0; i < 1000; i++)); do
 		(for ((end = ${EPOCHREALTIME/[.,]} + 5000; ${EPOCHREALTIME/[.,]} < end; )); do :; done)
 	done'
-	assert_whole '_start|_dl_start_user|\[ld-linux[^;]*'
+	assert_whole "$C_ROOTS"
 }
 
 @test "under 1% of a long-running process's samples are copied" {

@@ -5,6 +5,7 @@ UNWIND=$WORKLOADS/unwind
 # Without glibc's debug symbols, its inner functions have addresses for names.
 ANY='[^;]+'
 MAIN="^$ANY;_start;__libc_start_main[^;]*;$ANY;main"
+C_ROOTS='_start|_dl_start_user|\[ld-linux[^;]*'
 
 # record ARGUMENT...: one frame for each real frame, in p.folded.
 record() {

@@ -235,7 +235,10 @@ size_t cfi_write_rows(const struct cfi *cfi, const struct image *image, struct r
 			rows_put(writer, fde->start, &(struct unwind_rule){ .kind = RULE_DAMAGED });
 			damaged++;
 		}
-		rows_put_gap(writer, fde->start + fde->size);
+		uint32_t end = fde->start + fde->size;
+
+		/* A signal trampoline ends with its system call, during which pc is just past it. */
+		rows_put_gap(writer, end + (cfi->cies.items[fde->cie].is_signal && end < UINT32_MAX));
 	}
 	rows_end_layer(writer);
 	return damaged;

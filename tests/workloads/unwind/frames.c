@@ -106,6 +106,18 @@ FRAME static void in_signal(void)
 	KEEP_FRAME();
 }
 
+FRAME static void ignore(int number)
+{
+}
+
+FRAME static void many_signals(void)
+{
+	signal(SIGUSR1, ignore);
+	FOR_THE_TIME
+	for (int i = 0; i < 100; i++)
+		raise(SIGUSR1);
+}
+
 FRAME static int compare(const void *a, const void *b)
 {
 	leaf();
@@ -217,9 +229,9 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} shapes[] = {
 #define SHAPE(name) { #name, name }
-		SHAPE(leaf),	     SHAPE(recursion), SHAPE(big_frame),  SHAPE(realigned),	SHAPE(prologues),
-		SHAPE(in_signal),    SHAPE(sorting),   SHAPE(clock_loop), SHAPE(library_calls), SHAPE(page_faults),
-		SHAPE(assembly),     SHAPE(generated), SHAPE(in_thread),  SHAPE(in_context),
+		SHAPE(leaf),	     SHAPE(recursion), SHAPE(big_frame),    SHAPE(realigned),  SHAPE(prologues),
+		SHAPE(in_signal),    SHAPE(sorting),   SHAPE(many_signals), SHAPE(clock_loop), SHAPE(library_calls),
+		SHAPE(page_faults),  SHAPE(assembly),  SHAPE(generated),    SHAPE(in_thread),  SHAPE(in_context),
 #ifndef STATIC
 		SHAPE(late_library),
 #endif
