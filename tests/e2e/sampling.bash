@@ -3,7 +3,7 @@
 
 # is_sampling PID: its events are open, and its main thread has settled down to wait.
 is_sampling() {
-	[[ $(ls -l "/proc/$1/fd") == *perf_event* && $(cat "/proc/$1/wchan") == *poll* ]]
+	[[ $(ls -l "/proc/$1/fd" 2>/dev/null) == *perf_event* && $(cat "/proc/$1/wchan") == *poll* ]]
 }
 
 # info JSON FILTER: applies the jq filter to flametap's own key in a speedscope file.

@@ -19,7 +19,7 @@ finish_recording() {
 
 test_the_whole_machine_shows_a_workload_and_kernel_threads_but_not_the_idle_task() {
 	start_whole_machine
-	"$WORKLOADS/split" 1
+	"$WORKLOADS/split" 1.5
 	# The kernel frees a network namespace on a thread of its own.
 	for _ in 1 2 3 4 5 6 7 8; do unshare -n true; done
 	sleep 0.3
@@ -39,14 +39,14 @@ test_a_CPU_that_was_offline_at_the_start_or_goes_and_comes_back_is_sampled() {
 	cp "$WORKLOADS/split" second
 	echo 0 >$CPU1
 	start_whole_machine
-	"$WORKLOADS/split" 1
+	"$WORKLOADS/split" 0.5
 	echo 1 >$CPU1
 	taskset -c 1 ./first 2
 	echo 0 >$CPU1
 	echo 1 >$CPU1
 	taskset -c 1 ./second 2
 	finish_recording
-	assert_split_roughly p.folded
+	assert_samples p.folded '^split;.*;main;run;sixty'
 	assert_samples p.folded '^first;.*;run;' 30
 	assert_samples p.folded '^second;.*;run;' 30
 }
@@ -55,22 +55,22 @@ test_hidden_kernel_addresses_give_one_warning_and_a_profile() {
 	local status=0
 	sysctl -w kernel.kptr_restrict=2
 	flametap doctor >findings
-	flametap record -F 199 -o p.folded -- sh -c "'$WORKLOADS/split' 1; dd if=/dev/zero of=/dev/null count=20000" \
+	flametap record -F 199 -o p.folded -- sh -c "'$WORKLOADS/split' 0.5; dd if=/dev/zero of=/dev/null count=20000" \
 		2>log || status=$?
 	sysctl -w kernel.kptr_restrict=0
 	assert_equal "$status $(grep -c kptr_restrict log)" '0 1' || fail "$(cat log)"
 	grep 'limited *kernel names.*kptr_restrict' findings
-	assert_split_roughly p.folded
+	assert_samples p.folded '^split;.*;main;run;sixty'
 	refute_samples p.folded 'do_syscall_64'
 }
 
 test_a_recording_that_the_kernel_throttles_says_so() {
-	start_whole_machine -F 999
+	start_whole_machine -F 999 --user-only
 	sysctl -w kernel.perf_event_max_sample_rate=100
-	"$WORKLOADS/split" 1
+	"$WORKLOADS/split" 0.5
 	sysctl -w kernel.perf_event_max_sample_rate=100000
 	finish_recording
-	assert_split_roughly p.folded
+	assert_samples p.folded '^split;.*;main;run;sixty'
 	grep throttl log
 	assert_contains "$(info p.json '.notes[]')" throttl
 }

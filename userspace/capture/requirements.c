@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "capture/kernel_features.h"
+#include "process/procfs.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/bpf.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
@@ -27,21 +27,11 @@ static bool has_capability(unsigned int capability)
 	       (sets[CAP_TO_INDEX(capability)].effective & (1U << capability % 32));
 }
 
-static bool procfs_read(char *buffer, size_t size, const char *path)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t got = fd < 0 ? -1 : read(fd, buffer, size - 1);
-
-	buffer[got > 0 ? got : 0] = '\0';
-	return got > 0;
-}
-
 long requirements_kernel_setting(const char *name)
 {
-	AUTO_FREE char *path = mem_printf("/proc/sys/kernel/%s", name);
 	char text[32];
 
-	return procfs_read(text, sizeof(text), path) ? strtol(text, NULL, 10) : 0;
+	return procfs_read(text, sizeof(text), "/proc/sys/kernel/%s", name) ? strtol(text, NULL, 10) : 0;
 }
 
 struct error *requirements_privileges(void)
