@@ -1,7 +1,7 @@
 # The BPF object, and the skeleton header that embeds it. Version 3 of the instruction set has the atomic exchanges.
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror) -D__TARGET_ARCH_x86 \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-compilation-dir=.
 GENERATED += $(BUILD)/generated/flametap.skel.h
 
 # Linking drops the DWARF and keeps the BTF.

@@ -26,6 +26,13 @@ test_CAP_BPF_and_CAP_PERFMON_are_enough_for_ones_own_command() {
 	refute_samples p.folded do_syscall_64
 }
 
+test_doctor_is_right_about_whether_those_two_can_count_calls() {
+	local verdict=ok
+	sysctl -w kernel.perf_event_paranoid=2
+	as_nobody $LEAST flametap record --user-only --count-calls ten -o p.json -- "$WORKLOADS/split" 0.01 || verdict=limited
+	assert_matches "$(as_nobody $LEAST flametap doctor)" "$verdict +uprobes"
+}
+
 test_four_more_name_the_kernel_and_another_users_deleted_binary() {
 	sysctl -w kernel.perf_event_paranoid=2
 	cp "$WORKLOADS/split" split

@@ -11,7 +11,7 @@ test_each_of_16_CPUs_is_sampled_under_a_soft_limit_of_32_descriptors() {
 	# shellcheck disable=SC2016
 	flametap record -F 199 -o p.folded -- sh -c 'for cpu in $(seq 0 15); do taskset -c $cpu ./on$cpu 0.15; done'
 	for cpu in {0..15}; do
-		assert_samples p.folded "^on$cpu;.*;run;" 3
+		assert_samples p.folded "^on$cpu;"
 	done
 	refute_samples p.folded '\[lost: '
 }

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 
 /* PROC_USER_INIT_INO, the same in every kernel. */
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
@@ -178,14 +179,19 @@ static struct error *probe_cgroups(void)
 		     : error_new("it is not mounted, so --cgroup cannot work: mount -t cgroup2 none /sys/fs/cgroup");
 }
 
+/* A uprobe event with no path gets as far as the check of rights. From Linux 6.6, BPF attaches without such events. */
 static struct error *probe_uprobes(void)
 {
-	if (access("/sys/bus/event_source/devices/uprobe/type", R_OK) != 0)
+	struct utsname system = { 0 };
+	char type[32];
+
+	if (!procfs_read(type, sizeof(type), "/sys/bus/event_source/devices/uprobe/type"))
 		return error_new(
 			"--count-calls and --allocs cannot work: use a kernel built with CONFIG_UPROBE_EVENTS");
-	if (!has_capability(CAP_SYS_ADMIN))
+	uname(&system);
+	if (strverscmp(system.release, "6.6") < 0 && try_event(strtoul(type, NULL, 10), 0) == EACCES)
 		return error_new(
-			"newer kernels refuse --count-calls and --allocs to CAP_PERFMON alone: add CAP_SYS_ADMIN");
+			"this kernel refuses --count-calls and --allocs to CAP_PERFMON alone: add CAP_SYS_ADMIN");
 	return NULL;
 }
 
