@@ -129,6 +129,15 @@ check_interpreter() {
 	assert_share_at_least p.folded ';<module>;outer;Interpreter\.exec;(.*;)?<module>;inner' 95 ';inner(;|$)'
 }
 
+@test "the trampolines of -X perf add no frames" {
+	conda_python python3.12
+	# shellcheck disable=SC2016
+	"$FLAMETAP" record -o p.folded -- sh -c '"$0" -X perf "$1" 0.3 & wait && rm /tmp/perf-$!.map' \
+		"$PYTHON" "$SCRIPTS/mix.py"
+	assert_share_at_least p.folded "$MAIN;Request\.parse|$THREAD;produce" 99 ';(Request\.parse|produce)(;|$)'
+	refute_samples p.folded 'parse;Request|produce;produce'
+}
+
 @test "an unknown version gives native stacks and one note" {
 	conda_python python3.15
 	# shellcheck disable=SC2016
@@ -147,6 +156,14 @@ check_interpreter() {
 	run -0 "$FLAMETAP" dump -p "$PID"
 	assert_matches "$output" 'nap.*stuck\.py'
 	assert_matches "$output" 'want_lock.*stuck\.py'
+}
+
+@test "the sleeping threads of a whole machine have their functions, a thousand in one process too" {
+	# shellcheck disable=SC2016
+	isolated sh -c 'mkfifo out; /usr/bin/python3 "$1" 60 1000 >out &
+		read -r _ <out && "$0" record -a --mode off-cpu -d 300ms -o p.folded' "$FLAMETAP" "$SCRIPTS/stuck.py"
+	assert_samples p.folded ';<module>;main;nap;.*clock_nanosleep'
+	assert_share_at_least p.folded ';Thread\.run;want_lock;' 100 '^python3;.*start_thread'
 }
 
 @test "a command's first wait has its functions" {

@@ -95,11 +95,26 @@ static void find_runs(const struct user_stack_record *record, const uint64_t *st
 	vec_sort(runs, compare_runs);
 }
 
-static bool is_in_interpreter(struct pythons *pythons, const struct window *window, uint32_t number)
-{
-	const struct location *location = table_key(&window->locations, number);
+/* Decides which native frames to keep, from the leaf to the root. */
+struct sieve {
+	struct pythons *pythons;
+	bool show_interpreter, is_whole;
+	bool after_loop, is_astray;
+};
 
-	return location->kind == LOCATION_FILE && pythons_is_interpreter(pythons, location->file);
+static bool keeps(struct sieve *sieve, const struct location *location, bool is_loop, bool is_last)
+{
+	/* `python -X perf` calls the loop through a trampoline that only repeats the function's name. Where that keeps
+	 * no frame pointer, the walk has gone on to frames that are left from earlier calls. */
+	bool is_trampoline = sieve->after_loop && location->kind == LOCATION_ANONYMOUS;
+
+	sieve->after_loop = is_loop;
+	sieve->is_astray |= is_trampoline && !sieve->is_whole;
+	if (is_trampoline || sieve->is_astray)
+		return false;
+	if (sieve->show_interpreter || (is_last && sieve->is_whole))
+		return true;
+	return !is_loop && !(location->kind == LOCATION_FILE && pythons_is_interpreter(sieve->pythons, location->file));
 }
 
 enum walk_end python_frames_merge(struct pythons *pythons, struct window *window,
@@ -119,10 +134,10 @@ enum walk_end python_frames_merge(struct pythons *pythons, struct window *window
 	vec_append(&natives, locations->items, locations->len);
 	locations->len = 0;
 
+	struct sieve sieve = { pythons, show_interpreter, end == WALK_WHOLE };
 	const struct run *run = runs.items, *runs_end = runs.items + runs.len;
 	for (size_t i = 0; i <= natives.len; i++) {
 		bool is_loop = run < runs_end && run->native == i;
-		bool is_entry_point = i + 1 == natives.len && end == WALK_WHOLE;
 
 		for (; run < runs_end && run->native == i; run++) {
 			for (const __u64 *word = run->words; word < run->end; word++)
@@ -130,8 +145,8 @@ enum walk_end python_frames_merge(struct pythons *pythons, struct window *window
 		}
 		if (run == runs_end && last == PYTHON_WORD_TOO_DEEP)
 			return WALK_TRUNCATED;
-		if (i < natives.len && (show_interpreter || is_entry_point ||
-					!(is_loop || is_in_interpreter(pythons, window, natives.items[i]))))
+		if (i < natives.len &&
+		    keeps(&sieve, window_location(window, natives.items[i]), is_loop, i + 1 == natives.len))
 			vec_push(locations, natives.items[i]);
 	}
 	return end;
