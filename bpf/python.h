@@ -43,7 +43,7 @@ INLINE void python_place_anchor(struct walk *walk)
 	}
 }
 
-INLINE __u64 python_instruction(const struct python_reader *reader, bool is_current, __u64 code)
+INLINE __u64 python_instruction(const struct python_reader *reader, bool is_current, const __u8 *bytes, __u64 code)
 {
 	struct python_walk *python = &reader->walk->python;
 	const struct python_offsets *at = &python->process.layout.at;
@@ -55,9 +55,34 @@ INLINE __u64 python_instruction(const struct python_reader *reader, bool is_curr
 	if (at->code_copies)
 		first = python_word(reader, is_current,
 				    python_word(reader, is_current, code + at->code_copies) + 8 +
-					    8ULL * (__u32)python_field(python->frame_bytes, at->frame_copy));
-	__u64 number = (python_field(python->frame_bytes, at->frame_instruction) - first) / 2;
+					    8ULL * (__u32)python_field(bytes, at->frame_copy));
+	__u64 number = (python_field(bytes, at->frame_instruction) - first) / 2;
 	return number < PYTHON_NO_INSTRUCTION ? number : PYTHON_NO_INSTRUCTION;
+}
+
+/* A thread's frames lie side by side, each below the one it called, so one read brings in many. A generator's frame
+ * and an entry frame lie elsewhere, and are read alone. */
+INLINE const __u8 *python_read_frame(const struct python_reader *reader, bool is_current, __u64 frame)
+{
+	struct python_walk *python = &reader->walk->python;
+	/* Only a free-threaded build's frames are sure to have the last word. */
+	__u64 size = PYTHON_FRAME_BYTES - (python->process.layout.at.frame_copy ? 0 : 8);
+
+	if (frame - python->batch_start >= python->batch_size) {
+		__u64 below = frame % COPY_PAGE < PYTHON_BATCH ? frame % COPY_PAGE : PYTHON_BATCH - 8;
+
+		if (python->last_frame - frame >= PYTHON_BATCH)
+			below = 0;
+		OPAQUE(below);
+		OPAQUE(size);
+		below %= PYTHON_BATCH;
+		python->batch_start = frame - below;
+		python->batch_size = below + 1;
+		if (!python_read(reader, is_current, python->batch, below + size % PYTHON_BUFFER, frame - below))
+			return NULL;
+	}
+	python->last_frame = frame;
+	return python->batch + (frame - python->batch_start) % PYTHON_BATCH;
 }
 
 /* From 3.12 on, an entry frame is a dummy on the C stack. In 3.11 it is a real one, and its _PyCFrame is there. */
@@ -66,24 +91,24 @@ INLINE bool python_take_frame(const struct python_reader *reader, bool is_curren
 	struct python_walk *python = &reader->walk->python;
 	const struct python_layout *layout = &python->process.layout;
 	__u64 frame = python->frame;
+	const __u8 *bytes = python_read_frame(reader, is_current, frame);
 
-	if (!python_read(reader, is_current, python->frame_bytes, PYTHON_FRAME_BYTES - 8 * !layout->at.frame_copy,
-			 frame))
+	if (!bytes)
 		return false;
-	bool is_entry = python->frame_bytes[layout->at.frame_entry % PYTHON_BUFFER] >= layout->entry_mark;
-	python->frame = python_field(python->frame_bytes, layout->at.frame_previous);
+	bool is_entry = bytes[layout->at.frame_entry % PYTHON_BUFFER] >= layout->entry_mark;
+	python->frame = python_field(bytes, layout->at.frame_previous);
 	if (is_entry && layout->minor > 11) {
 		python->anchor = frame;
 		return true;
 	}
 	/* From 3.14 on, the low bits are a tag. */
-	__u64 code = python_field(python->frame_bytes, layout->at.frame_code) & ~7ULL;
+	__u64 code = python_field(bytes, layout->at.frame_code) & ~7ULL;
 	if (reader->walk->user.extra + 3 > MAX_EXTRA_WORDS) {
 		/* The frames so far still need their anchor. */
 		if (++python->skipped > PYTHON_MOST_SKIPPED)
 			return false;
 	} else if (python_identify(reader, is_current, code)) {
-		__u64 word = python->key | python_instruction(reader, is_current, code);
+		__u64 word = python->key | python_instruction(reader, is_current, bytes, code);
 
 		python_push(reader->walk, word, word);
 	} else {
@@ -149,7 +174,7 @@ VERIFIED_ONCE int python_begin(struct walk *walk, __u64 thread_id)
 	python->salt = mix(mix(first_hash(walk->user.header.window, RECORD_PYTHON_CODE), key.layout), key.pid);
 	python->record.header = (struct record_header){ RECORD_PYTHON_CODE, walk->user.header.window };
 	python->record.tid = walk->user.tid;
-	python->frame = python->anchor = python->code = 0;
+	python->frame = python->anchor = python->code = python->file = python->last_frame = python->batch_size = 0;
 	python->ring_was_full = python->broken = python->is_cut = false;
 	python->skipped = 0;
 	python->stage = PYTHON_BEGUN;

@@ -72,16 +72,22 @@ INLINE __u64 python_hash_string(__u64 hash, const struct python_walk *python, co
 	return hash;
 }
 
-INLINE void python_read_names(const struct python_reader *reader, bool is_current, __u64 name_size, __u64 file_size)
+/* With no serial number, a new 3.11 object can be the same in every byte, and point to new strings in old places. */
+INLINE __u64 python_hash_names(const struct python_reader *reader, bool is_current)
 {
 	struct python_walk *python = &reader->walk->python;
 	struct python_snapshot *copy = &python->record.snapshot;
 	const struct python_offsets *at = &python->process.layout.at;
+	__u64 file = python_code_field(python, at->code_file);
 
-	python_read_piece(reader, is_current, &copy->name_piece, copy->name, name_size,
+	if (file != python->file) {
+		python_read_piece(reader, is_current, &copy->file_piece, copy->file, PYTHON_HASHED_BYTES, file);
+		python->file = file;
+		python->file_hash = python_hash_string(0, python, copy->file);
+	}
+	python_read_piece(reader, is_current, &copy->name_piece, copy->name, PYTHON_HASHED_BYTES,
 			  python_code_field(python, at->code_name));
-	python_read_piece(reader, is_current, &copy->file_piece, copy->file, file_size,
-			  python_code_field(python, at->code_file));
+	return python_hash_string(python->file_hash, python, copy->name);
 }
 
 INLINE bool python_send_code(const struct python_reader *reader, bool is_current, __u64 code)
@@ -94,7 +100,10 @@ INLINE bool python_send_code(const struct python_reader *reader, bool is_current
 	copy->address = code;
 	copy->identity_piece.address = code + python_identity_offset(layout);
 	copy->identity_piece.size = PYTHON_IDENTITY_BYTES;
-	python_read_names(reader, is_current, sizeof(copy->name), sizeof(copy->file));
+	python_read_piece(reader, is_current, &copy->name_piece, copy->name, sizeof(copy->name),
+			  python_code_field(python, layout->at.code_name));
+	python_read_piece(reader, is_current, &copy->file_piece, copy->file, sizeof(copy->file),
+			  python_code_field(python, layout->at.code_file));
 	copy->lines_piece.size = 0;
 	if (settings.lines)
 		python_read_piece(reader, is_current, &copy->lines_piece, copy->lines, sizeof(copy->lines),
@@ -118,11 +127,8 @@ INLINE bool python_identify(const struct python_reader *reader, bool is_current,
 #pragma unroll
 	for (int i = 0; i < PYTHON_IDENTITY_BYTES; i += 8)
 		hash = mix(hash, python_field(copy->identity, i));
-	/* With no serial number, a new object can be the same in every byte, and point to new strings in old places. */
-	if (python->process.layout.minor == 11) {
-		python_read_names(reader, is_current, PYTHON_HASHED_BYTES, PYTHON_HASHED_BYTES);
-		hash = python_hash_string(python_hash_string(hash, python, copy->name), python, copy->file);
-	}
+	if (python->process.layout.minor == 11)
+		hash = mix(hash, python_hash_names(reader, is_current));
 	python->code = code;
 	python->key = finish_id(hash) & PYTHON_KEY_MASK;
 	python->record.header.id = finish_id(hash);
