@@ -11,7 +11,7 @@ DATA = os.urandom(1 << 14).hex().encode()
 
 
 def level0():
-    for _ in range(2000):
+    for _ in range(1000):
         for i in range(20000): i * i
         zlib.compress(DATA)
 
