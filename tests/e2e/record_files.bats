@@ -7,7 +7,7 @@ setup_file() {
 	needs jq node xmllint
 	export SHARED=$BATS_FILE_TMPDIR
 	cd "$SHARED" || return
-	"$FLAMETAP" record --output=p.{json,svg,folded}{,.gz} -- "$WORKLOADS/family" now >tid 2>log
+	"$FLAMETAP" record --no-inline --output=p.{json,svg,folded}{,.gz} -- "$WORKLOADS/family" now >tid 2>log
 }
 
 valid_speedscope() {
@@ -31,6 +31,7 @@ profile_names() {
 	assert_equal "$(jq '[.profiles[].samples[]] | length' p.json)" "$(samples p.folded)"
 	assert_equal "$(jq '.shared.frames as $frames | [.profiles[].samples[] | select($frames[last].name == "late_work")]
 		| length' p.json)" "$(samples p.folded ';late_work$')"
+	assert_samples p.folded ';late_work$' 100
 	jq -e '[.. | nulls] == []' p.json
 }
 

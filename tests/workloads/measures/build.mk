@@ -13,4 +13,4 @@ $(MEASURES_TO)/%: $(MEASURES_FROM)/%.cpp tests/workloads/burn.h
 
 $(MEASURES_TO)/goroutines: $(MEASURES_FROM)/goroutines.go
 	@mkdir -p $(@D)
-	GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 go build -o $@ $<
+	GOCACHE="$(abspath $(BUILD))/go-cache" CGO_ENABLED=0 go build -o $@ $<

@@ -46,7 +46,7 @@ $(SYMBOLS_TO)/layers-clang: $(SYMBOLS_FROM)/layers.c tests/workloads/burn.h
 
 $(SYMBOLS_TO)/layers-go: $(SYMBOLS_FROM)/layers.go
 	@mkdir -p $(@D)
-	GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 go build -ldflags='-s -w' -o $@ $<
+	GOCACHE="$(abspath $(BUILD))/go-cache" CGO_ENABLED=0 go build -ldflags='-s -w' -o $@ $<
 
 $(SYMBOLS_TO)/oddities: $(SYMBOLS_FROM)/oddities.c tests/workloads/burn.h
 	@mkdir -p $(@D)

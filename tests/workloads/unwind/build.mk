@@ -2,7 +2,7 @@
 UNWIND_FROM := tests/workloads/unwind
 UNWIND_TO := $(BUILD)/workloads/unwind
 UNWIND_CC = $(WORKLOAD_CC) -fomit-frame-pointer
-UNWIND_GO = GOCACHE=$(abspath $(BUILD))/go-cache go build
+UNWIND_GO = GOCACHE="$(abspath $(BUILD))/go-cache" go build
 
 # frames-VARIANT is frames.c, built with the flags below.
 UNWIND_FLAGS_pie := -Wl,-z,lazy
