@@ -90,6 +90,7 @@ struct task_struct {
 	unsigned int flags;
 	int pid, tgid;
 	int exit_state;
+	unsigned int in_execve : 1;
 	char comm[16];
 	__u64 start_time, self_exec_id;
 	struct mm_struct *mm;

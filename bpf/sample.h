@@ -84,13 +84,15 @@ INLINE __u64 current_token(struct walk *walk, struct task_struct *task, struct m
 	return now.token;
 }
 
-/* False for a kernel thread or worker, in exit, and in exec until the new program's registers are about to be set. */
+/* False for a kernel thread or worker, in exit, and while exec loads the new program: the registers stay the old
+ * program's until the very end of that, and their address would get a name from the new one. */
 INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool is_current)
 {
 	struct user_stack_record *user = &walk->user;
 	struct mm_struct *mm = task->mm;
 
-	if (settings.kernel_only || !mm || task->flags & (PF_KTHREAD | PF_EXITING) || !mm->end_code)
+	if (settings.kernel_only || !mm || task->flags & (PF_KTHREAD | PF_EXITING) || !mm->end_code ||
+	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
 		return false;
 	if (bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers), (void *)bpf_task_pt_regs(task)) ||
 	    !registers_are_users(&walk->registers) || !walk->registers.ip)

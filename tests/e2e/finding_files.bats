@@ -245,6 +245,14 @@ make_root() {
 	assert_only_genuine launcher '[^[].*;survivor;run_plugin'
 }
 
+@test "a sample within exec never gives the old program's address a name from the new one" {
+	needs busybox
+	cp "$PROGRAMS/genuine-static" app
+	record -F 9999 -- busybox sh -c "for i in $(seq -s ' ' 600); do ./app 0; done"
+	assert_samples p.folded ';load_elf_binary' 20
+	refute_samples p.folded '^app;\[incomplete\].*execve'
+}
+
 @test "static, static-PIE and fixed programs, and the layouts of bfd, gold, lld and mold" {
 	local variant variants=(pie fixed static static-pie gold lld mold)
 	for variant in "${variants[@]}"; do
