@@ -32,13 +32,14 @@ with_flametap() {
 }
 
 # perf does not say whether a stack is whole. It counts as whole if any of its three outermost frames is one that lies
-# just inside an entry point, since a stripped program's _start has no name.
+# just inside an entry point, since a stripped program's _start has no name. Stacks that lie all in the kernel are left
+# out. An address of all ones is where perf's unwinder gave up.
 with_perf() {
 	local cpu
 	cpu=$(own_cpu "perf record -q -N -F 999 $1 -o perf.data $WORK
 		DEBUGINFOD_URLS= perf script -i perf.data --no-inline --max-stack 1024 -F comm,ip,sym >perf.txt")
 	awk -v RS= -F '\n' -v rest="$cpu $(mebibytes perf.data)" '
-		$NF ~ /^[ \t]*ffff[89a-f]/ || NF < 2 { next }
+		$NF ~ /^[ \t]*ffff[89a-f]/ && $NF !~ /ffffffffffffffff/ { next }
 		{ stacks++ }
 		$NF "\n" $(NF - 1) "\n" $(NF > 2 ? NF - 2 : 1) "\n" ~ ENTRY { whole++ }
 		END { print 100 * whole / stacks, rest }

@@ -9,8 +9,6 @@ setup() {
 	needs_bpf
 }
 
-GO_ROOTS='runtime\.(goexit|mstart|mcall|morestack|rt0_go|clone)(\.abi0)?|gogo'
-
 # assert_go_chains: what goroutines.go does is under the right callers, to the goroutine's entry.
 assert_go_chains() {
 	local work="^$ANY;runtime.goexit(.abi0)?;main.main.(func|gowrap)1;main.work"
