@@ -1,5 +1,5 @@
 # In each of these the target is unharmed, every sample is accounted for, and the user gets a profile or a clear error.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 load helpers
 
 setup() {
