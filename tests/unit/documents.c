@@ -17,16 +17,16 @@ const struct sheet *sheet_called(const struct document *document, const char *ke
 	missing("sheet", key);
 }
 
-double figure_at(const struct document *document, const char *key, size_t row, const char *name)
+double figure_at(const struct document *document, const char *key, size_t row, const char *heading)
 {
 	const struct sheet *sheet = sheet_called(document, key);
 
 	sheet_each_column (column, sheet) {
 		if (row < sheet->row_count && column_is_for_programs(document, column) &&
-		    strcmp(column->key, name) == 0)
+		    strcmp(column->key, heading) == 0)
 			return cell_number(document, column, sheet_row(sheet, row));
 	}
-	missing("cell", name);
+	missing("cell", heading);
 }
 
 double figure_of(const struct document *document, const char *key, const char *name, const char *column)

@@ -84,6 +84,9 @@ static void a_wait_is_the_self_time_of_the_code_that_asked_for_it(void **state)
 	assert_true(isnan(figure_of(&document, "functions", "work", "wait_max")));
 	AUTO_VEC struct byte_vec text = render_to_memory(&document, (struct render_style){ 0 });
 	assert_holds(text.items, "blocked  nanosleep      nap");
+	assert_holds(text.items, "Max  Function");
+	AUTO_VEC struct byte_vec narrow = render_to_memory(&document, (struct render_style){ .width = 80 });
+	assert_holds(narrow.items, "Waits  Function");
 }
 
 static void averages_are_sampled_time_over_exact_calls_without_the_probes(void **state)

@@ -16,7 +16,7 @@
 
 enum { SEEDS = 100, SAMPLES = 0, TIME = 1, CALLS = 2, WAIT_MAX = 3, DEEPEST = 9 };
 
-static const char *const names[] = { "main", "malloc", "a", "b", "schedule", MARKER_BLOCKED };
+static const char *const names[] = { "main", "malloc", "a", "b", "schedule", (MARKER_BLOCKED) };
 
 static uint32_t roll(uint64_t *seed, size_t sides)
 {

@@ -1,6 +1,6 @@
 /* Aligned columns. On a terminal, names and locations are shortened to fit and chains are wrapped. */
 #include "base/text.h"
-#include "report/render/cells.h"
+#include "report/render/grid.h"
 #include "report/render/renderers.h"
 #include "report/render/width.h"
 
@@ -12,9 +12,6 @@
 #define BLUE "\033[34m"
 #define RESET "\033[0m"
 
-/* Off a terminal, a cell wider than MAX_PADDED pushes its own row to the right, not every row. */
-enum { GAP = 2, MAX_PADDED = 100, MIN_NAME = 24, MIN_LOCATION = 16 };
-
 struct printer {
 	const struct document *document;
 	struct render_style style;
@@ -22,13 +19,6 @@ struct printer {
 	size_t at; /* the cursor's column */
 	size_t owed; /* spaces that are written only if something follows them */
 	bool started;
-};
-
-struct layout {
-	const struct sheet *sheet;
-	struct column_vec columns;
-	size_t *widths;
-	struct byte_vec text;
 };
 
 static void put(struct printer *printer, const char *colour, const char *text)
@@ -66,73 +56,6 @@ static void start_paragraph(struct printer *printer)
 		end_line(printer);
 }
 
-static size_t minus(size_t a, size_t b)
-{
-	return a > b ? a - b : 0;
-}
-
-static size_t larger(size_t a, size_t b)
-{
-	return a > b ? a : b;
-}
-
-static size_t remark_width(const struct row *row)
-{
-	return row->remark ? 1 + width_of(row->remark) : 0;
-}
-
-static void measure(const struct document *document, struct layout *layout)
-{
-	AUTO_GUIDES guides = guides_init(layout->sheet);
-
-	for (size_t c = 0; c < layout->columns.len; c++) {
-		const struct column *column = layout->columns.items[c];
-
-		layout->widths[c] = width_of(cells_title(layout->sheet, column));
-		/* These come last, so nothing is aligned with their ends. */
-		if (column->type == COLUMN_CHAIN || column->type == COLUMN_MEMBERS)
-			continue;
-		for (size_t i = 0; i < layout->sheet->row_count; i++) {
-			const struct row *row = sheet_row(layout->sheet, i);
-			size_t width = width_of(cells_text(document, column, row, &layout->text));
-
-			if (column->type == COLUMN_NAME)
-				width += width_of(guides_for(&guides, i)) + remark_width(row);
-			layout->widths[c] = larger(layout->widths[c], width < MAX_PADDED ? width : MAX_PADDED);
-		}
-	}
-}
-
-/* Takes cells from whichever name or location is widest, until the sheet fits or they are all at their least. */
-static void fit(struct layout *layout, size_t width)
-{
-	size_t used = 0;
-
-	for (size_t c = 0; c < layout->columns.len; c++)
-		used += layout->widths[c] + (c ? GAP : 0);
-	for (; used > width; used--) {
-		size_t *widest = NULL;
-		size_t most = 0;
-
-		for (size_t c = 0; c < layout->columns.len; c++) {
-			enum column_type type = layout->columns.items[c]->type;
-			size_t spare = 0;
-
-			if (type == COLUMN_NAME)
-				spare = minus(layout->widths[c], MIN_NAME);
-			else if (type == COLUMN_LOCATION)
-				spare = 3 * minus(layout->widths[c], MIN_LOCATION);
-			if (spare > most) {
-				most = spare;
-				widest = &layout->widths[c];
-			}
-		}
-		if (!widest)
-			return;
-		--*widest;
-	}
-}
-
 static const char *heat_colour(float heat)
 {
 	if (heat >= ROW_BURNING)
@@ -157,7 +80,7 @@ static void put_wrapped(struct printer *printer, char *text, const char *separat
 		if (printer->style.width && printer->at > margin &&
 		    printer->at + 1 + width_of(text) > printer->style.width) {
 			end_line(printer);
-			printer->owed = margin + GAP;
+			printer->owed = margin + (separator[1] ? GAP : 0);
 		}
 		put(printer, NULL, text);
 		printer->owed = 1;
@@ -167,8 +90,11 @@ static void put_wrapped(struct printer *printer, char *text, const char *separat
 
 static void put_name(struct printer *printer, const struct row *row, const char *guide, char *name, size_t width)
 {
+	size_t taken = width_of(guide) + remark_width(row);
+
+	/* A name deep in a tree pushes its row out, before it is cut to nothing. */
 	if (printer->style.width)
-		width_shorten(name, larger(minus(width, width_of(guide) + remark_width(row)), MIN_NAME), false);
+		width_shorten(name, taken ? larger(minus(width, taken), MIN_NAME) : width, false);
 	put(printer, DIM, guide);
 	put(printer, heat_colour(row->heat), name);
 	if (row->remark) {
@@ -177,19 +103,19 @@ static void put_name(struct printer *printer, const struct row *row, const char 
 	}
 }
 
-static void put_cell(struct printer *printer, struct layout *layout, size_t c, const struct row *row, const char *guide)
+static void put_cell(struct printer *printer, struct grid *grid, size_t c, const struct row *row, const char *guide)
 {
-	const struct column *column = layout->columns.items[c];
-	char *text = cells_text(printer->document, column, row, &layout->text);
+	const struct column *column = grid->columns.items[c];
+	char *text = cells_text(printer->document, column, row, &grid->text);
 	bool is_change = column->type == COLUMN_CHANGE || column->type == COLUMN_WEIGHT_CHANGE;
 
 	if (column_is_number(column))
-		printer->owed += minus(layout->widths[c], width_of(text));
+		printer->owed += minus(grid->widths[c], width_of(text));
 	if (column->type == COLUMN_NAME) {
-		put_name(printer, row, guide, text, layout->widths[c]);
+		put_name(printer, row, guide, text, grid->widths[c]);
 	} else if (column->type == COLUMN_LOCATION) {
 		if (printer->style.width)
-			width_shorten(text, layout->widths[c], true);
+			width_shorten(text, grid->widths[c], true);
 		put(printer, DIM, text);
 	} else if (column->type == COLUMN_CHAIN || column->type == COLUMN_MEMBERS) {
 		put_wrapped(printer, text, column->type == COLUMN_CHAIN ? CHAIN_ARROW : ", ");
@@ -207,40 +133,40 @@ static void next_column(struct printer *printer, size_t *start, size_t width)
 	printer->owed = larger(minus(*start, printer->at), GAP);
 }
 
-static void put_header(struct printer *printer, const struct layout *layout)
+static void put_header(struct printer *printer, const struct grid *grid)
 {
 	size_t start = 0;
 
-	for (size_t c = 0; c < layout->columns.len; c++) {
-		const char *title = cells_title(layout->sheet, layout->columns.items[c]);
+	for (size_t c = 0; c < grid->columns.len; c++) {
+		const char *title = cells_title(grid->sheet, grid->columns.items[c]);
 
-		if (column_is_number(layout->columns.items[c]))
-			printer->owed += minus(layout->widths[c], width_of(title));
+		if (column_is_number(grid->columns.items[c]))
+			printer->owed += minus(grid->widths[c], width_of(title));
 		put(printer, BOLD, title);
-		next_column(printer, &start, layout->widths[c]);
+		next_column(printer, &start, grid->widths[c]);
 	}
 	end_line(printer);
 }
 
-static void put_rows(struct printer *printer, struct layout *layout)
+static void put_rows(struct printer *printer, struct grid *grid)
 {
-	AUTO_GUIDES guides = guides_init(layout->sheet);
+	AUTO_GUIDES guides = guides_init(grid->sheet);
 
-	for (size_t i = 0; i < layout->sheet->row_count; i++) {
-		const struct row *row = sheet_row(layout->sheet, i);
+	for (size_t i = 0; i < grid->sheet->row_count; i++) {
+		const struct row *row = sheet_row(grid->sheet, i);
 		const char *guide = guides_for(&guides, i);
-		bool starts_group = row->group && (!i || row->group != sheet_row(layout->sheet, i - 1)->group);
+		bool starts_group = row->group && (!i || row->group != sheet_row(grid->sheet, i - 1)->group);
 		size_t start = 0;
 
-		if (starts_group && (i || layout->sheet->title))
+		if (starts_group && (i || grid->sheet->title))
 			end_line(printer);
 		if (starts_group)
 			put_line(printer, NULL, row->group);
 		if (starts_group || !i)
-			put_header(printer, layout);
-		for (size_t c = 0; c < layout->columns.len; c++) {
-			put_cell(printer, layout, c, row, guide);
-			next_column(printer, &start, layout->widths[c]);
+			put_header(printer, grid);
+		for (size_t c = 0; c < grid->columns.len; c++) {
+			put_cell(printer, grid, c, row, guide);
+			next_column(printer, &start, grid->widths[c]);
 		}
 		end_line(printer);
 	}
@@ -248,21 +174,15 @@ static void put_rows(struct printer *printer, struct layout *layout)
 
 static void put_sheet(struct printer *printer, const struct sheet *sheet)
 {
-	struct layout layout = { sheet, cells_columns(printer->document, sheet) };
+	CLEANUP(grid_deinit) struct grid grid = { sheet };
 
-	layout.widths = mem_array(layout.columns.len, sizeof(size_t));
-	measure(printer->document, &layout);
-	if (printer->style.width)
-		fit(&layout, printer->style.width);
+	grid_plan(&grid, printer->document, printer->style.width);
 	start_paragraph(printer);
 	if (sheet->title)
 		put_line(printer, BOLD, sheet->title);
-	put_rows(printer, &layout);
+	put_rows(printer, &grid);
 	if (sheet->footnote)
 		put_line(printer, DIM, sheet->footnote);
-	free(layout.widths);
-	vec_free(&layout.columns);
-	vec_free(&layout.text);
 }
 
 void render_text(const struct document *document, struct render_style style, struct output *out)
@@ -282,6 +202,8 @@ void render_text(const struct document *document, struct render_style style, str
 	vec_each (note, &document->notes) {
 		put(&printer, YELLOW, "Note:");
 		printer.owed = 1;
-		put_line(&printer, NULL, *note);
+		AUTO_FREE char *printable = text_printable(*note);
+		put_wrapped(&printer, printable, " ");
+		end_line(&printer);
 	}
 }
