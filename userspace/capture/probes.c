@@ -6,10 +6,10 @@
 #include "capture/probe_sites.h"
 #include "capture/probe_totals.h"
 #include "capture/uprobe.h"
+#include "process/procfs.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/stat.h>
 
 #define MOST_FUNCTIONS 64
@@ -242,7 +242,7 @@ static void detach_from_the_dead(struct probes *probes)
 	for (size_t i = probes->attachments.len; probes->attachments.len > PATIENCE && i-- > 0;) {
 		const struct attachment_key *key = table_key(&probes->attachments, i);
 
-		if (key->pid != EVERY_PROCESS && kill((pid_t)key->pid, 0) != 0 && errno == ESRCH)
+		if (key->pid != EVERY_PROCESS && procfs_is_gone((uint32_t)key->pid))
 			detach(probes, i);
 	}
 }
@@ -261,7 +261,7 @@ static void take_offer(void *context, void *job)
 	}
 	if (!was_there_from_start)
 		mark_missed(probes, probes->has_scoped[0], probes->has_scoped[1]);
-	if (probes->is_stopped || kill((pid_t)offer->pid, 0) != 0)
+	if (probes->is_stopped || procfs_is_gone(offer->pid))
 		return;
 	vec_each (file, &offer->files)
 		add_note(probes, probes_attach(probes, offer->pid, *file, false));

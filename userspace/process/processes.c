@@ -6,9 +6,6 @@
 #include "process/finder.h"
 #include "process/procfs.h"
 
-#include <errno.h>
-#include <signal.h>
-
 /* An image that is dropped too early costs only a reading of /proc. A file costs its tables and symbols. */
 #define IDLE_IMAGE_LIFE (60 * NS_PER_S)
 #define IDLE_FILE_LIFE (30 * NS_PER_S)
@@ -241,7 +238,7 @@ void processes_learn_owner(struct image *image)
 /* A process ends with its last thread, which may be long after its leader. */
 static bool is_over(struct image *image, uint64_t time)
 {
-	if (image->exiting && !image->ended && kill((pid_t)image->pid, 0) != 0 && errno == ESRCH)
+	if (image->exiting && !image->ended && procfs_is_gone(image->pid))
 		image->ended = clock_now();
 	return image->ended ? image->ended < time : image->last_used + IDLE_IMAGE_LIFE < time;
 }

@@ -5,8 +5,10 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -60,6 +62,11 @@ bool procfs_status(uint32_t task, struct task_status *status)
 	if (!status->local_pid)
 		status->local_pid = status->pid;
 	return true;
+}
+
+bool procfs_is_gone(uint32_t pid)
+{
+	return kill((pid_t)pid, 0) != 0 && errno == ESRCH;
 }
 
 uint64_t procfs_layout(uint32_t task)

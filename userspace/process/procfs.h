@@ -13,6 +13,8 @@ struct task_status {
 };
 
 bool procfs_status(uint32_t task, struct task_status *status);
+/* True once no process, not even a zombie, has this PID. One that we may not signal is not gone. */
+bool procfs_is_gone(uint32_t pid);
 /* mm->start_stack, or 0 if the task is gone or has no address space. */
 uint64_t procfs_layout(uint32_t task);
 /* Appends the executable mappings, in order. The caller owns their origins. */
