@@ -235,12 +235,16 @@ void processes_learn_owner(struct image *image)
 	image->owner = (struct owner){ true, status.uid, status.local_pid, -1, -1 };
 }
 
-/* A process ends with its last thread, which may be long after its leader. */
-static bool is_over(struct image *image, uint64_t time)
+/* A process ends with its last thread, which may be long after its leader. Where only some processes are followed, the
+ * image is what makes one of interest, and its children too, so it stays however long the process sleeps. */
+static bool is_over(const struct processes *processes, struct image *image, uint64_t time)
 {
 	if (image->exiting && !image->ended && procfs_is_gone(image->pid))
 		image->ended = clock_now();
-	return image->ended ? image->ended < time : image->last_used + IDLE_IMAGE_LIFE < time;
+	if (image->ended)
+		return image->ended < time;
+	return image->last_used + IDLE_IMAGE_LIFE < time &&
+	       (processes->following == FOLLOW_ALL || procfs_is_gone(image->pid));
 }
 
 void processes_forget_before(struct processes *processes, uint64_t time)
@@ -250,7 +254,7 @@ void processes_forget_before(struct processes *processes, uint64_t time)
 		uint32_t pid = (*newest)->pid;
 		struct image **link = newest;
 
-		for (; *link && !is_over(*link, time); link = &(*link)->earlier)
+		for (; *link && !is_over(processes, *link, time); link = &(*link)->earlier)
 			image_forget_before(*link, time);
 		drop_chain(TAKE(*link));
 		if (!*newest)
