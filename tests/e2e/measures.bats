@@ -130,3 +130,14 @@ assert_exactly() {
 	fi
 	assert_refused "unknown event" "$FLAMETAP" record -e bogus -o p.folded -- true
 }
+
+@test "--children counts library calls in a descendant that was already running" {
+	# shellcheck disable=SC2016
+	start sh -c '"$@"; true' sh bash -c 'echo $$ >child; kill -STOP $$; for _ in {1..100}; do kill -0 $$; done'
+	eventually test -s child
+	eventually grep -q '^State:.T' "/proc/$(<child)/status"
+	start_recording -p "$PID" --children --count-calls libc.so.6:kill --metric calls -o p.folded
+	kill -CONT "$(<child)"
+	finish_recording
+	assert_equal "$(samples p.folded '^bash;.*;kill$')" 100
+}

@@ -64,7 +64,8 @@ static struct error *probe_file(struct capture *capture, uint32_t pid, struct fi
 		return NULL;
 	drain_load_table(capture->drain, file);
 	return probes_attach(capture->probes, pid, file,
-			     stat(executable, &exe) == 0 && own.st_dev == exe.st_dev && own.st_ino == exe.st_ino);
+			     executable && stat(executable, &exe) == 0 && own.st_dev == exe.st_dev &&
+				     own.st_ino == exe.st_ino);
 }
 
 static struct error *probe_path(struct capture *capture, const char *path)
@@ -87,10 +88,11 @@ static struct error *learn_command(struct capture *capture)
 	return NULL;
 }
 
-static struct error *learn_process(struct capture *capture, uint32_t pid)
+/* Only the executable of a process that the user named may be probed for the whole machine. */
+static struct error *learn_process(struct capture *capture, uint32_t pid, bool was_named)
 {
 	const struct image *image = drain_learn_process(capture->drain, pid);
-	AUTO_FREE char *executable = mem_printf("/proc/%u/exe", pid);
+	AUTO_FREE char *executable = was_named ? mem_printf("/proc/%u/exe", pid) : NULL;
 
 	if (!image || !capture->probes)
 		return NULL;
@@ -111,12 +113,27 @@ static void learn_pythons(struct capture *capture)
 		drain_learn_process(capture->drain, *pid);
 }
 
+/* One that is never sampled still makes calls, waits and forks. */
+static struct error *learn_descendants(struct capture *capture)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	targets_list_descendants(&capture->targets, &capture->program, &pids);
+	vec_each (pid, &pids) {
+		drain_follow_process(capture->drain, *pid);
+		if (capture->probes || capture->program.has_waits)
+			TRY(learn_process(capture, *pid, false));
+	}
+	return NULL;
+}
+
 static struct error *learn_targets(struct capture *capture)
 {
 	if (capture->program.has_waits && (capture->options.all || capture->options.cgroup))
 		learn_pythons(capture);
 	vec_each (process, &capture->targets.processes)
-		TRY(capture->options.command_pid ? learn_command(capture) : learn_process(capture, process->pid));
+		TRY(capture->options.command_pid ? learn_command(capture) : learn_process(capture, process->pid, true));
+	TRY(learn_descendants(capture));
 	return capture->probes ? probes_start(capture->probes) : NULL;
 }
 

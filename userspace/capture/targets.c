@@ -138,16 +138,36 @@ void targets_mark(const struct targets *targets, const struct program *program)
 		mark_descendants(program);
 }
 
+/* The lowest marked PID above `pid`, or 0. */
+static uint32_t next_marked(const struct program *program, uint32_t pid)
+{
+	for (uint32_t from = pid + 1; from < MAX_PID; from += 64 - from % 64) {
+		uint64_t bits = program->target_pids[from / 64] >> from % 64;
+
+		if (bits)
+			return from + (uint32_t)__builtin_ctzll(bits);
+	}
+	return 0;
+}
+
+void targets_list_descendants(const struct targets *targets, const struct program *program, struct u32_vec *pids)
+{
+	for (uint32_t pid = 0; targets->options->children && (pid = next_marked(program, pid));) {
+		if (!has_process(targets, pid))
+			vec_push(pids, pid);
+	}
+}
+
+/* BPF leaves the marks of the dead until their PIDs are used again, and each would cost a system call at every look. */
 static bool has_live_descendant(const struct program *program)
 {
-	for (uint32_t word = 0; word < MAX_PID / 64; word++) {
-		for (uint64_t bits = program->target_pids[word]; bits; bits &= bits - 1) {
-			unsigned bit = (unsigned)__builtin_ctzll(bits);
-			AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, word * 64 + bit, 0);
+	for (uint32_t pid = 0; (pid = next_marked(program, pid));) {
+		AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 
-			if (pidfd >= 0 && !has_ended(pidfd))
-				return true;
-		}
+		if (pidfd < 0 && errno == ESRCH)
+			program->target_pids[pid / 64] &= ~(1ULL << pid % 64);
+		else if (pidfd >= 0 && !has_ended(pidfd))
+			return true;
 	}
 	return false;
 }

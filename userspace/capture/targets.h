@@ -21,4 +21,6 @@ struct targets {
 MUST_USE struct error *targets_init(struct targets *targets, const struct capture_options *options);
 void targets_deinit(struct targets *targets);
 void targets_mark(const struct targets *targets, const struct program *program);
+/* Under --children, appends the marked processes that were not named themselves. */
+void targets_list_descendants(const struct targets *targets, const struct program *program, struct u32_vec *pids);
 bool targets_have_ended(struct targets *targets, const struct program *program);
