@@ -43,14 +43,17 @@ static void fill_defaults(struct capture_options *options)
 		options->frequency = options->command_pid ? 999 : 99;
 }
 
-static void find_sleepers(struct capture *capture)
+static struct error *find_sleepers(struct capture *capture)
 {
 	AUTO_CLOSE int iterator = program_find_sleepers(&capture->program);
 	char batch[4];
 	ssize_t got;
 
+	if (iterator < 0)
+		return error_errno(errno, "cannot list the threads that are waiting");
 	while ((got = read(iterator, batch, sizeof(batch))) > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR)))
 		drain_wait_for_room(capture->drain);
+	return got < 0 ? error_errno(errno, "cannot list the threads that are waiting") : NULL;
 }
 
 /* Probes fire so often that copying stacks while tables are built would run out of budget. */
@@ -162,7 +165,7 @@ static struct error *start(struct capture *capture)
 	capture->program.control->start_time = capture->window_start = clock_now();
 	capture->program.control->end_time = options->duration ? capture->window_start + options->duration : TIME_NEVER;
 	if (capture->program.has_waits && !options->command_pid)
-		find_sleepers(capture);
+		TRY(find_sleepers(capture));
 	return NULL;
 }
 
