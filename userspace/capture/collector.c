@@ -7,6 +7,8 @@
 #define CAUSE_TOO_MANY_THREADS "too many waiting threads"
 #define CAUSE_NO_RECORD "stack not received"
 #define NO_SAMPLE UINT32_MAX
+/* Counts that are held back keep their processes' files and folders open, so those that have ended must be let go. */
+#define WINDOWS_BETWEEN_RETRIES 16
 
 /* The adding of one window. */
 struct pass {
@@ -268,8 +270,10 @@ void collector_add(struct collector *collector, const struct window *window, con
 					 change->added, change->time);
 	jits_begin_round(&collector->jits);
 	add_window(collector, window, ledger, more_to_come);
-	if (!more_to_come && collector->held) {
-		add_window(collector, collector->held, ledger, false);
-		window_destroy(TAKE(collector->held));
+	if (collector->held && (!more_to_come || collector->jits.round % WINDOWS_BETWEEN_RETRIES == 0)) {
+		struct window *held = TAKE(collector->held);
+
+		add_window(collector, held, ledger, more_to_come);
+		window_destroy(held);
 	}
 }
