@@ -220,8 +220,13 @@ static struct error *record(struct run *run, const struct string_vec *operands)
 	TRY(interrupts_start(&run->interrupts));
 	run->recording.options.symbols.hurry = &run->interrupts.hurry;
 	run->recording.options.duration = run->arguments->duration;
-	TRY(recording_start(&run->recording));
+	/* A signal during the start must reach the command too, or it would be let go and then left running. */
 	run->interrupts.command = run->recording.launch.pid;
+	struct error *error = recording_start(&run->recording);
+	if (error) {
+		run->interrupts.command = 0;
+		return error;
+	}
 	sample(run);
 	finish(run);
 	capture_destroy(TAKE(run->recording.capture));
