@@ -157,3 +157,11 @@ start_family() {
 	refute_samples p.folded '\[lost: '
 	assert_between "$(grep -oE ';main(;zero|;one){16};path_end' p.folded | sort -u | wc -l)" 25000 30000
 }
+
+@test "the command's exit status is kept when flametap inherits an ignored SIGCHLD" {
+	run -7 env --ignore-signal=CHLD "$FLAMETAP" record -o p.folded -- sh -c 'exit 7'
+}
+
+@test "a user ID that would wrap round to root is refused" {
+	assert_refused 'no such user' "$FLAMETAP" record --user 4294967296 -o p.folded -- true
+}

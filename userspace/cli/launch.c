@@ -8,6 +8,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -37,7 +38,7 @@ static const struct passwd *find_user(const char *name)
 	char *end;
 	unsigned long uid = strtoul(name, &end, 10);
 
-	return user || *end || !*name ? user : getpwuid((uid_t)uid);
+	return user || *end || !*name || uid > UINT_MAX ? user : getpwuid((uid_t)uid);
 }
 
 static bool become(const char *name)
@@ -96,6 +97,8 @@ struct error *launch_prepare(struct launch *launch, const struct launch_options 
 		run_child(launch->path, options, childs_end);
 	}
 	launch->pid = pid;
+	/* If our parent left it ignored, the kernel would discard the command's exit status. */
+	signal(SIGCHLD, SIG_DFL);
 	return NULL;
 }
 
