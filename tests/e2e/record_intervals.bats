@@ -39,3 +39,14 @@ setup() {
 	assert_refused '%' "$FLAMETAP" record -p $$ -d 1 --every 1s -o out/p.folded
 	assert_refused --every "$FLAMETAP" record -p $$ -d 1 --keep 2 -o out/p.folded
 }
+
+@test "--keep removes nothing through a link that another user made" {
+	mkdir "out/$(date +%Y)" elsewhere
+	start sleep 100
+	"$FLAMETAP" record -p "$PID" --every 1s -d 100ms -o 'out/%Y/%s.folded'
+	mv out/*/*.folded elsewhere/1.folded
+	ln -s ../elsewhere out/1999
+	chown -h 65534 out/1999
+	run -0 "$FLAMETAP" record -p "$PID" --every 1s --keep 1 -d 100ms -o 'out/%Y/%s.folded'
+	test -e elsewhere/1.folded
+}

@@ -1,6 +1,7 @@
 #include "cli/rotation.h"
 
 #include "base/memory.h"
+#include "base/place.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -126,6 +127,22 @@ static void forget(struct rotation *rotation, size_t index)
 	memmove(items + index, items + index + 1, (--rotation->made.len - index) * sizeof(*items));
 }
 
+/* Another user may have put a link in the place of one of its folders since the file was written or found. */
+static struct error *remove_file(const char *path)
+{
+	CLEANUP(place_deinit) struct place folder = PLACE_NONE;
+	const char *name = basename(path);
+	AUTO_FREE char *folder_path = mem_copy(path, (size_t)(name - path));
+	struct stat status;
+
+	if (lstat(path, &status) != 0 && errno == ENOENT)
+		return NULL;
+	struct error *cause = place_find(folder_path, &folder);
+	if (cause)
+		return error_wrap(cause, "cannot remove %s", path);
+	return unlinkat(folder.file, name, 0) == 0 ? NULL : error_errno(errno, "cannot remove %s", path);
+}
+
 void rotation_add(struct rotation *rotation, const char *path)
 {
 	/* Where the file system has no such marks, only this run's files are ever removed. */
@@ -137,8 +154,6 @@ void rotation_add(struct rotation *rotation, const char *path)
 			forget(rotation, i);
 	}
 	vec_push(&rotation->made, mem_string(path));
-	for (; rotation->made.len > rotation->keep; forget(rotation, 0)) {
-		if (unlink(rotation->made.items[0]) != 0 && errno != ENOENT)
-			error_report(error_errno(errno, "cannot remove %s", rotation->made.items[0]));
-	}
+	for (; rotation->made.len > rotation->keep; forget(rotation, 0))
+		error_report(remove_file(rotation->made.items[0]));
 }
