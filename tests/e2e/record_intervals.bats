@@ -21,6 +21,7 @@ setup() {
 	"$FLAMETAP" convert out/*.pb.gz -o all.folded
 	assert_split all.folded
 	assert_equal "$(samples all.folded)" "$(jq -s '[.[].flametap.taken // 0] | add' "${files[@]}")"
+	assert_contains "$(tr -d , <log)" "in all intervals: $(samples all.folded) taken"
 }
 
 @test "--keep leaves the newest files, and removes none that the pattern did not make" {

@@ -189,6 +189,16 @@ static void print_summary(struct run *run)
 	summary_print(run->profile, stderr);
 }
 
+/* With --every, only the last interval is left, and a summary of that would pass for the whole. */
+static void print_accounts(const struct capture *capture)
+{
+	struct capture_progress total = capture_progress(capture);
+
+	fprintf(stderr, "Samples in all intervals: %s taken, %s reported, %s lost.\n",
+		text_count((double)total.taken).text, text_count((double)(total.taken - total.lost)).text,
+		text_count((double)total.lost).text);
+}
+
 static void finish(struct run *run)
 {
 	struct capture *capture = run->recording.capture;
@@ -198,8 +208,9 @@ static void finish(struct run *run)
 		profile_add_once(
 			run->profile, &run->profile->info.notes,
 			"Interrupted while reading symbols: addresses stand in for the names that were not read.");
-	/* With --every, only the last interval is left to describe. */
-	if (!run->arguments->every)
+	if (run->arguments->every)
+		print_accounts(capture);
+	else
 		print_summary(run);
 	capture_print_advice(capture, run->profile);
 	if (run->arguments->every) {
