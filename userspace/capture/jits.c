@@ -11,7 +11,7 @@
 #define ANONYMOUS_CODE "[anonymous code]"
 /* Names that no sample has needed for this long are let go, and read again if need be. */
 #define IDLE_LIFE (120 * NS_PER_S)
-enum { STAT_START_TIME = 22, MOST_ENDED = 64 };
+enum { MOST_ENDED = 64 };
 
 struct process_key {
 	uint64_t pid, born;
@@ -26,16 +26,9 @@ struct process {
 /* On the monotonic clock, or earlier if the machine has since been suspended. 0 if it is not known. */
 static uint64_t start_time_of(uint32_t pid)
 {
-	char stat[1024];
-	const char *field = procfs_read(stat, sizeof(stat), "/proc/%u/stat", pid) ? strrchr(stat, ')') : NULL;
-
-	for (int number = 2; field && number < STAT_START_TIME; number++)
-		field = strchr(field + 1, ' ');
-	if (!field)
-		return 0;
-	uint64_t started = strtoull(field, NULL, 10) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t started = procfs_stat_field(pid, STAT_START_TIME) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
 	uint64_t age = clock_read(CLOCK_BOOTTIME) - started, now = clock_now();
-	return age < now ? now - age : 0;
+	return started && age < now ? now - age : 0;
 }
 
 static void hold_folders(struct owner *owner, int root)

@@ -69,18 +69,23 @@ bool procfs_is_gone(uint32_t pid)
 	return kill((pid_t)pid, 0) != 0 && errno == ESRCH;
 }
 
-uint64_t procfs_layout(uint32_t task)
+uint64_t procfs_stat_field(uint32_t task, enum stat_field wanted)
 {
-	enum { NAME_FIELD = 2, START_STACK_FIELD = 28 };
+	enum { NAME_FIELD = 2 };
 	char text[1024];
 
 	/* /proc/ID/stat would add up the times of all threads. */
 	if (!procfs_read(text, sizeof(text), "/proc/%u/task/%u/stat", task, task))
 		return 0;
 	const char *at = strrchr(text, ')');
-	for (int number = NAME_FIELD; at && number < START_STACK_FIELD; number++)
+	for (int number = NAME_FIELD; at && number < (int)wanted; number++)
 		at = strchr(at + 1, ' ');
 	return at ? strtoull(at, NULL, 10) : 0;
+}
+
+uint64_t procfs_layout(uint32_t task)
+{
+	return procfs_stat_field(task, STAT_START_STACK);
 }
 
 static void unescape_newlines(char *path)
