@@ -14,7 +14,7 @@ const struct option_row grouping_option_rows[] = {
 const struct option_row filter_option_rows[] = {
 	{ "thread", 't', "TEXT", option_strings, offsetof(struct filter, threads),
 	  "Only threads with TEXT in their title, in any case." },
-	{ "pid", 0, "PID[,PID...]", option_ids, offsetof(struct filter, pids), "Only these processes." },
+	{ "pid", 'p', "PID[,PID...]", option_ids, offsetof(struct filter, pids), "Only these processes." },
 	{ "focus", 0, "REGEX", option_strings, offsetof(struct filter, focus),
 	  "Only the subtree under a matching function, with shares relative to it." },
 	{ "ignore", 0, "REGEX", option_strings, offsetof(struct filter, ignore),

@@ -3,13 +3,13 @@
 #define FIELD(name) offsetof(struct symbol_options, name)
 
 const struct option_row symbol_option_rows[] = {
-	{ "lines", 0, NULL, option_flag, FIELD(lines), "split each function by the line that was executing" },
-	{ "no-inline", 0, NULL, option_flag, FIELD(no_inline), "give inlined functions no frames of their own" },
-	{ "signatures", 0, NULL, option_flag, FIELD(signatures), "keep the parameter lists of C++ functions" },
-	{ "no-demangle", 0, NULL, option_flag, FIELD(no_demangle), "keep the raw names of C++ and Rust functions" },
+	{ "lines", 0, NULL, option_flag, FIELD(lines), "Split each function by the line that was executing." },
+	{ "no-inline", 0, NULL, option_flag, FIELD(no_inline), "Give inlined functions no frames of their own." },
+	{ "signatures", 0, NULL, option_flag, FIELD(signatures), "Keep the parameter lists of C++ functions." },
+	{ "no-demangle", 0, NULL, option_flag, FIELD(no_demangle), "Keep the raw names of C++ and Rust functions." },
 	{ "debug-dir", 0, "DIR", option_strings, FIELD(debug_dirs),
-	  "also look for debug files in DIR; may be repeated" },
+	  "Also look for debug files in DIR; may be repeated." },
 	{ "debuginfod", 0, NULL, option_flag, FIELD(debuginfod),
-	  "fetch missing debug files from the servers in DEBUGINFOD_URLS" },
-	{ 0 },
+	  "Fetch missing debug files from the servers in DEBUGINFOD_URLS." },
+	{ NULL },
 };
