@@ -1,7 +1,7 @@
 /* Real files' tables against libdw. For each of its rows, the caller's registers are worked out twice over a made-up
  * stack: by evaluating libdw's expressions, and by our step. */
 #include "base/memory.h"
-#include "unwind/image.h"
+#include "unwind/binary.h"
 #include "unwind/walk.h"
 #include "unwind/x86_flow.h"
 
@@ -143,7 +143,7 @@ static void check_address(Dwarf_Frame *frame, const struct unwind_rule *rule, ui
 }
 
 /* Checks both ends of each of libdw's rows, and the start of each of ours. */
-static void check_segment(Dwarf_CFI *cfi, const struct unwind_table *table, const struct image_segment *code,
+static void check_segment(Dwarf_CFI *cfi, const struct unwind_table *table, const struct binary_segment *code,
 			  struct tally *tally)
 {
 	uint64_t bias = code->address - code->offset;
@@ -180,15 +180,15 @@ static int open_compilers_file(const char *question)
 static void check_file(const char *question, size_t fewest_rows, size_t most_declined)
 {
 	AUTO_CLOSE int fd = open_compilers_file(question);
-	AUTO_IMAGE struct image image;
+	AUTO_BINARY struct binary binary;
 	struct unwind_table table;
 	struct tally tally = { 0 };
 
-	assert_null(image_init(&image, fd));
+	assert_null(binary_init(&binary, fd));
 	assert_null(unwind_table_build(fd, &table));
-	Dwarf_CFI *cfi = dwarf_getcfi_elf(image.elf);
+	Dwarf_CFI *cfi = dwarf_getcfi_elf(binary.elf);
 
-	vec_each (segment, &image.segments)
+	vec_each (segment, &binary.segments)
 		if (segment->executable)
 			check_segment(cfi, &table, segment, &tally);
 	assert_in_range(tally.rows, fewest_rows, SIZE_MAX);
@@ -221,21 +221,21 @@ static bool same_frame(const struct unwind_rule *a, const struct unwind_rule *b)
 static void rules_derived_from_instructions_agree_with_the_compilers(void **state)
 {
 	AUTO_CLOSE int fd = open_compilers_file("-print-file-name=libc.so.6");
-	AUTO_IMAGE struct image image;
+	AUTO_BINARY struct binary binary;
 	struct unwind_table written, derived;
 	struct row_writer writer;
 	size_t all = 0, known = 0, wrong = 0;
 	uint32_t start;
 
-	assert_null(image_init(&image, fd));
+	assert_null(binary_init(&binary, fd));
 	assert_null(unwind_table_build(fd, &written));
-	AUTO_BYTES struct image_bytes text = image_read_section(&image, image_find_section(&image, ".text"));
+	AUTO_BYTES struct binary_bytes text = binary_read_section(&binary, binary_find_section(&binary, ".text"));
 
-	assert_true(image_code_offset(&image, text.address, text.size, &start));
+	assert_true(binary_code_offset(&binary, text.address, text.size, &start));
 	rows_init(&writer, &derived);
-	x86_flow_write_rows(image_cursor(&text), start, &writer);
+	x86_flow_write_rows(binary_cursor(&text), start, &writer);
 	rows_end_layer(&writer);
-	for (struct cursor code = image_cursor(&text); cursor_left(&code);) {
+	for (struct cursor code = binary_cursor(&text); cursor_left(&code);) {
 		const struct unwind_rule *truth = rule_at(&written, start + code.at),
 					 *ours = rule_at(&derived, start + code.at);
 

@@ -21,9 +21,9 @@ struct span {
 struct spans VEC(struct span);
 
 struct scanner {
-	const struct image *image;
+	const struct binary *binary;
 	struct row_writer *writer;
-	struct image_bytes window;
+	struct binary_bytes window;
 	uint64_t window_start, budget;
 };
 
@@ -32,25 +32,25 @@ static int compare_spans(const void *a, const void *b)
 	return COMPARE(((const struct span *)a)->start, ((const struct span *)b)->start);
 }
 
-static void add_span(struct spans *spans, const struct image *image, uint64_t address, uint64_t size)
+static void add_span(struct spans *spans, const struct binary *binary, uint64_t address, uint64_t size)
 {
 	uint32_t start;
 
-	if (image_code_offset(image, address, size, &start))
+	if (binary_code_offset(binary, address, size, &start))
 		vec_push(spans, (struct span){ start, start + size });
 }
 
 /* Sections where there are any, since a segment also holds data and filler that would derail decoding. */
-static struct spans find_code(const struct image *image)
+static struct spans find_code(const struct binary *binary)
 {
 	struct spans spans = { 0 };
 	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; image->has_sections && (section = elf_nextscn(image->elf, section));)
+	for (Elf_Scn *section = NULL; binary->has_sections && (section = elf_nextscn(binary->elf, section));)
 		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
-			add_span(&spans, image, header.sh_addr, header.sh_size);
-	for (size_t i = 0; !image->has_sections && i < image->segments.len; i++)
-		add_span(&spans, image, image->segments.items[i].address, image->segments.items[i].size);
+			add_span(&spans, binary, header.sh_addr, header.sh_size);
+	for (size_t i = 0; !binary->has_sections && i < binary->segments.len; i++)
+		add_span(&spans, binary, binary->segments.items[i].address, binary->segments.items[i].size);
 	vec_sort(&spans, compare_spans);
 	return spans;
 }
@@ -58,11 +58,11 @@ static struct spans find_code(const struct image *image)
 static struct cursor read_code(struct scanner *scanner, uint64_t start, uint64_t size)
 {
 	if (start < scanner->window_start || start + size > scanner->window_start + scanner->window.size) {
-		image_bytes_deinit(&scanner->window);
-		scanner->window = image_read_offset(scanner->image, start, MAX(size, WINDOW_SIZE));
+		binary_bytes_deinit(&scanner->window);
+		scanner->window = binary_read_offset(scanner->binary, start, MAX(size, WINDOW_SIZE));
 		scanner->window_start = start;
 	}
-	struct cursor window = image_cursor(&scanner->window);
+	struct cursor window = binary_cursor(&scanner->window);
 
 	cursor_seek(&window, start - scanner->window_start);
 	return cursor_split(&window, size);
@@ -122,10 +122,10 @@ static void write_entry(struct scanner *scanner)
 	const struct unwind_rows *rows = &scanner->writer->table->rows;
 	uint32_t start;
 
-	if (!image_code_offset(scanner->image, scanner->image->entry, 1, &start) ||
+	if (!binary_code_offset(scanner->binary, scanner->binary->entry, 1, &start) ||
 	    start > UINT32_MAX - MAX_ENTRY_SIZE || walk_find_row(rows->items, rows->len, start))
 		return;
-	AUTO_BYTES struct image_bytes code = image_read(scanner->image, scanner->image->entry, MAX_ENTRY_SIZE);
+	AUTO_BYTES struct binary_bytes code = binary_read(scanner->binary, scanner->binary->entry, MAX_ENTRY_SIZE);
 	uint32_t size = 0;
 
 	/* It ends, at the latest, where described code begins. */
@@ -136,10 +136,10 @@ static void write_entry(struct scanner *scanner)
 	rows_end_layer(scanner->writer);
 }
 
-void gaps_write_rows(const struct image *image, struct row_writer *writer)
+void gaps_write_rows(const struct binary *binary, struct row_writer *writer)
 {
-	struct scanner scanner = { .image = image, .writer = writer, .budget = FILE_BUDGET };
-	AUTO_VEC struct spans code = find_code(image);
+	struct scanner scanner = { .binary = binary, .writer = writer, .budget = FILE_BUDGET };
+	AUTO_VEC struct spans code = find_code(binary);
 	uint64_t done = 0;
 	size_t row = 0;
 
@@ -150,5 +150,5 @@ void gaps_write_rows(const struct image *image, struct row_writer *writer)
 		done = MAX(done, span->end);
 	}
 	rows_end_layer(writer);
-	image_bytes_deinit(&scanner.window);
+	binary_bytes_deinit(&scanner.window);
 }

@@ -4,28 +4,28 @@
 #include "unwind/gaps.h"
 #include "unwind/go_rows.h"
 
-static size_t write_cfi(const struct image *image, enum cfi_section section, struct row_writer *writer)
+static size_t write_cfi(const struct binary *binary, enum cfi_section section, struct row_writer *writer)
 {
 	AUTO_CFI struct cfi cfi;
 
-	cfi_read(&cfi, image, section);
-	return cfi.damaged + cfi_write_rows(&cfi, image, writer);
+	cfi_read(&cfi, binary, section);
+	return cfi.damaged + cfi_write_rows(&cfi, binary, writer);
 }
 
 struct error *unwind_table_build(int fd, struct unwind_table *table)
 {
 	__attribute__((cleanup(rows_deinit))) struct row_writer writer;
-	AUTO_IMAGE struct image image = { 0 };
+	AUTO_BINARY struct binary binary = { 0 };
 
 	rows_init(&writer, table);
-	TRY(image_init(&image, fd));
-	bool is_go = go_write_rows(&image, &writer);
-	size_t damaged = write_cfi(&image, CFI_EH_FRAME, &writer);
+	TRY(binary_init(&binary, fd));
+	bool is_go = go_write_rows(&binary, &writer);
+	size_t damaged = write_cfi(&binary, CFI_EH_FRAME, &writer);
 
 	/* Go's .debug_frame says less than its own table. */
 	if (!is_go)
-		damaged += write_cfi(&image, CFI_DEBUG_FRAME, &writer);
-	gaps_write_rows(&image, &writer);
+		damaged += write_cfi(&binary, CFI_DEBUG_FRAME, &writer);
+	gaps_write_rows(&binary, &writer);
 	return damaged ? error_new("its unwind information is damaged in %zu place%s", damaged, damaged == 1 ? "" : "s")
 		       : NULL;
 }
