@@ -26,7 +26,7 @@ void processes_destroy(struct processes *processes);
 
 /* Makes a process one of interest. */
 void processes_follow(struct processes *processes, uint32_t pid);
-void processes_fork(struct processes *processes, uint32_t parent, uint32_t child, uint64_t time);
+void processes_fork(struct processes *processes, uint32_t parent_pid, uint32_t pid, uint64_t time);
 void processes_exec(struct processes *processes, uint32_t pid, uint64_t time);
 void processes_leader_exit(struct processes *processes, uint32_t pid);
 /* The image that a mapping made now belongs to, or NULL if the process is of no interest. */
