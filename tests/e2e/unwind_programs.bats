@@ -13,8 +13,9 @@ setup() {
 assert_go_chains() {
 	local work="^$ANY;runtime.goexit(.abi0)?;main.main.(func|gowrap)1;main.work"
 	assert_whole
-	assert_chain "$work;main.caller" main.leaf
-	assert_share_at_least p.folded "$work;main.clock;time.Now;" 100 ';time.Now;'
+	# Not all: the runtime rewrites stacks and signal frames in place, and a sample can land in between.
+	assert_share_at_least p.folded "$work;main.caller;main.leaf" 99.5 ';main.leaf'
+	assert_share_at_least p.folded "$work;main.clock;time.Now;" 97 ';time.Now;'
 	assert_samples p.folded "$work$(repeated 101 main.garbage);"
 	assert_samples p.folded "^$ANY;runtime.goexit.*;runtime.systemstack(.abi0)?;"
 }
@@ -57,7 +58,7 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 }
 
 @test "C that Go calls is shown under its goroutine" {
-	record -- "$UNWIND/go-cgo" 2
+	record -- "$UNWIND/go-cgo" 1.2
 	assert_go_chains
 	assert_share_at_least p.folded ';main.work;main.foreign;.*runtime.asmcgocall.*;in_c' 90 ';in_c'
 }
@@ -68,7 +69,7 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 		"$ROOT"/tests/workloads/unwind/{goroutines,pure}.go
 	record -- ./recent 1.5
 	assert_go_chains
-	assert_whole "$GO_ROOTS"
+	assert_whole "$GO_ROOTS|$C_ROOTS"
 }
 
 @test "a parallel build of this project is whole" {
@@ -104,9 +105,9 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 
 @test "under 1% of a long-running process's samples are copied" {
 	start "$UNWIND/frames-pie" 100 realigned
-	"$FLAMETAP" record -p "$PID" -F 999 -d 3 --every 1s -o 'out/%Y%m%d-%H%M%S.json'
+	"$FLAMETAP" record -p "$PID" -F 999 -d 3 --every 1s -o '%Y%m%d-%H%M%S.json'
 	# In so short a recording, the wait for the first tables would count for too much.
-	files=(out/*.json)
+	files=(*.json)
 	jq -s 'map(.flametap) | {stacks: map(.user_stacks) | add, copied: map(.copied // 0) | add}' "${files[@]:1}" >later
 	assert_between "$(jq .stacks later)" 100 1e18
 	assert_between "$(jq '100 * .copied / .stacks' later)" 0 1

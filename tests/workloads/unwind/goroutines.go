@@ -58,7 +58,7 @@ func work(slot *[]*int, group *sync.WaitGroup) {
 
 func main() {
 	seconds, _ := strconv.ParseFloat(os.Args[1], 64)
-	for cpuSeconds() < seconds {
+	for end := cpuSeconds() + seconds; cpuSeconds() < end; {
 		var group sync.WaitGroup
 		for i := 0; i < 4; i++ {
 			group.Add(1)
