@@ -55,8 +55,11 @@ INLINE bool send_kernel_stack(struct walk *walk, long size)
 {
 	struct walking walking = { walk };
 	__u32 window = walk->thread.header.window;
-	__u64 bytes = size;
+	__u64 bytes = size < 0 ? 8 : size;
 
+	/* A stack that could not be read is sent as one frame of 0. */
+	if (size < 0)
+		walk->kernel.frames[0] = 0;
 	OPAQUE(bytes);
 	if (!bytes || bytes > sizeof(walk->kernel.frames))
 		return true;

@@ -1,5 +1,5 @@
 # What --mode off-cpu adds to a context switch, for the target and for a process that is not the target.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 
 build build/workloads/measures/waits
 PING_PONG=(taskset -c 0 "$WORKLOADS/measures/waits" ping-pong 100000)

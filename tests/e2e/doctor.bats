@@ -48,6 +48,11 @@ with_mount() {
 	both_say 'another PID namespace' unshare --pid --fork
 }
 
+@test "a time namespace with another monotonic clock is refused" {
+	unshare --time --monotonic 1000 --fork true || skip "needs time namespaces"
+	both_say 'time namespace' unshare --time --monotonic 1000 --fork
+}
+
 @test "a missing system call is told from a forbidden one" {
 	both_say CONFIG_BPF_SYSCALL "$WORKLOADS/without_call" bpf ENOSYS
 	both_say CONFIG_PERF_EVENTS "$WORKLOADS/without_call" perf_event_open ENOSYS

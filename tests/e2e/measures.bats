@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --count-calls, --allocs and -e. The expected figures are those in the workloads' first lines.
+# shellcheck disable=SC2154
 
 load helpers
 
@@ -76,11 +77,11 @@ assert_exactly() {
 }
 
 @test "2 GB of mixed sizes are within 5% for each way of allocating, and none is counted twice" {
-	local way bytes count
+	local way bytes
 	"$FLAMETAP" record --allocs --metric bytes -o bytes.folded -o p.json -- "$MEASURES/allocs" >truth 2>log
 	assert_between "$(awk '{ sum += $2 } END { print sum }' truth)" 2e9 3e9
 	"$FLAMETAP" convert p.json --metric allocations -o counts.folded 2>>log
-	while read -r way bytes count; do
+	while read -r way bytes _; do
 		assert_near "$(samples bytes.folded ";main;$way;")" "$bytes" 5
 	done <truth
 	# Small sizes are seldom sampled, so only the count of equal ones is tight.

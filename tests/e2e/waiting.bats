@@ -40,7 +40,7 @@ is_deadlocked() {
 }
 
 switches() {
-	cat "/proc/$1/task/$2/status" | grep ctxt_switches
+	grep ctxt_switches "/proc/$1/task/$2/status"
 }
 
 @test "wall time shows 70% asleep and 30% computing, and sums to the elapsed time" {

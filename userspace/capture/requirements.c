@@ -70,6 +70,21 @@ static struct error *probe_proc(void)
 			 "run flametap under 'unshare --mount-proc', or give nsenter --mount too");
 }
 
+/* BPF and perf stamp their records with the machine's own clock. */
+static struct error *probe_clock(void)
+{
+	char offsets[256];
+	char *rest;
+
+	if (!procfs_read(offsets, sizeof(offsets), "/proc/self/timens_offsets") ||
+	    !(rest = strstr(offsets, "monotonic")))
+		return NULL;
+	if (strtoll(rest + strlen("monotonic"), &rest, 10) == 0 && strtoll(rest, NULL, 10) == 0)
+		return NULL;
+	return error_new("this time namespace shifts the monotonic clock, so samples cannot be put in order: "
+			 "run flametap outside it, where it can still record the processes inside");
+}
+
 static struct error *probe_lockdown(void)
 {
 	char modes[128];
@@ -206,6 +221,7 @@ static struct error *probe_counters(void)
 const struct requirement requirements_essential[] = {
 	{ "privileges", requirements_privileges, "enough to load BPF and sample every CPU" },
 	{ "/proc", probe_proc, "shows this PID namespace" },
+	{ "clock", probe_clock, "is the kernel's own" },
 	{ "BTF and features", kernel_features_declared, "the kernel has all that the sampler uses" },
 	{ "lockdown", probe_lockdown, "does not keep BPF from reading stacks" },
 	{ "bpf", probe_bpf, "the system call is allowed", .needs_privileges = true },

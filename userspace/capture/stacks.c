@@ -2,6 +2,7 @@
 
 #include "capture/jits.h"
 #include "capture/python_frames.h"
+#include "capture/requirements.h"
 #include "unwind/walk.h"
 
 struct copy {
@@ -24,6 +25,9 @@ struct unfinished {
 
 void stacks_init(struct stacks *stacks)
 {
+	long limit = requirements_kernel_setting("perf_event_max_stack");
+
+	stacks->kernel_depth_limit = limit > 0 && limit < MAX_KERNEL_FRAMES ? (size_t)limit : MAX_KERNEL_FRAMES;
 	stacks->copies = TABLE(uint64_t, struct copy);
 }
 
@@ -52,7 +56,7 @@ void stacks_deinit(struct stacks *stacks)
 void stacks_add_kernel(struct stacks *stacks, struct window *window, const struct kernel_stack_record *record,
 		       size_t size)
 {
-	size_t depth = (size - sizeof(record->header)) / sizeof(record->frames[0]);
+	size_t depth = record->frames[0] ? (size - sizeof(record->header)) / sizeof(record->frames[0]) : 0;
 
 	stacks->locations.len = 0;
 	for (size_t i = 0; i < depth; i++) {
@@ -61,7 +65,7 @@ void stacks_add_kernel(struct stacks *stacks, struct window *window, const struc
 		vec_push(&stacks->locations, window_add_location(window, location, record->header.time));
 	}
 	window_add_stack(window, record->header.id, &stacks->locations,
-			 depth == MAX_KERNEL_FRAMES ? WALK_TRUNCATED : WALK_WHOLE, false);
+			 !depth || depth >= stacks->kernel_depth_limit ? WALK_TRUNCATED : WALK_WHOLE, false);
 }
 
 void stacks_add_page(struct stacks *stacks, const struct page_record *page)

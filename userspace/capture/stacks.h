@@ -16,6 +16,7 @@ struct stacks {
 	struct pythons *pythons;
 	size_t pending_limit;
 
+	size_t kernel_depth_limit;
 	struct table copies; /* by ID: those whose record has not come yet */
 	struct VEC(struct unfinished *) pending;
 	size_t pending_bytes;

@@ -104,19 +104,32 @@ char *rotation_format(const char *pattern, time_t time)
 	return mem_string(strftime(name, sizeof(name), pattern, localtime_r(&time, &local)) ? name : pattern);
 }
 
+/* True in the hour that comes twice when daylight saving ends, the second time. */
+static bool is_repeated_hour(time_t time)
+{
+	enum { HOUR = 3600 };
+	time_t before = time - HOUR;
+	struct tm now;
+	struct tm then;
+
+	localtime_r(&time, &now);
+	localtime_r(&before, &then);
+	return then.tm_gmtoff - now.tm_gmtoff == HOUR;
+}
+
 char *rotation_next(struct rotation *rotation, time_t time)
 {
 	char *name = rotation_format(rotation->pattern, time);
 	bool repeats = rotation->last_name && strcmp(name, rotation->last_name) == 0;
+	const char *base = basename(name);
+	const char *extension = base + strcspn(base, ".");
 
 	rotation->repeats = repeats ? rotation->repeats + 1 : 0;
 	free(rotation->last_name);
 	rotation->last_name = name;
-	if (!repeats)
-		return mem_string(name);
-	const char *base = basename(name);
-	const char *extension = base + strcspn(base, ".");
-	return mem_printf("%.*s_%u%s", (int)(extension - name), name, rotation->repeats + 1, extension);
+	AUTO_FREE char *number = repeats ? mem_printf("_%u", rotation->repeats + 1) : mem_string("");
+	return mem_printf("%.*s%s%s%s", (int)(extension - name), name, is_repeated_hour(time) ? "_again" : "", number,
+			  extension);
 }
 
 static void forget(struct rotation *rotation, size_t index)
