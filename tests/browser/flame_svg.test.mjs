@@ -52,7 +52,7 @@ test("labels are cut between characters, and stay within their frames", async ()
 	assert.equal(cut.length, names.length);
 	for (const label of cut)
 		assert.ok(
-			label.endsWith("…") && label.isWellFormed() && names.some((name) => name.startsWith(label.slice(0, -1))),
+			label.endsWith("…") && !/\p{Surrogate}/u.test(label) && names.some((name) => name.startsWith(label.slice(0, -1))),
 		);
 	const overflows = await still.$$eval(".frames > g", (groups) =>
 		groups.map((g) => g.getBBox().width - g.querySelector("rect").getBBox().width),
