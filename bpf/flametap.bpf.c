@@ -18,7 +18,7 @@ int on_event(struct event_context *context)
 	if (standing == NOT_TARGET || !is_recording())
 		return 0;
 	struct walk *walk = walk_of_cpu(0);
-	struct amount amount = { 1, context->period };
+	struct amount amount = { 1, settings.period ? settings.period : context->period };
 	if (!walk || !claim_side(&claim))
 		return 0;
 	__sync_fetch_and_add(&claim.totals->taken, 1);

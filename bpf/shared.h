@@ -23,6 +23,7 @@ struct settings {
 	__u64 seed;
 	__u64 cgroup_id;
 	__u64 min_wait;
+	__u64 period; /* the weight of every sample, or 0 where the kernel varies it to keep a frequency */
 	__u32 command_pid;
 	__u32 ring_size;
 	__u32 walks_per_cpu, first_wait_walk, first_probe_walk, sweep_walk;

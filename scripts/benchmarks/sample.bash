@@ -11,12 +11,7 @@ cc -O2 -iquote "$ROOT" -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -o f
 cc -O2 -D_GNU_SOURCE -o stackid "$HERE/stackid.c" -lbpf
 $TIMED -target bpf -O2 -g -idirafter "/usr/include/$(cc -print-multiarch)" -c -o stackid.o "$HERE/stackid.bpf.c"
 
-# A second flametap, which differs in its BPF object alone.
-build build/flametap
-mkdir timed
-cp -a "$BUILD/release" timed/
-rm timed/release/userspace/capture/program.o
-build BUILD="$PWD/timed" CLANG="$TIMED" "$PWD/timed/flametap"
+build_timed_flametap
 
 # Runs the workload, then prints the median of the timings that its parent holds, in microseconds.
 cat >median_time <<-'SCRIPT'

@@ -1,13 +1,14 @@
 # What serve and record -a cost at 99 Hz over a busy mix, and how long the files take after Ctrl-C.
 # shellcheck shell=bash disable=SC2016
 
-build build/workloads/cost/with_bpf_times
+build_timed_flametap
 export MIX=$ROOT/tests/workloads/cost/busy_mix WARM_UP=10 LENGTH=50
 
 # Prints the process's CPU seconds so far, and those of its BPF programs.
 cpu_seconds() {
 	cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%f ", sum / 1e9 }'
-	cat "/proc/$1"/fdinfo/* | awk '$1 == "run_time_ns:" { sum += $2 } END { print sum / 1e9 }'
+	bpftool -j map dump id "$(grep -l '^max_entries:.11$' "/proc/$1"/fdinfo/* | xargs sed -n 's/^map_id:.//p')" |
+		jq '.[0].formatted.value / 1e9'
 }
 
 # Peak resident MiB, plus the maps that are not mapped into it.
@@ -27,7 +28,7 @@ interrupt() {
 watch_flametap() {
 	local before after memory pid
 	"$MIX" 1000 &
-	"$WORKLOADS/cost/with_bpf_times" "$FLAMETAP" "$@" 2>log &
+	timed/flametap "$@" 2>log &
 	pid=$!
 	sleep "$WARM_UP"
 	before=$(cpu_seconds $pid)
@@ -61,7 +62,6 @@ record_all() {
 }
 
 export -f cpu_seconds mebibytes interrupt watch_flametap watch_perf
-export FLAMETAP WORKLOADS
 RUNS=$((RUNS < 3 ? RUNS : 3))
 
 compare 'From the 10th to the 60th second' '% of machine,% in BPF,peak MiB' \

@@ -81,3 +81,12 @@ print_row() {
 	done
 	echo
 }
+
+# Makes timed/flametap, whose BPF programs time themselves: see benchmarks/timed.bpf.h.
+build_timed_flametap() {
+	build build/flametap
+	mkdir timed
+	cp -a "$BUILD/release" timed/
+	rm timed/release/userspace/capture/program.o
+	build BUILD="$PWD/timed" CLANG="clang -include $ROOT/scripts/benchmarks/timed.bpf.h" "$PWD/timed/flametap"
+}

@@ -154,7 +154,8 @@ static struct error *start(struct capture *capture)
 	TRY(requirements_check());
 	TRY(limits_choose(options, (unsigned)cpus, &limits));
 	TRY(targets_init(&capture->targets, options));
-	TRY(program_init(&capture->program, options, &limits, (unsigned)cpus, capture->targets.cgroup_id));
+	TRY(program_init(&capture->program, options, &limits, (unsigned)cpus, capture->targets.cgroup_id,
+			 capture->sampler.freq ? 0 : capture->sampler.sample_period));
 	targets_mark(&capture->targets, &capture->program);
 	if (capture->program.probe_count)
 		TRY(probes_create(options, &capture->program, &capture->probes));

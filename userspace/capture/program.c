@@ -154,7 +154,7 @@ static struct error *attach(const struct program *program)
 }
 
 struct error *program_init(struct program *program, const struct capture_options *options, const struct limits *limits,
-			   unsigned cpus, uint64_t cgroup_id)
+			   unsigned cpus, uint64_t cgroup_id, uint64_t period)
 {
 	*program = (struct program){
 		.cpus = cpus,
@@ -167,6 +167,7 @@ struct error *program_init(struct program *program, const struct capture_options
 		return error_errno(errno, "cannot open the sampler's BPF object");
 	program->skeleton->rodata->settings = settings_for(program, options, limits);
 	program->skeleton->rodata->settings.cgroup_id = cgroup_id;
+	program->skeleton->rodata->settings.period = period;
 	program->probes_in_batches = program->probe_count && uprobe_has_batches();
 	if (program->probes_in_batches)
 		bpf_program__set_expected_attach_type(program->skeleton->progs.on_probe,

@@ -23,9 +23,10 @@ struct program {
 	int ring, counts[2], target_threads, generations, spaces, chunks, pythons;
 };
 
-/* `cgroup_id` is that of options->cgroup. After an error too, the caller calls program_deinit(). */
+/* `cgroup_id` is that of options->cgroup, and `period` that of the event, or 0 if it varies. After an error too, the
+ * caller calls program_deinit(). */
 MUST_USE struct error *program_init(struct program *program, const struct capture_options *options,
-				    const struct limits *limits, unsigned cpus, uint64_t cgroup_id);
+				    const struct limits *limits, unsigned cpus, uint64_t cgroup_id, uint64_t period);
 void program_deinit(struct program *program);
 
 /* Bytes in the maps that are not mapped into this process. */
