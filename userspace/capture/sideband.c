@@ -28,15 +28,18 @@ static bool read_ring(struct sideband *sideband, struct perf_event_mmap_page *ri
 
 	if (head == start)
 		return false;
-	for (uint64_t at = start; at < head; at += header.size) {
-		struct queued_record queued = { .order = sideband->next_order++ };
+	struct byte_vec *bytes = &sideband->bytes;
+	size_t at = bytes->len;
+	bytes->len += head - start;
+	vec_reserve(bytes, bytes->len);
+	copy_out(ring, start, bytes->items + at, head - start);
+	for (; at < bytes->len; at += header.size) {
+		struct queued_record queued = { .at = at };
 
-		copy_out(ring, at, &header, sizeof(header));
-		if (header.size < sizeof(header) + sizeof(queued.time))
+		memcpy(&header, bytes->items + at, sizeof(header));
+		if (header.size < sizeof(header) + sizeof(queued.time) || header.size > bytes->len - at)
 			break;
-		queued.record = mem_resize(NULL, header.size, 1);
-		copy_out(ring, at, queued.record, header.size);
-		copy_out(ring, at + header.size - sizeof(queued.time), &queued.time, sizeof(queued.time));
+		memcpy(&queued.time, bytes->items + at + header.size - sizeof(queued.time), sizeof(queued.time));
 		vec_push(&sideband->queue, queued);
 	}
 	uint64_t fullest = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) - start;
@@ -98,9 +101,14 @@ static void note_kernel_change(struct cursor *fields, uint64_t time, struct wind
 	vec_push(&window->kernel_changes, change);
 }
 
+static const struct perf_event_header *record_of(const struct sideband *sideband, const struct queued_record *queued)
+{
+	return (const struct perf_event_header *)(sideband->bytes.items + queued->at);
+}
+
 static void apply(struct sideband *sideband, const struct queued_record *queued, struct window *window)
 {
-	const struct perf_event_header *header = queued->record;
+	const struct perf_event_header *header = record_of(sideband, queued);
 	struct cursor fields = cursor_over(header + 1, header->size - sizeof(*header));
 
 	switch (header->type) {
@@ -131,7 +139,23 @@ static int compare_records(const void *left, const void *right)
 	const struct queued_record *a = left;
 	const struct queued_record *b = right;
 
-	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->at, b->at);
+}
+
+static void drop_applied(struct sideband *sideband, size_t done)
+{
+	struct byte_vec kept = sideband->spare_bytes;
+
+	kept.len = 0;
+	for (size_t i = done; i < sideband->queue.len; i++) {
+		const struct perf_event_header *record = record_of(sideband, &sideband->queue.items[i]);
+
+		sideband->queue.items[i - done] = (struct queued_record){ sideband->queue.items[i].time, kept.len };
+		vec_append(&kept, record, record->size);
+	}
+	sideband->queue.len -= done;
+	sideband->spare_bytes = sideband->bytes;
+	sideband->bytes = kept;
 }
 
 void sideband_apply(struct sideband *sideband, const struct cpus *cpus, uint64_t time, struct window *window)
@@ -145,15 +169,9 @@ void sideband_apply(struct sideband *sideband, const struct cpus *cpus, uint64_t
 			lost_since = vec_last(&sideband->queue).time;
 	}
 	vec_sort(&sideband->queue, compare_records);
-	for (; done < sideband->queue.len && sideband->queue.items[done].time <= time; done++) {
+	for (; done < sideband->queue.len && sideband->queue.items[done].time <= time; done++)
 		apply(sideband, &sideband->queue.items[done], window);
-		free(sideband->queue.items[done].record);
-	}
-	if (done) {
-		sideband->queue.len -= done;
-		memmove(sideband->queue.items, sideband->queue.items + done,
-			sideband->queue.len * sizeof(*sideband->queue.items));
-	}
+	drop_applied(sideband, done);
 	if (lost_since != TIME_NEVER) {
 		processes_doubt(sideband->processes, lost_since);
 		window->lost_sideband = true;
@@ -162,7 +180,7 @@ void sideband_apply(struct sideband *sideband, const struct cpus *cpus, uint64_t
 
 void sideband_deinit(struct sideband *sideband)
 {
-	vec_each (queued, &sideband->queue)
-		free(queued->record);
+	vec_free(&sideband->bytes);
+	vec_free(&sideband->spare_bytes);
 	vec_free(&sideband->queue);
 }

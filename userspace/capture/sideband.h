@@ -6,8 +6,8 @@
 #include "process/processes.h"
 
 struct queued_record {
-	uint64_t time, order;
-	struct perf_event_header *record;
+	uint64_t time;
+	size_t at; /* in `bytes`, where each CPU's records are in their own order */
 };
 
 /* Hears of a process that has new code: a fork, or a mapping. `may_be_unnoticed` if BPF may not have seen that its
@@ -20,7 +20,7 @@ struct sideband {
 	void *context;
 
 	struct VEC(struct queued_record) queue;
-	uint64_t next_order;
+	struct byte_vec bytes, spare_bytes;
 };
 
 /* Applies every record up to `time`, which has passed. Later ones wait, since another CPU may yet add an earlier one.

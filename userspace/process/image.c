@@ -1,5 +1,6 @@
 #include "process/image.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -43,6 +44,13 @@ void origin_release(struct origin *origin)
 		file_count_mapping(origin->file, -1);
 	file_release(origin->file);
 	free(origin);
+}
+
+bool origin_is_older(const struct origin *origin, uint64_t changed)
+{
+	uint64_t now = clock_read(CLOCK_REALTIME);
+
+	return origin->mapped_at && changed <= now && now - changed < clock_now() - origin->mapped_at;
 }
 
 struct image *image_create(uint32_t pid, uint64_t born)
@@ -127,7 +135,7 @@ static void insert(struct image *image, size_t at, struct mapping mapping)
 	vec_reserve(live, live->len + 1);
 	memmove(&live->items[at + 1], &live->items[at], (live->len++ - at) * sizeof(mapping));
 	live->items[at] = mapping;
-	image->has_unopened |= mapping.origin->kind != ORIGIN_ANONYMOUS && !mapping.origin->file;
+	image->has_unopened |= mapping.origin->kind == ORIGIN_ANONYMOUS ? !image->root : !mapping.origin->file;
 }
 
 static struct mapping take_out(struct image *image, size_t at)

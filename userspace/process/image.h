@@ -60,7 +60,7 @@ struct image {
 	bool complete; /* `live` lacks nothing, because we saw the exec or read /proc */
 	bool forked; /* it began as a copy of `parent` */
 	bool exiting; /* its leader has exited */
-	bool has_unopened; /* some origin has no file yet */
+	bool has_unopened; /* some origin has no file yet, or anonymous code needs the root */
 	struct image *parent;
 	struct image *earlier; /* the previous holder of this PID */
 	struct root *root;
@@ -72,6 +72,8 @@ struct image {
 /* `path` is as the kernel gives it, with " (deleted)" or as "//anon". */
 struct origin *origin_create(const char *path, const struct inode_name *name, uint64_t mapped_at);
 void origin_release(struct origin *origin);
+/* True if it was mapped before `changed`, one of a file's times in nanoseconds since 1970. */
+bool origin_is_older(const struct origin *origin, uint64_t changed);
 
 struct image *image_create(uint32_t pid, uint64_t born);
 struct image *image_retain(struct image *image); /* NULL-safe */
