@@ -1,7 +1,7 @@
 # The cost of Python stacks with their native frames, beside py-spy record --native.
 # shellcheck shell=bash disable=SC2016
 
-build build/workloads/cost/with_bpf_times
+build_timed_flametap
 export PYTHONDONTWRITEBYTECODE=1 WORK="/usr/bin/python3 $ROOT/tests/workloads/runtimes/fixed_work.py work.times"
 
 # cost COMMAND: the work's wall and CPU seconds, which include the time in BPF, and the CPU seconds beyond the work's.
@@ -23,17 +23,15 @@ for rate in 99 999; do
 		'no profiler' "cost '\$WORK'"
 done
 
-# The program runs for other processes too, so this wants a quiet machine.
 bpf_microseconds() {
-	"$WORKLOADS/cost/with_bpf_times" "$FLAMETAP" record -o p.folded -- \
-		sh -c '"$0" "$1" work.times; cat /proc/$PPID/fdinfo/* >programs' \
-		"$1" "$ROOT/tests/workloads/runtimes/fixed_work.py" 2>log
-	awk '$1 == "run_time_ns:" { sum += $2 } END { printf "%s ", sum }' programs
+	export -f bpf_seconds
+	timed/flametap record -o p.folded -- bash -c '"$0" "$1" work.times; bpf_seconds $PPID' \
+		"$1" "$ROOT/tests/workloads/runtimes/fixed_work.py" 2>log | tr '\n' ' '
 	awk '{ sum += $NF } END { print sum }' p.folded
 }
 
 for python in /usr/bin/python3 "$CONDA"/python3.1[234]/bin/python3; do
 	[[ -x $python ]] || continue
 	figure "Microseconds in BPF for each sample, $("$python" -V)" \
-		"$(bpf_microseconds "$python" | awk '{ printf "%.1f", $1 / $2 / 1000 }')"
+		"$(bpf_microseconds "$python" | awk '{ printf "%.1f", $1 / $2 * 1e6 }')"
 done

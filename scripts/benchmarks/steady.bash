@@ -7,8 +7,7 @@ export MIX=$ROOT/tests/workloads/cost/busy_mix WARM_UP=10 LENGTH=50
 # Prints the process's CPU seconds so far, and those of its BPF programs.
 cpu_seconds() {
 	cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%f ", sum / 1e9 }'
-	bpftool -j map dump id "$(grep -l '^max_entries:.11$' "/proc/$1"/fdinfo/* | xargs sed -n 's/^map_id:.//p')" |
-		jq '.[0].formatted.value / 1e9'
+	bpf_seconds "$1"
 }
 
 # Peak resident MiB, plus the maps that are not mapped into it.
@@ -61,7 +60,7 @@ record_all() {
 	apart watch_flametap record -a && cat stop >>stops
 }
 
-export -f cpu_seconds mebibytes interrupt watch_flametap watch_perf
+export -f bpf_seconds cpu_seconds mebibytes interrupt watch_flametap watch_perf
 RUNS=$((RUNS < 3 ? RUNS : 3))
 
 compare 'From the 10th to the 60th second' '% of machine,% in BPF,peak MiB' \

@@ -90,3 +90,9 @@ build_timed_flametap() {
 	rm timed/release/userspace/capture/program.o
 	build BUILD="$PWD/timed" CLANG="clang -include $ROOT/scripts/benchmarks/timed.bpf.h" "$PWD/timed/flametap"
 }
+
+# bpf_seconds PID: the time that the BPF programs of a timed flametap have taken so far.
+bpf_seconds() {
+	bpftool -j map dump id "$(grep -l '^max_entries:.11$' "/proc/$1"/fdinfo/* | xargs sed -n 's/^map_id:.//p')" |
+		jq '.[0].formatted.value / 1e9'
+}
