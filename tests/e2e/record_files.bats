@@ -192,6 +192,14 @@ profile_names() {
 	[ ! -e p.folded ]
 }
 
+@test "a PID without -p, or a program without ./, gets the right spelling" {
+	run -127 "$FLAMETAP" record -o p.folded 812
+	assert_contains "$output" "write -p 812"
+	cp "$WORKLOADS/split" only-here
+	run -127 "$FLAMETAP" record -o p.folded -- only-here
+	assert_contains "$output" "write ./only-here"
+}
+
 @test "--help has examples, and --version the version" {
 	assert_matches "$("$FLAMETAP" record --help)" 'Examples:.*flametap record -'
 	assert_matches "$("$FLAMETAP" --version)" '^flametap [0-9]+\.[0-9]+\.[0-9]+$'

@@ -32,6 +32,19 @@ static char *find_program(const char *name)
 	return NULL;
 }
 
+static struct error *not_found(const char *name)
+{
+	struct stat status;
+
+	if (*name && !name[strspn(name, "0123456789")])
+		return error_new("cannot run %s: no such program; for a process that is running, write -p %s", name,
+				 name);
+	if (stat(name, &status) == 0 && S_ISREG(status.st_mode))
+		return error_new("cannot run %s: no such program on PATH; for the one in this folder, write ./%s", name,
+				 name);
+	return error_new("cannot run %s: no such program; check its name and PATH, which sudo resets", name);
+}
+
 static const struct passwd *find_user(const char *name)
 {
 	const struct passwd *user = getpwnam(name);
@@ -79,8 +92,7 @@ struct error *launch_prepare(struct launch *launch, const struct launch_options 
 	*launch = (struct launch){ .channel = -1, .path = find_program(options->argv[0]) };
 	if (!launch->path) {
 		launch->status = EXIT_NOT_FOUND;
-		return error_new("cannot run %s: no such program; check its name and PATH, which sudo resets",
-				 options->argv[0]);
+		return not_found(options->argv[0]);
 	}
 	if (options->user && !find_user(options->user))
 		return error_new("cannot run the command as %s: there is no such user; see 'getent passwd'",
