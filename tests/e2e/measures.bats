@@ -38,6 +38,11 @@ assert_exactly() {
 	assert_equal "$(info p.json '.lower_bounds[]')" calls
 }
 
+@test "a pattern whose file is never loaded is named in a note" {
+	"$FLAMETAP" record --count-calls step,libabsent.so:step -o p.json -- "$MEASURES/calls" tight 10 2>log
+	assert_equal "$(info p.json '.notes[] | select(contains("matched nothing")) | split(" ")[1]')" libabsent.so:step
+}
+
 @test "a program that a wrapper starts is probed when it is named" {
 	"$FLAMETAP" record --count-calls split:ten --metric calls -o p.folded -o p.json -- sh -c "'$WORKLOADS/split' 0.8; :" 2>log
 	assert_samples p.folded ';main;run;ten$' 1 19

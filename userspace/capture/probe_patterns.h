@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #define MOST_PROBED_ARGUMENT 6 /* later ones are not passed in registers */
@@ -14,7 +15,8 @@ struct probe_pattern {
 	char *glob;
 	unsigned argument; /* from 1, or 0 */
 	bool is_int;
-	bool has_matched, module_was_seen;
+	atomic_bool has_matched; /* set by the thread that attaches, and read for the notes */
+	bool module_was_seen;
 };
 struct probe_pattern_vec VEC(struct probe_pattern);
 

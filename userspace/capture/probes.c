@@ -339,11 +339,26 @@ static void note_cost(uint64_t hits, struct profile *profile)
 	profile_add_once(profile, &profile->info.notes, note);
 }
 
+/* A pattern that names a file is not refused at the start, since that file may be loaded later. */
+static void note_unmatched(const struct probes *probes, struct profile *profile)
+{
+	vec_each (pattern, &probes->patterns) {
+		if (pattern->has_matched)
+			continue;
+		AUTO_FREE char *note = mem_printf("--count-calls %s matched nothing: the target was not seen with such "
+						  "a file, or the file has no such function.",
+						  pattern->text);
+		profile_add_once(profile, &profile->info.notes, note);
+	}
+}
+
 void probes_add_notes(struct probes *probes, uint64_t hits, struct profile *profile)
 {
 	struct profile_info *info = &profile->info;
 
 	note_cost(hits, profile);
+	if (probes->is_stopped)
+		note_unmatched(probes, profile);
 	pthread_mutex_lock(&probes->lock);
 	vec_each (note, &probes->notes)
 		profile_add_once(profile, &info->notes, *note);
