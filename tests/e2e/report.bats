@@ -65,6 +65,12 @@ on_terminal() {
 	assert_equal "$(query '.functions[] | .location, .self' py.json --by process)" 'PID 7 1 PID 9 0.5'
 }
 
+@test "rows by line say so when the profile has no lines" {
+	echo 'main;run 3' >plain.folded
+	assert_contains "$(query '.notes[]' plain.folded --by line)" "Record with --lines"
+	assert_equal "$(query '[.notes[] | select(contains("--lines"))] | length' py.json --by line)" 0
+}
+
 @test "threads are listed heaviest first, and grouped" {
 	assert_equal "$(query '.threads[] | .thread, .samples, .total' py.json --list-threads)" \
 		'MainThread 3 0.75 Ärger 2 0.5 Reader 1 0.25'

@@ -116,6 +116,14 @@ void heading_add_totals(struct report *report)
 	}
 }
 
+static bool has_executing_lines(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->frames.len; i++)
+		if (profile_frame(profile, i)->line)
+			return true;
+	return false;
+}
+
 void heading_add_warnings(struct report *report)
 {
 	const struct profile_info *info = &report->profile->info;
@@ -133,6 +141,9 @@ void heading_add_warnings(struct report *report)
 				 "%s of %s user stacks did not reach their entry point, so their callers' totals "
 				 "are too low.",
 				 text_count(incomplete).text, text_count(info->user_stacks).text));
+	if (report->options->by == BY_LINE && !has_executing_lines(report->profile))
+		vec_push(&document->notes,
+			 "The profile has no executing lines, so each row is a whole function. Record with --lines.");
 }
 
 void heading_add_notes(struct report *report)
