@@ -31,7 +31,7 @@ fetch_kernel() {
 # copy_in ROOT PATH...: copies files and folders to the same paths, with the libraries that programs among them need.
 copy_in() {
 	local paths programs libraries
-	mapfile -t paths < <(realpath -s "${@:2}")
+	mapfile -t paths < <(realpath -s "${@:2}" | sort -u)
 	cp -RL --parents "${paths[@]}" "$1"
 	mapfile -t programs < <(find -L "${paths[@]}" -type f -perm -u+x)
 	[[ -z $bare ]] || return 0

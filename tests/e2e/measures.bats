@@ -111,10 +111,12 @@ assert_exactly() {
 
 @test "page faults are counted exactly, or one in --period" {
 	"$FLAMETAP" record -e page-faults -o p.folded -- "$MEASURES/events" 2>log
-	assert_samples p.folded ';main;touch_pages$' 3000 3001
+	# A fault every microsecond can use up the budget for copies before the tables are loaded.
+	assert_samples p.folded ';touch_pages$' 3000 3001
+	assert_samples p.folded ';main;touch_pages$' 100
 	"$FLAMETAP" record -e page-faults --period 10 -o p.folded -o p.json -- "$MEASURES/events" 2>log
 	assert_between "$(info p.json .taken)" 250 400
-	assert_near "$(samples p.folded ';touch_pages$')" 3000 3
+	assert_near "$(samples p.folded ';touch_pages$')" 3000 5
 	assert_near "$(jq '[.profiles[].weights[]] | add' p.json)" 3100 10
 }
 

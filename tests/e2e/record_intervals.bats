@@ -10,12 +10,12 @@ setup() {
 
 @test "the intervals of --every sum to the workload's CPU time, with no gap and nothing twice" {
 	start_held "$WORKLOADS/split" 2.5
-	start_recording -p "$PID" -F 999 --every 1s -o 'out/%Y%m%d-%H%M%S.pb.gz' -o 'out/%Y%m%d-%H%M%S.json'
+	start_recording -p "$PID" -F 4999 --every 1s -o 'out/%Y%m%d-%H%M%S.pb.gz' -o 'out/%Y%m%d-%H%M%S.json'
 	kill -CONT "$PID"
 	finish_recording
 	files=(out/*.json)
 	assert_between "${#files[@]}" 3 100
-	assert_near "$(jq -s '[.[].profiles[].weights[]] | add' "${files[@]}")" 2.5 3
+	assert_cpu_time "$(jq -s '[.[].profiles[].weights[]] | add' "${files[@]}")" 2.5 4999
 	jq -se 'map(.flametap) | [.[:-1], .[1:]] | transpose |
 		all(.[1].start_time - .[0].start_time - .[0].duration | fabs < 1e6)' "${files[@]}"
 	"$FLAMETAP" convert out/*.pb.gz -o all.folded

@@ -1,5 +1,6 @@
 # What record samples, and what it leaves out.
 # shellcheck disable=SC2016
+# Runs alone: a thousand samples give the CPU time within 5% only if the workload has a CPU to itself.
 load helpers
 
 setup() {

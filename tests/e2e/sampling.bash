@@ -30,3 +30,9 @@ assert_split_roughly() {
 		assert_samples "$1" '^split;.*main;run;thirty(;|$)' 3 &&
 		assert_samples "$1" '^split;.*main;run;ten(;|$)' 1 "$(samples "$1" '^split;.*main;run;sixty(;|$)')"
 }
+
+# assert_cpu_time MEASURED SECONDS HZ: a thread that shares its CPU catches each tick by chance, so the tolerance is four
+# standard errors of that many samples.
+assert_cpu_time() {
+	assert_near "$1" "$2" "$(awk "BEGIN { print 400 / sqrt($2 * $3) }")"
+}

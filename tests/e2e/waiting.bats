@@ -22,7 +22,7 @@ line_of() {
 # On a busy machine the thread also waits for a CPU. That is real time, but is no part of the 70 and the 30.
 assert_duty() {
 	local asleep computing
-	"$FLAMETAP" record --mode wall -o p.folded -- "$WAITS" "$1" 1.5 >elapsed 2>log
+	"$FLAMETAP" record --mode wall -F 4999 -o p.folded -- "$WAITS" "$1" 1.5 >elapsed 2>log
 	asleep=$(samples p.folded ';main;duty;nap;.*\[waiting: blocked\]$')
 	computing=$(($(samples p.folded ';main;duty;compute') - $(samples p.folded ';main;duty;compute.*\[waiting: ')))
 	assert_between "$((100 * asleep / (asleep + computing)))" 67 73

@@ -15,5 +15,5 @@ test_dump_reads_a_sleeping_thread() {
 	"$WORKLOADS/measures/waits" vfork 1000 &
 	eventually grep -q '^State:.D' "/proc/$!/status"
 	assert_matches "$("$FLAMETAP" dump -p $!)" ': uninterruptible.*in \[kernel\].*wait_for_vfork.*main.*_start'
-	pkill -P $!
+	xargs kill <"/proc/$!/task/$!/children"
 }
