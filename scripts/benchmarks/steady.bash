@@ -25,18 +25,21 @@ interrupt() {
 }
 
 watch_flametap() {
-	local before after memory pid
+	local before after memory pid first_pid most started
 	"$MIX" 1000 &
 	timed/flametap "$@" 2>log &
 	pid=$!
 	sleep "$WARM_UP"
 	before=$(cpu_seconds $pid)
+	first_pid=$(</proc/sys/kernel/ns_last_pid)
 	sleep "$LENGTH"
 	after=$(cpu_seconds $pid)
+	most=$(</proc/sys/kernel/pid_max)
+	started=$((($(</proc/sys/kernel/ns_last_pid) - first_pid + most) % most / LENGTH))
 	memory=$(mebibytes $pid)
 	interrupt $pid >stop
-	echo "$before $after" | awk -v all=$((LENGTH * $(nproc))) -v memory="$memory" \
-		'{ print 100 * ($3 - $1 + $4 - $2) / all, 100 * ($4 - $2) / all, memory }'
+	echo "$before $after" | awk -v all=$((LENGTH * $(nproc))) -v rest="$memory $started" \
+		'{ print 100 * ($3 - $1 + $4 - $2) / all, 100 * ($4 - $2) / all, rest }'
 }
 
 # perf is given the mix as its command, since its -a would look beyond the namespace.
@@ -63,9 +66,10 @@ record_all() {
 export -f bpf_seconds cpu_seconds mebibytes interrupt watch_flametap watch_perf
 RUNS=$((RUNS < 3 ? RUNS : 3))
 
-compare 'From the 10th to the 60th second' '% of machine,% in BPF,peak MiB' \
+compare 'From the 10th to the 60th second' '% of machine,% in BPF,peak MiB,processes/s' \
 	'record -a' record_all \
-	'serve -a' 'apart watch_flametap serve -a --listen 127.0.0.1:0'
+	'serve -a' 'apart watch_flametap serve -a --listen 127.0.0.1:0' \
+	'serve -a, fewer processes' 'PAUSE=0.04 apart watch_flametap serve -a --listen 127.0.0.1:0'
 compare 'From Ctrl-C to finished files, after 60 s' 'wall s' \
 	'perf, dwarf' stop_of_perf \
 	flametap 'median <stops'

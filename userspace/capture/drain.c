@@ -112,11 +112,23 @@ static void on_record(void *context, const void *record, size_t size)
 	}
 }
 
+static void note_sampled(void *passers, const void *record, size_t size)
+{
+	const struct user_stack_record *user = record;
+
+	if (user->header.type == RECORD_USER_STACK)
+		passers_note(passers, user->pid, PASSER_MATTERS);
+}
+
 /* Every BPF record before `end` is older than the time read after it, so the mappings that it needs are applied. */
 static void read_rings(struct drain *drain)
 {
+	uint64_t before = clock_now();
 	uint64_t end = ring_end(&drain->ring);
 
+	/* Probes must hear of every process, sampled or not. */
+	if (!drain->probes && ring_peek(&drain->ring, end, note_sampled, &drain->sideband.passers))
+		drain->sideband.samples_known_until = before;
 	sideband_apply(&drain->sideband, &drain->cpus, clock_now(), drain->closing ? drain->closing : drain->current);
 	while (!ring_consume(&drain->ring, end, on_record, drain))
 		usleep(20);

@@ -47,7 +47,7 @@ size_t ring_used(const struct ring *ring)
 	return ring_end(ring) - start;
 }
 
-bool ring_consume(struct ring *ring, uint64_t end, ring_handler *handle, void *context)
+static bool visit(const struct ring *ring, uint64_t end, ring_handler *handle, void *context, bool consume)
 {
 	for (uint64_t at = *ring->consumer; at < end;) {
 		const char *header = ring->data + (at & (ring->size - 1));
@@ -59,7 +59,18 @@ bool ring_consume(struct ring *ring, uint64_t end, ring_handler *handle, void *c
 		if (!(word & BPF_RINGBUF_DISCARD_BIT))
 			handle(context, header + BPF_RINGBUF_HDR_SZ, size);
 		at += (size + BPF_RINGBUF_HDR_SZ + 7) & ~7U;
-		atomic_store_explicit(ring->consumer, at, memory_order_release);
+		if (consume)
+			atomic_store_explicit(ring->consumer, at, memory_order_release);
 	}
 	return true;
+}
+
+bool ring_peek(const struct ring *ring, uint64_t end, ring_handler *handle, void *context)
+{
+	return visit(ring, end, handle, context, false);
+}
+
+bool ring_consume(struct ring *ring, uint64_t end, ring_handler *handle, void *context)
+{
+	return visit(ring, end, handle, context, true);
 }

@@ -24,5 +24,7 @@ void ring_deinit(struct ring *ring);
 uint64_t ring_end(const struct ring *ring);
 /* Any thread may ask. */
 size_t ring_used(const struct ring *ring);
+/* The same as ring_consume(), but the records stay. */
+bool ring_peek(const struct ring *ring, uint64_t end, ring_handler *handle, void *context);
 /* Handles the records before `end`. False if it had to stop at one that is still being written. */
 bool ring_consume(struct ring *ring, uint64_t end, ring_handler *handle, void *context);

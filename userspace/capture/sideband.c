@@ -134,6 +134,36 @@ static void apply(struct sideband *sideband, const struct queued_record *queued,
 	}
 }
 
+/* The fields of a fork or an exit. Records of mappings and names begin with the PID too. */
+struct task_fields {
+	uint32_t pid, parent, tid;
+};
+
+static const struct task_fields *task_of(const struct perf_event_header *record)
+{
+	bool is_about_process = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT ||
+				record->type == PERF_RECORD_MMAP2 || record->type == PERF_RECORD_COMM;
+
+	return is_about_process ? (const struct task_fields *)(record + 1) : NULL;
+}
+
+static void find_passers(struct sideband *sideband)
+{
+	struct passers *passers = &sideband->passers;
+
+	vec_each (queued, &sideband->queue) {
+		const struct perf_event_header *record = record_of(sideband, queued);
+		const struct task_fields *task = task_of(record);
+
+		if (record->type == PERF_RECORD_FORK) {
+			passers_note(passers, task->parent, PASSER_MATTERS);
+			passers_note(passers, task->pid, task->pid == task->tid ? PASSER_BORN : PASSER_MATTERS);
+		} else if (record->type == PERF_RECORD_EXIT && queued->time < sideband->samples_known_until) {
+			passers_note(passers, task->pid, PASSER_ENDED);
+		}
+	}
+}
+
 static int compare_records(const void *left, const void *right)
 {
 	const struct queued_record *a = left;
@@ -169,8 +199,16 @@ void sideband_apply(struct sideband *sideband, const struct cpus *cpus, uint64_t
 			lost_since = vec_last(&sideband->queue).time;
 	}
 	vec_sort(&sideband->queue, compare_records);
-	for (; done < sideband->queue.len && sideband->queue.items[done].time <= time; done++)
-		apply(sideband, &sideband->queue.items[done], window);
+	if (lost_since == TIME_NEVER)
+		find_passers(sideband);
+	for (; done < sideband->queue.len && sideband->queue.items[done].time <= time; done++) {
+		const struct task_fields *task = task_of(record_of(sideband, &sideband->queue.items[done]));
+
+		if (!task || !passers_include(&sideband->passers, task->pid))
+			apply(sideband, &sideband->queue.items[done], window);
+	}
+	memset(&sideband->passers, 0, sizeof(sideband->passers));
+	sideband->samples_known_until = 0;
 	drop_applied(sideband, done);
 	if (lost_since != TIME_NEVER) {
 		processes_doubt(sideband->processes, lost_since);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/cpus.h"
+#include "capture/passers.h"
 #include "capture/window.h"
 #include "process/processes.h"
 
@@ -18,6 +19,11 @@ struct sideband {
 	struct processes *processes;
 	code_listener *on_code;
 	void *context;
+
+	/* Before each sideband_apply(), the owner may mark the PIDs of all unread samples up to a time, and give that.
+	 */
+	struct passers passers;
+	uint64_t samples_known_until;
 
 	struct VEC(struct queued_record) queue;
 	struct byte_vec bytes, spare_bytes;

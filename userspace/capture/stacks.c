@@ -1,9 +1,12 @@
 #include "capture/stacks.h"
 
+#include "base/clock.h"
 #include "capture/jits.h"
 #include "capture/python_frames.h"
 #include "capture/requirements.h"
 #include "unwind/walk.h"
+
+#define YOUTH (10 * NS_PER_MS)
 
 struct copy {
 	uint32_t window;
@@ -172,6 +175,20 @@ static enum walk_end check_last_frame(struct unfinished *stack, enum walk_end en
 	return rule.kind == RULE_ENTRY ? WALK_WHOLE : end;
 }
 
+/* Most young processes end before a second sample, and telling BPF of one costs as much as a copy. */
+static bool should_publish(const struct unfinished *stack)
+{
+	const struct user_stack_record *record = stack->record;
+	struct image *image = stack->image;
+	bool is_first = !image->was_copied;
+
+	if (stack->stacks->options->unwind != UNWIND_AUTO ||
+	    (record->end != WALK_NOT_LOADED && record->end != WALK_NO_BUDGET))
+		return false;
+	image->was_copied = true;
+	return !is_first || record->header.time - image->born > YOUTH;
+}
+
 /* False if it must wait for a table. */
 static bool finish(struct unfinished *stack)
 {
@@ -183,7 +200,7 @@ static bool finish(struct unfinished *stack)
 		end = locate_all(stack, end);
 	if (end != WALK_NOT_LOADED && stacks->options->unwind == UNWIND_FP)
 		end = check_last_frame(stack, end);
-	if (stacks->options->unwind == UNWIND_AUTO && (record->end == WALK_NOT_LOADED || record->end == WALK_NO_BUDGET))
+	if (should_publish(stack))
 		spaces_publish(stacks->spaces, stack->image, record);
 	if (end == WALK_NOT_LOADED)
 		return false;

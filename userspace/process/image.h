@@ -59,6 +59,7 @@ struct image {
 	uint64_t token; /* of its latest sample: see struct sighting */
 	bool complete; /* `live` lacks nothing, because we saw the exec or read /proc */
 	bool forked; /* it began as a copy of `parent` */
+	bool was_copied; /* a stack of it has been */
 	bool exiting; /* its leader has exited */
 	bool has_unopened; /* some origin has no file yet, or anonymous code needs the root */
 	struct image *parent;
