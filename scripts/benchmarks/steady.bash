@@ -31,11 +31,13 @@ watch_flametap() {
 	pid=$!
 	sleep "$WARM_UP"
 	before=$(cpu_seconds $pid)
+	# Over a short span, since PIDs wrap.
 	first_pid=$(</proc/sys/kernel/ns_last_pid)
-	sleep "$LENGTH"
-	after=$(cpu_seconds $pid)
+	sleep 5
 	most=$(</proc/sys/kernel/pid_max)
-	started=$((($(</proc/sys/kernel/ns_last_pid) - first_pid + most) % most / LENGTH))
+	started=$((($(</proc/sys/kernel/ns_last_pid) - first_pid + most) % most / 5))
+	sleep $((LENGTH - 5))
+	after=$(cpu_seconds $pid)
 	memory=$(mebibytes $pid)
 	interrupt $pid >stop
 	echo "$before $after" | awk -v all=$((LENGTH * $(nproc))) -v rest="$memory $started" \
