@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --mode off-cpu and wall, and dump. Folded counts are nanoseconds here.
+# Runs alone: it compares sums with elapsed time.
 
 load helpers
 
@@ -19,14 +20,22 @@ line_of() {
 	grep -n "/\* $1 \*/" "$ROOT/tests/workloads/measures/waits.c" | cut -d: -f1
 }
 
+# A thread whose virtual CPU is taken away is neither sampled nor switched out.
+stolen_seconds() {
+	awk '$1 == "cpu" { print $9 / 100 }' /proc/stat
+}
+
 # On a busy machine the thread also waits for a CPU. That is real time, but is no part of the 70 and the 30.
 assert_duty() {
-	local asleep computing
+	local asleep computing stolen
+	stolen=$(stolen_seconds)
 	"$FLAMETAP" record --mode wall -F 4999 -o p.folded -- "$WAITS" "$1" 1.5 >elapsed 2>log
 	asleep=$(samples p.folded ';main;duty;nap;.*\[waiting: blocked\]$')
 	computing=$(($(samples p.folded ';main;duty;compute') - $(samples p.folded ';main;duty;compute.*\[waiting: ')))
 	assert_between "$((100 * asleep / (asleep + computing)))" 67 73
-	assert_near "$(seconds p.folded ';main;duty')" "$(cat elapsed)" 5
+	assert_between "$(seconds p.folded ';main;duty')" \
+		"$(awk "BEGIN { print ($(<elapsed) - $(stolen_seconds) + $stolen) * 0.95 }")" \
+		"$(awk "BEGIN { print $(<elapsed) * 1.05 }")"
 }
 
 start_deadlock() {
