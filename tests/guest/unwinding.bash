@@ -19,7 +19,9 @@ test_hard_frames_are_crossed_in_the_kernel_and_over_copies() {
 
 test_a_frameless_leaf_in_Go_keeps_its_callers() {
 	record -F 499 -- "$UNWIND/go-stripped" 1
-	assert_samples p.folded ';main.leaf'
-	assert_equal "$(samples p.folded "^$ANY;runtime.goexit;$ANY;main.work;main.caller;main.leaf")" \
-		"$(samples p.folded ';main.leaf')"
+	# Until the table is loaded, a copy of Go's signal stack cannot lead back to the goroutine's, and is marked.
+	grep -vF ';[incomplete];main.leaf;runtime.sigreturn' p.folded >rest.folded
+	assert_samples rest.folded ';main.leaf'
+	assert_equal "$(samples rest.folded "^$ANY;runtime.goexit;$ANY;main.work;main.caller;main.leaf")" \
+		"$(samples rest.folded ';main.leaf')"
 }
