@@ -96,11 +96,3 @@ void *worker_take(struct worker *worker)
 	pthread_mutex_unlock(&worker->lock);
 	return job;
 }
-
-bool worker_is_idle(struct worker *worker)
-{
-	pthread_mutex_lock(&worker->lock);
-	bool idle = worker->taken == worker->jobs.len;
-	pthread_mutex_unlock(&worker->lock);
-	return idle;
-}

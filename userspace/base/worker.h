@@ -18,5 +18,3 @@ void worker_stop(struct worker *worker, worker_function *discard);
 void worker_add(struct worker *worker, void *job);
 /* The oldest finished job, or NULL. */
 void *worker_take(struct worker *worker);
-/* True if every job has been taken back. */
-bool worker_is_idle(struct worker *worker);

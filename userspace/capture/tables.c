@@ -184,11 +184,6 @@ bool tables_update(struct tables *tables)
 	return tables->version != before;
 }
 
-bool tables_is_idle(const struct tables *tables)
-{
-	return worker_is_idle(tables->builder);
-}
-
 uint64_t tables_version(const struct tables *tables)
 {
 	return tables->version;

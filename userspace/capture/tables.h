@@ -20,7 +20,6 @@ bool tables_is_building(const struct tables *tables, const struct file *file);
 struct table_place tables_place(const struct tables *tables, const struct file *file);
 /* Takes in the tables that have been built. True if there were any. */
 bool tables_update(struct tables *tables);
-bool tables_is_idle(const struct tables *tables);
 /* Changes whenever tables_place() may give another answer. */
 uint64_t tables_version(const struct tables *tables);
 void tables_evict(struct tables *tables, uint64_t now);

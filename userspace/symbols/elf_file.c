@@ -279,18 +279,3 @@ bool elf_file_offset(const struct elf_file *elf, uint64_t address, uint64_t *off
 	}
 	return false;
 }
-
-bool elf_file_is_code(const struct elf_file *elf, uint64_t address)
-{
-	vec_each (section, &elf->sections)
-		if ((section->header.sh_flags & SHF_EXECINSTR) &&
-		    address - section->header.sh_addr < section->header.sh_size)
-			return true;
-	if (elf->sections.len)
-		return false;
-	vec_each (segment, &elf->segments)
-		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
-		    address - segment->p_vaddr < segment->p_memsz)
-			return true;
-	return false;
-}

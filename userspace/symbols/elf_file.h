@@ -61,7 +61,5 @@ const struct elf_section *elf_file_section_of_type(const struct elf_file *elf, u
 /* Between offsets in the file and the addresses that its symbols use. */
 bool elf_file_address(const struct elf_file *elf, uint64_t offset, uint64_t *address);
 bool elf_file_offset(const struct elf_file *elf, uint64_t address, uint64_t *offset);
-/* True if the address lies in a section of code, or in an executable segment if there are no sections. */
-bool elf_file_is_code(const struct elf_file *elf, uint64_t address);
 
 struct build_id build_id_from_bytes(const uint8_t *bytes, size_t size);
