@@ -31,13 +31,8 @@ struct capture {
 
 static void fill_defaults(struct capture_options *options)
 {
-	bool is_clock = !options->event || strcmp(options->event, EVENT_CPU_CLOCK) == 0;
-	bool is_countable =
-		!is_clock && (strstr(options->event, "faults") || strcmp(options->event, "context-switches") == 0 ||
-			      strcmp(options->event, "cpu-migrations") == 0);
-
 	/* The kernel's own events are rare enough to take each one, which makes their counts exact. */
-	if (is_countable && !options->period && !options->frequency)
+	if (event_is_kernel_count(options->event) && !options->period && !options->frequency)
 		options->period = 1;
 	if (!options->frequency)
 		options->frequency = options->command_pid ? 999 : 99;

@@ -26,6 +26,27 @@ static const struct event_kind {
 	{ "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
 };
 
+static const struct event_kind *find_kind(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+		if (strcmp(kinds[i].name, name ? name : EVENT_CPU_CLOCK) == 0)
+			return &kinds[i];
+	}
+	return NULL;
+}
+
+bool event_is_clock(const char *name)
+{
+	return find_kind(name) == kinds;
+}
+
+bool event_is_kernel_count(const char *name)
+{
+	const struct event_kind *kind = find_kind(name);
+
+	return kind && kind != kinds && kind->type == PERF_TYPE_SOFTWARE;
+}
+
 static struct error *check_rate(uint64_t frequency)
 {
 	char text[32];
@@ -45,14 +66,12 @@ static struct error *check_rate(uint64_t frequency)
 
 struct error *event_describe(const struct capture_options *options, struct perf_event_attr *attr)
 {
-	const struct event_kind *kind = kinds;
+	const struct event_kind *kind = find_kind(options->event);
 
-	while (options->event && strcmp(kind->name, options->event) != 0) {
-		if (++kind == kinds + ARRAY_LEN(kinds))
-			return error_new("unknown event '%s': there are " SOFTWARE_EVENTS
-					 ", and with a PMU cycles, instructions, cache-misses and branch-misses",
-					 options->event);
-	}
+	if (!kind)
+		return error_new("unknown event '%s': there are " SOFTWARE_EVENTS
+				 ", and with a PMU cycles, instructions, cache-misses and branch-misses",
+				 options->event);
 	*attr = (struct perf_event_attr){
 		.size = sizeof(*attr),
 		.type = kind->type,

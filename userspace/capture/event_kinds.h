@@ -7,6 +7,11 @@
 
 #define EVENT_CPU_CLOCK "cpu-clock"
 
+/* A NULL name stands for cpu-clock. */
+bool event_is_clock(const char *name);
+/* True for an event that the kernel counts itself, such as a page fault. */
+bool event_is_kernel_count(const char *name);
+
 /* Describes the event of `options`, whose frequency is set. It fails for an unknown event, or a rate that the kernel
  * does not allow. */
 MUST_USE struct error *event_describe(const struct capture_options *options, struct perf_event_attr *attr);

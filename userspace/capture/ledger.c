@@ -13,7 +13,7 @@ static int metric_if(struct profile *profile, bool wanted, const char *name, enu
 
 struct ledger ledger_open(struct profile *profile, const struct capture_options *options, uint64_t start)
 {
-	bool counts_events = options->event && strcmp(options->event, EVENT_CPU_CLOCK) != 0;
+	bool counts_events = !event_is_clock(options->event);
 	const char *weight = counts_events ? options->event : METRIC_TIME;
 	bool has_waits = options->mode != MODE_CPU;
 	struct ledger ledger = { profile, start };

@@ -1,6 +1,7 @@
 #include "cli/recording.h"
 
 #include "base/clock.h"
+#include "capture/event_kinds.h"
 #include "symbols/jit/runtimes.h"
 
 #include <poll.h>
@@ -91,7 +92,7 @@ static struct error *check_sampling(const struct capture_options *options)
 		return error_new("--period and -F both set the rate: give one of them");
 	if (options->min_wait && options->mode == MODE_CPU)
 		return error_new("--min-wait goes with --mode off-cpu or --mode wall");
-	if (options->event && strcmp(options->event, "cpu-clock") != 0 && options->mode != MODE_CPU)
+	if (!event_is_clock(options->event) && options->mode != MODE_CPU)
 		return error_new("-e %s cannot be added to waiting time: leave out --mode", options->event);
 	if (has_probes && (options->all || options->cgroup))
 		return error_new(
