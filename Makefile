@@ -14,7 +14,7 @@ COMPILE = -std=gnu11 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) -MMD -MP
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LIBRARIES := -lbpf -ldw -lelf -llzma -lzstd -liberty -lyajl -lprotobuf-c -lncursesw -ltinfo -levent -lz -lm -pthread
 
-SOURCES := $(sort $(wildcard userspace/*/*.c userspace/*/*/*.c))
+SOURCES := $(sort $(shell find userspace -name "*.c"))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/release/%.o)
 LIBRARY_SOURCES := $(filter-out userspace/cli/main.c,$(SOURCES))
 

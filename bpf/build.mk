@@ -1,11 +1,11 @@
 # The BPF object, and the skeleton header that embeds it. Version 3 of the instruction set has the atomic exchanges.
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror) -D__TARGET_ARCH_x86 \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-compilation-dir=.
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -iquote . -fdebug-compilation-dir=.
 GENERATED += $(BUILD)/generated/flametap.skel.h
 
 # Linking drops the DWARF and keeps the BTF.
-$(BUILD)/bpf/flametap.o: bpf/flametap.bpf.c $(wildcard bpf/*.h)
+$(BUILD)/bpf/flametap.o: bpf/flametap.bpf.c $(shell find bpf -name "*.h" -o -name "*.def")
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -c -o $@.full $<
 	$(BPFTOOL) gen object $@ $@.full
@@ -15,4 +15,4 @@ $(BUILD)/generated/flametap.skel.h: $(BUILD)/bpf/flametap.o
 	$(BPFTOOL) gen skeleton $< name flametap_bpf > $@
 
 # The skeleton is included as a system header, which dependency files leave out.
-$(foreach kind,release sanitized fuzzing static,$(BUILD)/$(kind)/userspace/capture/program.o): $(BUILD)/generated/flametap.skel.h
+$(foreach kind,release sanitized fuzzing static,$(BUILD)/$(kind)/userspace/sources/bpf/program.o): $(BUILD)/generated/flametap.skel.h

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The sampler. User space loads only the programs that a recording needs. */
-#include "lifecycle.h"
-#include "probes.h"
-#include "sample.h"
-#include "waits.h"
+#include "bpf/core/sample.h"
+#include "bpf/programs/lifecycle.h"
+#include "bpf/programs/probes.h"
+#include "bpf/programs/waits.h"
 
 /* The stack helpers are for GPL-compatible programs only. */
 const char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -59,7 +59,7 @@ workload Rust "'$UNWIND/sorter' 400"
 workload Go "'$UNWIND/go' 1.5"
 workload 'g++ -O1' 'g++ -O1 -c regex.cpp'
 workload 'make -j2, part of this project' "rm -rf objects; cd '$ROOT'; make -j2 CC=gcc GENERATED= BUILD='$PWD/objects' \
-	\$(ls userspace/unwind/*.c | sed 's,^,$PWD/objects/release/,; s/c\$/o/')"
+	\$(ls userspace/profile/*.c | sed 's,^,$PWD/objects/release/,; s/c\$/o/')"
 workload '300 processes of 5 ms' "for i in {1..300}; do '$UNWIND/frames-pie' 0.004 leaf; done"
 workload 'A recursion 900 deep' "'$UNWIND/frames-pie' 1 recursion 900"
 workload 'A frame of 256 KB' "'$UNWIND/frames-pie' 1 big_frame"

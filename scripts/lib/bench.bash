@@ -87,7 +87,7 @@ build_timed_flametap() {
 	build build/flametap
 	mkdir timed
 	cp -a "$BUILD/release" timed/
-	rm timed/release/userspace/capture/program.o
+	rm timed/release/userspace/sources/bpf/program.o
 	build BUILD="$PWD/timed" CLANG="clang -include $ROOT/scripts/benchmarks/timed.bpf.h" "$PWD/timed/flametap"
 }
 

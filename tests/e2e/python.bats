@@ -187,7 +187,7 @@ check_interpreter() {
 
 @test "the table of layouts is what each version's headers say" {
 	local python table
-	table=$(tr -d ' \t\n' <"$ROOT/userspace/symbols/python/layouts.def")
+	table=$(tr -d ' \t\n' <"$ROOT/userspace/runtimes/python/layouts.def")
 	for python in /usr/bin/python3 "$CONDA"/python3.1[234]/bin/python3; do
 		needs "$python"
 		run -0 "$ROOT/scripts/python-layout" "$python"

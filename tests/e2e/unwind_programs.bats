@@ -74,8 +74,8 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 
 @test "a parallel build of this project is whole" {
 	local source targets=()
-	for source in "$ROOT"/userspace/unwind/[a-g]*.c; do
-		targets+=("$PWD/release/userspace/unwind/$(basename "$source" .c).o")
+	for source in "$ROOT"/userspace/profile/[a-m]*.c; do
+		targets+=("$PWD/release/userspace/profile/$(basename "$source" .c).o")
 	done
 	record -- env -u MAKEFLAGS make -s -C "$ROOT" -j2 CC=gcc BUILD="$PWD" GENERATED= "${targets[@]}"
 	assert_whole
@@ -84,7 +84,7 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 @test "the largest tables work: node and libLLVM" {
 	record -- node -e 'for (let i = 0; i < 20; i++) JSON.parse(JSON.stringify([...Array(20000).keys()].map(String)))'
 	assert_whole
-	record -- clang -O2 -D_GNU_SOURCE -iquote "$ROOT" -iquote "$ROOT/userspace" -c "$ROOT"/userspace/unwind/{x86,cfi}*.c
+	record -- clang -O2 -D_GNU_SOURCE -iquote "$ROOT" -iquote "$ROOT/userspace" -c "$ROOT"/userspace/profile/[d-m]*.c
 	assert_whole
 }
 

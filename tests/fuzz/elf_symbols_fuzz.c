@@ -1,5 +1,5 @@
 /* Any bytes as a mapped file: headers, symbol tables, stubs, DWARF, compressed sections, links and the demanglers. */
-#include "symbols/elf_file.h"
+#include "elf/elf_file.h"
 #include "symbols/symbolizer.h"
 
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* Any bytes as .gopclntab, with the module data and inlined calls that may follow it, and as the code. */
+#include "runtimes/go/table.h"
 #include "tests/unit/made_elf.h"
-#include "unwind/go_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* What the fuzzers of both JIT formats do: read the input as a file that grows, and as a whole one. */
 #pragma once
 
-#include "symbols/jit/names.h"
-#include "symbols/jit/readers.h"
+#include "runtimes/perfmap/names.h"
+#include "runtimes/perfmap/readers.h"
 
 #include <assert.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/format.h"
-#include "formats/reading.h"
+#include "formats/input/reading.h"
 
 #include <math.h>
 

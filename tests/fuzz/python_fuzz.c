@@ -1,13 +1,13 @@
 /* The input serves twice: as an interpreter's file, and as a process's memory with a code object at address 0. */
 #include "base/cursor.h"
 #include "base/memory.h"
-#include "symbols/python/code.h"
-#include "symbols/python/interpreter.h"
+#include "runtimes/python/code.h"
+#include "runtimes/python/interpreter.h"
 
 #include <sys/mman.h>
 
 static const struct python_layout layouts[] = {
-#include "symbols/python/layouts.def"
+#include "runtimes/python/layouts.def"
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 #include "base/clock.h"
-#include "symbols/jit/jit.h"
-#include "symbols/jit/names.h"
-#include "symbols/jit/runtimes.h"
+#include "runtimes/perfmap/jit.h"
+#include "runtimes/perfmap/names.h"
+#include "runtimes/perfmap/runtimes.h"
 
 #include <fcntl.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "symbols/kernel.h"
+#include "symbols/kernel/kernel.h"
 
 #include <setjmp.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "capture/passers.h"
+#include "sources/perf/passers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

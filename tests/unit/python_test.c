@@ -1,7 +1,7 @@
 /* Reads the code objects of real interpreters, and compares with what they say of themselves. */
 #include "base/memory.h"
-#include "symbols/python/code.h"
-#include "symbols/python/interpreter.h"
+#include "runtimes/python/code.h"
+#include "runtimes/python/interpreter.h"
 
 #include <fcntl.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 #include "base/hash.h"
-#include "formats/limits.h"
+#include "formats/input/limits.h"
 #include "tests/unit/profile_files.h"
 
 #include <math.h>

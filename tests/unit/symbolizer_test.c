@@ -1,5 +1,5 @@
 /* The symbolizer's caches and its behaviour under faults, on a copy of this very program. */
-#include "symbols/elf_file.h"
+#include "elf/elf_file.h"
 #include "symbols/symbolizer.h"
 
 #include <dlfcn.h>

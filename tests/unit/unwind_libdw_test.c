@@ -1,9 +1,9 @@
 /* Real files' tables against libdw. For each of its rows, the caller's registers are worked out twice over a made-up
  * stack: by evaluating libdw's expressions, and by our step. */
+#include "arch/x86_64/flow.h"
 #include "base/memory.h"
 #include "unwind/binary.h"
 #include "unwind/walk.h"
-#include "unwind/x86_flow.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -30,7 +30,7 @@ static bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
 	return true;
 }
 
-#include "bpf/unwind_step.h"
+#include "bpf/unwind/step.h"
 
 static uint64_t register_value(unsigned number, uint64_t pc)
 {

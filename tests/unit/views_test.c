@@ -4,8 +4,8 @@
 #include "report/render/width.h"
 #include "report/report.h"
 #include "report/summary.h"
-#include "report/top/history.h"
 #include "tests/unit/documents.h"
+#include "top/history.h"
 
 #include <math.h>
 #include <setjmp.h>

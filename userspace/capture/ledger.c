@@ -1,6 +1,6 @@
 #include "capture/ledger.h"
 
-#include "capture/event_kinds.h"
+#include "sources/perf/event_kinds.h"
 
 static int metric_if(struct profile *profile, bool wanted, const char *name, enum unit unit)
 {

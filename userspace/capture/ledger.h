@@ -1,7 +1,7 @@
 /* Enters sums into a profile: which metrics a recording has, and what each kind of count adds to them. */
 #pragma once
 
-#include "capture/capture.h"
+#include "capture/options.h"
 #include "capture/window.h"
 
 struct ledger {

@@ -1,8 +1,8 @@
 /* Turns a window's locations and stacks into a profile's frames. Each location is named once. */
 #pragma once
 
-#include "capture/jits.h"
 #include "capture/window.h"
+#include "runtimes/perfmap/jits.h"
 #include "symbols/symbolizer.h"
 
 struct namer {

@@ -1,9 +1,9 @@
 #include "capture/stacks.h"
 
 #include "base/clock.h"
-#include "capture/jits.h"
-#include "capture/python_frames.h"
-#include "capture/requirements.h"
+#include "runtimes/perfmap/jits.h"
+#include "runtimes/python/frames.h"
+#include "sources/bpf/requirements.h"
 #include "unwind/walk.h"
 
 #define YOUTH (10 * NS_PER_MS)

@@ -2,10 +2,10 @@
  * waits if it needs a table that is still being built. The draining thread owns this. */
 #pragma once
 
-#include "capture/pythons.h"
-#include "capture/spaces.h"
 #include "capture/window.h"
 #include "process/processes.h"
+#include "runtimes/python/pythons.h"
+#include "sources/bpf/spaces.h"
 
 struct stacks {
 	/* Set by the owner. */

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/worker.h"
-#include "capture/chunk.h"
+#include "sources/bpf/chunk.h"
 #include "unwind/table.h"
 #include "unwind/walk.h"
 

@@ -2,7 +2,7 @@
  * processes, and evicted when its file is no longer mapped or memory is short. The draining thread owns this. */
 #pragma once
 
-#include "bpf/shared.h"
+#include "bpf/abi/shared.h"
 #include "process/file.h"
 
 #include <stddef.h>

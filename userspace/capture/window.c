@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "profile/translation.h"
-#include "symbols/python/code.h"
+#include "runtimes/python/code.h"
 
 struct window *window_create(uint32_t number)
 {

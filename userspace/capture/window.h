@@ -2,7 +2,7 @@
  * over whole, so no lock guards it. */
 #pragma once
 
-#include "bpf/shared.h"
+#include "bpf/abi/shared.h"
 #include "process/image.h"
 #include "profile/profile.h"
 

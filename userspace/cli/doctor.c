@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "capture/requirements.h"
 #include "cli/command.h"
+#include "sources/bpf/requirements.h"
 
 #include <sys/utsname.h>
 

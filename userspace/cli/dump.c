@@ -43,7 +43,7 @@ static void keep_unseen(const struct profile *profile, struct u32_vec *tids)
 static struct error *run_dump(void *parsed, const struct string_vec *operands, int *status)
 {
 	struct recording_arguments *arguments = parsed;
-	struct capture_options *options = &arguments->capture;
+	struct capture_options *options = &arguments->options;
 	CLEANUP(recording_deinit) struct recording recording = { 0 };
 	AUTO(profile) profile = profile_create();
 	AUTO_VEC struct u32_vec unseen = { 0 };
@@ -59,17 +59,17 @@ static struct error *run_dump(void *parsed, const struct string_vec *operands, i
 	uint64_t give_up = clock_now() + PATIENCE;
 	do {
 		usleep(LOOK_INTERVAL_US);
-		capture_collect(recording.capture, profile, false);
+		recorder_collect(recording.recorder, profile, false);
 		keep_unseen(profile, &unseen);
 	} while (unseen.len && clock_now() < give_up);
-	capture_stop(recording.capture);
+	recorder_stop(recording.recorder);
 	stack_dump_print(profile, stdout);
 	vec_each (tid, &unseen)
 		notice("thread %u was running, but no sample caught it; try again", *tid);
 	return NULL;
 }
 
-#define AT(field) offsetof(struct recording_arguments, capture.field)
+#define AT(field) offsetof(struct recording_arguments, options.field)
 
 static const struct option_row dump_rows[] = {
 	{ "pid", 'p', "PID[,PID...]", option_ids, AT(pids), "These processes, with all their threads." },

@@ -67,7 +67,7 @@ static struct error *plan_outputs(struct run *run)
 		return error_new("--format goes with -o: add -o FILE, or -o - for standard output");
 	run->output = arguments->output;
 	run->output.paths = (struct string_vec){ 0 };
-	run->output.write.lines = arguments->recording.capture.symbols.lines;
+	run->output.write.lines = arguments->recording.options.symbols.lines;
 	vec_each (path, &given) {
 		vec_push(&run->output.paths,
 			 is_default || arguments->every ? rotation_format(*path, now) : mem_string(*path));
@@ -84,7 +84,7 @@ static struct error *check_metric(const struct run *run)
 {
 	AUTO(profile) empty = profile_create();
 
-	capture_add_metrics(&run->recording.options, empty);
+	recorder_add_metrics(&run->recording.options, empty);
 	return grouping_apply(&run->arguments->grouping, &empty);
 }
 
@@ -111,7 +111,7 @@ static void write_interval(struct run *run)
 
 static void show_status(const struct run *run, uint64_t elapsed)
 {
-	struct capture_progress progress = capture_progress(run->recording.capture);
+	struct recorder_progress progress = recorder_progress(run->recording.recorder);
 
 	/* The cursor goes back to the start, so that what the command prints writes over the line. */
 	fprintf(stderr, "\r\033[KRecording: %.1f s, %s samples, %s lost. Ctrl-C stops.\r", (double)elapsed / NS_PER_S,
@@ -126,7 +126,8 @@ static uint64_t earliest(uint64_t a, uint64_t b)
 /* False if the recording is over. */
 static bool sleep_until(struct run *run, uint64_t time)
 {
-	struct pollfd fds[] = { { run->interrupts.fd, POLLIN }, { capture_ended_fd(run->recording.capture), POLLIN } };
+	struct pollfd fds[] = { { run->interrupts.fd, POLLIN },
+				{ recorder_ended_fd(run->recording.recorder), POLLIN } };
 	uint64_t now = clock_now();
 	uint64_t left = time > now ? time - now : 0;
 
@@ -137,9 +138,9 @@ static bool sleep_until(struct run *run, uint64_t time)
 static void sample(struct run *run)
 {
 	const struct record_arguments *arguments = run->arguments;
-	struct capture *capture = run->recording.capture;
+	struct recorder *recorder = run->recording.recorder;
 	bool is_terminal = isatty(STDERR_FILENO);
-	uint64_t start = capture_start_time(capture);
+	uint64_t start = recorder_start_time(recorder);
 	uint64_t end = arguments->duration ? start + arguments->duration : NEVER;
 	uint64_t next_file = arguments->every ? start + arguments->every : NEVER;
 	uint64_t next_collection = start + COLLECT_INTERVAL;
@@ -151,7 +152,7 @@ static void sample(struct run *run)
 		if (now >= end)
 			break;
 		if (now >= next_collection || now >= next_file) {
-			capture_collect(capture, run->profile, now < next_file);
+			recorder_collect(recorder, run->profile, now < next_file);
 			next_collection = clock_now() + COLLECT_INTERVAL;
 		}
 		if (now >= next_file) {
@@ -163,13 +164,13 @@ static void sample(struct run *run)
 			next_status = now + STATUS_INTERVAL;
 		}
 	}
-	capture_stop(capture);
+	recorder_stop(recorder);
 	run->interrupts.stopping = true;
 	if (is_terminal)
 		fputs("\r\033[K", stderr);
 }
 
-static void print_own_cost(const struct capture *capture)
+static void print_own_cost(const struct recorder *recorder)
 {
 	struct rusage usage;
 
@@ -177,7 +178,7 @@ static void print_own_cost(const struct capture *capture)
 	fprintf(stderr, "flametap itself used %s of CPU time, and at most %s of memory plus %s in the kernel.\n",
 		text_time((double)clock_read(CLOCK_PROCESS_CPUTIME_ID)).text,
 		text_bytes((double)usage.ru_maxrss * 1024).text,
-		text_bytes((double)capture_kernel_memory(capture)).text);
+		text_bytes((double)recorder_kernel_memory(recorder)).text);
 }
 
 /* It comes before the grouping, whose root frames are no functions, and is weighed by --metric. */
@@ -190,9 +191,9 @@ static void print_summary(struct run *run)
 }
 
 /* With --every, only the last interval is left, and a summary of that would pass for the whole. */
-static void print_accounts(const struct capture *capture)
+static void print_accounts(const struct recorder *recorder)
 {
-	struct capture_progress total = capture_progress(capture);
+	struct recorder_progress total = recorder_progress(recorder);
 
 	fprintf(stderr, "Samples in all intervals: %s taken, %s reported, %s lost.\n",
 		text_count((double)total.taken).text, text_count((double)(total.taken - total.lost)).text,
@@ -201,25 +202,25 @@ static void print_accounts(const struct capture *capture)
 
 static void finish(struct run *run)
 {
-	struct capture *capture = run->recording.capture;
+	struct recorder *recorder = run->recording.recorder;
 
-	capture_collect(capture, run->profile, false);
+	recorder_collect(recorder, run->profile, false);
 	if (run->interrupts.hurry)
 		profile_add_once(
 			run->profile, &run->profile->info.notes,
 			"Interrupted while reading symbols: addresses stand in for the names that were not read.");
 	if (run->arguments->every)
-		print_accounts(capture);
+		print_accounts(recorder);
 	else
 		print_summary(run);
-	capture_print_advice(capture, run->profile);
+	recorder_print_advice(recorder, run->profile);
 	if (run->arguments->every) {
 		write_interval(run);
 	} else {
 		error_report(grouping_apply(&run->arguments->grouping, &run->profile));
 		run->write_failed = !outputs_write(&run->output, run->profile, true);
 	}
-	print_own_cost(capture);
+	print_own_cost(recorder);
 }
 
 static struct error *record(struct run *run, const struct string_vec *operands)
@@ -240,7 +241,7 @@ static struct error *record(struct run *run, const struct string_vec *operands)
 	}
 	sample(run);
 	finish(run);
-	capture_destroy(TAKE(run->recording.capture));
+	recorder_destroy(TAKE(run->recording.recorder));
 	recording_wait_for_command(&run->recording, &run->interrupts);
 	return NULL;
 }

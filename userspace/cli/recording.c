@@ -1,8 +1,8 @@
 #include "cli/recording.h"
 
 #include "base/clock.h"
-#include "capture/event_kinds.h"
-#include "symbols/jit/runtimes.h"
+#include "runtimes/perfmap/runtimes.h"
+#include "sources/perf/event_kinds.h"
 
 #include <poll.h>
 
@@ -12,15 +12,15 @@
 #define AT(field) offsetof(struct recording_arguments, field)
 
 const struct option_row target_option_rows[] = {
-	{ "pid", 'p', "PID[,PID...]", option_ids, AT(capture.pids),
+	{ "pid", 'p', "PID[,PID...]", option_ids, AT(options.pids),
 	  "These processes, with all their threads, later ones too." },
-	{ "children", 0, NULL, option_flag, AT(capture.children),
+	{ "children", 0, NULL, option_flag, AT(options.children),
 	  "With -p: their descendants too, present and future." },
-	{ "tid", 0, "TID[,TID...]", option_ids, AT(capture.tids), "Only these threads." },
-	{ "all", 'a', NULL, option_flag, AT(capture.all),
+	{ "tid", 0, "TID[,TID...]", option_ids, AT(options.tids), "Only these threads." },
+	{ "all", 'a', NULL, option_flag, AT(options.all),
 	  "The whole machine, kernel threads too. Inside a PID namespace: that namespace and those nested in it." },
-	{ "idle", 0, NULL, option_flag, AT(capture.idle), "With -a: the idle task too." },
-	{ "cgroup", 0, "PATH", option_string, AT(capture.cgroup),
+	{ "idle", 0, NULL, option_flag, AT(options.idle), "With -a: the idle task too." },
+	{ "cgroup", 0, "PATH", option_string, AT(options.cgroup),
 	  "A cgroup v2 and those below it: a container or a systemd unit." },
 	{ "user", 0, "NAME", option_string, AT(user), "Run the command as this user instead of root." },
 	{ "jit-flags", 0, NULL, option_flag, AT(jit_flags),
@@ -29,41 +29,41 @@ const struct option_row target_option_rows[] = {
 };
 
 const struct option_row sampling_option_rows[] = {
-	{ "frequency", 'F', "HZ", option_positive, AT(capture.frequency),
+	{ "frequency", 'F', "HZ", option_positive, AT(options.frequency),
 	  "Samples a second on each CPU. The default is 99, and 999 for a command." },
-	{ "mode", 0, "cpu|off-cpu|wall", option_choice, AT(capture.mode),
+	{ "mode", 0, "cpu|off-cpu|wall", option_choice, AT(options.mode),
 	  "Weigh stacks by time on a CPU (the default), by time spent waiting, or by both." },
-	{ "min-wait", 0, "TIME", option_duration, AT(capture.min_wait),
+	{ "min-wait", 0, "TIME", option_duration, AT(options.min_wait),
 	  "Drop waits shorter than this, such as 1ms, and report their sum." },
-	{ "event", 'e', "EVENT", option_string, AT(capture.event),
+	{ "event", 'e', "EVENT", option_string, AT(options.event),
 	  "Sample another event than CPU time: page-faults, major-faults, context-switches or cpu-migrations, each "
 	  "of them by default; with a PMU also cycles, instructions, cache-misses or branch-misses." },
-	{ "period", 0, "N", option_positive, AT(capture.period), "Take one sample in N events, instead of -F." },
-	{ "count-calls", 0, "GLOB[,GLOB...]", option_strings, AT(capture.count_calls),
+	{ "period", 0, "N", option_positive, AT(options.period), "Take one sample in N events, instead of -F." },
+	{ "count-calls", 0, "GLOB[,GLOB...]", option_strings, AT(options.count_calls),
 	  "Count the calls of matching functions exactly, 64 functions at most. libfoo.so:GLOB looks in one file, and "
 	  "FN:arg1 also gives the distribution of an integer argument (FN:arg1:int for a signed 32-bit one). Each "
 	  "call costs the target some microseconds." },
-	{ "allocs", 0, NULL, option_flag, AT(capture.allocs),
+	{ "allocs", 0, NULL, option_flag, AT(options.allocs),
 	  "Also record the bytes that each stack allocates through malloc and its kin. Each allocation costs the "
 	  "target about 2 to 7 microseconds, so a program that makes millions of them runs many times slower." },
-	{ "timeline", 0, NULL, option_flag, AT(capture.timeline),
+	{ "timeline", 0, NULL, option_flag, AT(options.timeline),
 	  "Keep each thread's samples in time order. Memory then grows with the length of the recording." },
 	{ NULL },
 };
 
 const struct option_row stack_option_rows[] = {
-	{ "unwind", 0, "auto|fp|copy", option_choice, AT(capture.unwind),
+	{ "unwind", 0, "auto|fp|copy", option_choice, AT(options.unwind),
 	  "Walk user stacks by unwind tables in the kernel (the default), by frame pointers alone, or from copies." },
-	{ "user-only", 0, NULL, option_flag, AT(capture.user_only), "Drop the kernel's half of each stack." },
-	{ "kernel-only", 0, NULL, option_flag, AT(capture.kernel_only), "Drop the user's half of each stack." },
-	{ "show-interpreter", 0, NULL, option_flag, AT(capture.show_interpreter),
+	{ "user-only", 0, NULL, option_flag, AT(options.user_only), "Drop the kernel's half of each stack." },
+	{ "kernel-only", 0, NULL, option_flag, AT(options.kernel_only), "Drop the user's half of each stack." },
+	{ "show-interpreter", 0, NULL, option_flag, AT(options.show_interpreter),
 	  "Keep the native frames of CPython, and V8's bytecode handlers, beside the functions that they run." },
 	{ NULL },
 };
 
 static struct error *check_target(const struct recording_arguments *arguments, bool has_command)
 {
-	const struct capture_options *options = &arguments->capture;
+	const struct capture_options *options = &arguments->options;
 	int targets = (options->pids.len || options->tids.len) + options->all + (options->cgroup != NULL) + has_command;
 
 	if (targets == 0)
@@ -108,7 +108,7 @@ struct error *recording_prepare(struct recording *recording, const struct record
 	struct launch_options command = { operands->items, arguments->user, stdout_to_stderr };
 	struct capture_options *options = &recording->options;
 
-	*options = arguments->capture;
+	*options = arguments->options;
 	TRY(check_target(arguments, operands->len > 0));
 	TRY(check_sampling(options));
 	if (!operands->len)
@@ -126,7 +126,7 @@ struct error *recording_prepare(struct recording *recording, const struct record
 
 struct error *recording_start(struct recording *recording)
 {
-	TRY(capture_start(&recording->options, &recording->capture));
+	TRY(recorder_start(&recording->options, &recording->recorder));
 	return recording->launch.pid ? launch_release(&recording->launch) : NULL;
 }
 
@@ -155,7 +155,7 @@ void recording_wait_for_command(struct recording *recording, struct interrupts *
 
 void recording_deinit(struct recording *recording)
 {
-	capture_destroy(TAKE(recording->capture));
+	recorder_destroy(TAKE(recording->recorder));
 	launch_deinit(&recording->launch);
 	vec_each (path, &recording->options.command_libraries)
 		free((void *)*path);

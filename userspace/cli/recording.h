@@ -1,14 +1,14 @@
 /* What the commands that sample have in common: the options for target and mode, and starting the sampler. */
 #pragma once
 
-#include "capture/capture.h"
 #include "cli/interrupts.h"
 #include "cli/launch.h"
 #include "cli/options.h"
 #include "cli/symbol_options.h"
+#include "sources/bpf/recorder.h"
 
 struct recording_arguments {
-	struct capture_options capture;
+	struct capture_options options;
 	const char *user;
 	bool jit_flags;
 };
@@ -24,13 +24,13 @@ extern const struct option_row stack_option_rows[];
 	{ "Target", target_option_rows, (offset) }, \
 	{ "Sampling", sampling_option_rows, (offset) }, \
 	{ "Stacks", stack_option_rows, (offset) }, \
-	{ "Names", symbol_option_rows, (offset) + offsetof(struct recording_arguments, capture.symbols) }
+	{ "Names", symbol_option_rows, (offset) + offsetof(struct recording_arguments, options.symbols) }
 // clang-format on
 
 /* Zero it first. It must not move once prepared. */
 struct recording {
 	struct capture_options options;
-	struct capture *capture;
+	struct recorder *recorder;
 	struct launch launch; /* launch.pid is 0 without a command */
 };
 

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/filters.h"
 #include "cli/inputs.h"
-#include "formats/source.h"
+#include "formats/input/source.h"
 #include "report/render.h"
 
 #include <errno.h>

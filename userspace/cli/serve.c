@@ -40,7 +40,7 @@ static struct error *serve(const struct serve_arguments *arguments, const struct
 	recording->options.symbols.hurry = &interrupts->hurry;
 	TRY(recording_start(recording));
 	interrupts->command = recording->launch.pid;
-	TRY(server_run(server, recording->capture, interrupts->fd));
+	TRY(server_run(server, recording->recorder, interrupts->fd));
 	recording_wait_for_command(recording, interrupts);
 	return NULL;
 }
@@ -51,7 +51,7 @@ static struct error *run_serve(void *context, const struct string_vec *operands,
 	CLEANUP(interrupts_deinit) struct interrupts interrupts = { 0 };
 	CLEANUP(recording_deinit) struct recording recording = { 0 };
 
-	arguments->server.write.lines = arguments->recording.capture.symbols.lines;
+	arguments->server.write.lines = arguments->recording.options.symbols.lines;
 	struct error *error = serve(arguments, operands, &recording, &interrupts);
 	*status = error && !recording.launch.status ? EXIT_TROUBLE : recording.launch.status;
 	error_report(error);

@@ -6,8 +6,8 @@
 #include "cli/outputs.h"
 #include "cli/recording.h"
 #include "cli/rotation.h"
-#include "report/top/history.h"
-#include "report/top/viewer.h"
+#include "top/history.h"
+#include "top/viewer.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -86,7 +86,7 @@ static struct error *show_history(struct run *run)
 {
 	struct profile *profile = history_merge(&run->history);
 
-	capture_add_metrics(&run->recording.options, profile);
+	recorder_add_metrics(&run->recording.options, profile);
 	struct error *error =
 		grouping_apply(&(struct grouping_arguments){ .metric = run->arguments->grouping.metric }, &profile);
 	viewer_set_profile(&run->viewer, profile);
@@ -95,7 +95,7 @@ static struct error *show_history(struct run *run)
 
 static void collect(struct run *run)
 {
-	capture_collect(run->recording.capture, history_current(&run->history, clock_now()), false);
+	recorder_collect(run->recording.recorder, history_current(&run->history, clock_now()), false);
 }
 
 static void refresh(struct run *run)
@@ -158,7 +158,7 @@ static bool wait_for_news(struct run *run)
 	struct pollfd fds[] = {
 		{ STDIN_FILENO, POLLIN },
 		{ run->interrupts.fd, POLLIN },
-		{ run->viewer.has_ended ? -1 : capture_ended_fd(run->recording.capture), POLLIN },
+		{ run->viewer.has_ended ? -1 : recorder_ended_fd(run->recording.recorder), POLLIN },
 	};
 
 	poll(fds, ARRAY_LEN(fds), LOOK_INTERVAL_MS);
@@ -177,7 +177,7 @@ static void watch(struct run *run)
 		bool is_due = !run->viewer.has_ended && (has_ended || clock_now() >= next_refresh);
 
 		if (has_ended) {
-			capture_stop(run->recording.capture);
+			recorder_stop(run->recording.recorder);
 			run->viewer.has_ended = true;
 		}
 		if (is_due) {
@@ -221,7 +221,7 @@ static struct error *top(struct run *run, const struct string_vec *operands)
 	run->interrupts.command = run->recording.launch.pid;
 	watch(run);
 	screen_close(run->screen);
-	capture_print_advice(run->recording.capture, run->viewer.profile);
+	recorder_print_advice(run->recording.recorder, run->viewer.profile);
 	part_with_command(run);
 	return NULL;
 }

@@ -1,7 +1,7 @@
 #include "formats/read.h"
 
-#include "formats/json_reader.h"
-#include "formats/reading.h"
+#include "formats/input/json_reader.h"
+#include "formats/input/reading.h"
 
 /* The first that recognizes a file reads it, so the loosest comes last. */
 static const struct reader *const readers[] = {

@@ -48,9 +48,9 @@ static void fill_windows(const struct sampler *sampler, struct job_vec *windows,
 
 static void advise_once(struct sampler *sampler, const struct job *slice)
 {
-	if (sampler->has_advised || slice->end < capture_start_time(sampler->capture) + ADVICE_TIME)
+	if (sampler->has_advised || slice->end < recorder_start_time(sampler->recorder) + ADVICE_TIME)
 		return;
-	capture_print_advice(sampler->capture, slice->profile);
+	recorder_print_advice(sampler->recorder, slice->profile);
 	sampler->has_advised = true;
 }
 
@@ -60,11 +60,11 @@ static uint64_t cut_slice(struct sampler *sampler, struct job_vec *windows, bool
 	struct job *slice = job_create(JOB_SLICE);
 
 	if (last)
-		capture_stop(sampler->capture);
+		recorder_stop(sampler->recorder);
 	uint64_t now = slice->end = clock_now();
 	slice->profile = profile_create();
-	capture_collect(sampler->capture, slice->profile, false);
-	metrics_add(sampler->metrics, slice->profile, capture_kernel_memory(sampler->capture));
+	recorder_collect(sampler->recorder, slice->profile, false);
+	metrics_add(sampler->metrics, slice->profile, recorder_kernel_memory(sampler->recorder));
 	advise_once(sampler, slice);
 	fill_windows(sampler, windows, slice, last);
 	job_queue_push(sampler->out, slice);

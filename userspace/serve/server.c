@@ -167,10 +167,10 @@ static void run_loop(struct server *server, int ended_fd, int stop_fd)
 		event_free(events[i]);
 }
 
-struct error *server_run(struct server *server, struct capture *capture, int stop_fd)
+struct error *server_run(struct server *server, struct recorder *recorder, int stop_fd)
 {
 	const struct server_options *options = server->routes.options;
-	struct sampler sampler = { capture, server->routes.metrics, &server->to_sampler, &server->to_renderer };
+	struct sampler sampler = { recorder, server->routes.metrics, &server->to_sampler, &server->to_renderer };
 	struct renderer renderer = { { options->history, HISTORY_BYTES },
 				     options->max_stacks,
 				     &options->write,
@@ -186,7 +186,7 @@ struct error *server_run(struct server *server, struct capture *capture, int sto
 	if (failure) {
 		job_queue_push(&server->to_renderer, job_create(JOB_END));
 	} else {
-		run_loop(server, capture_ended_fd(capture), stop_fd);
+		run_loop(server, recorder_ended_fd(recorder), stop_fd);
 		on_stop(-1, 0, server);
 		pthread_join(sampler_thread, NULL);
 	}

@@ -1,8 +1,8 @@
-/* An HTTP server for profiles from one running capture. job.h says how its threads share the work. */
+/* An HTTP server for profiles from one running recorder. job.h says how its threads share the work. */
 #pragma once
 
-#include "capture/capture.h"
 #include "serve/job.h"
+#include "sources/bpf/recorder.h"
 
 struct server_options {
 	const char *listen;
@@ -22,6 +22,6 @@ MUST_USE struct error *server_create(const struct server_options *options, struc
 void server_destroy(struct server *server);
 DEFINE_AUTO(server)
 
-/* Serves until `stop_fd` is readable or the capture's targets have ended. Windows that are open then are answered
+/* Serves until `stop_fd` is readable or the recorder's targets have ended. Windows that are open then are answered
  * with what they have. SIGPIPE must be ignored. */
-MUST_USE struct error *server_run(struct server *server, struct capture *capture, int stop_fd);
+MUST_USE struct error *server_run(struct server *server, struct recorder *recorder, int stop_fd);

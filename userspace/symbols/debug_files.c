@@ -1,8 +1,8 @@
 #include "symbols/debug_files.h"
 
 #include "base/safe_open.h"
-#include "symbols/debug_links.h"
-#include "symbols/inflater.h"
+#include "elf/debug_links.h"
+#include "elf/inflater.h"
 
 #include <errno.h>
 #include <sys/mman.h>

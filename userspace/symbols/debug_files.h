@@ -1,8 +1,8 @@
 /* Finds the separate files that hold a program's symbols and DWARF, and proves that they belong to its build. */
 #pragma once
 
+#include "elf/elf_file.h"
 #include "symbols/context.h"
-#include "symbols/elf_file.h"
 
 struct debug_search {
 	struct elf_file *found; /* the caller owns it */

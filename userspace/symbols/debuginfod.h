@@ -2,7 +2,7 @@
  * request. It keeps what it fetched in the user's cache folder. */
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "elf/elf_file.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 #include "symbols/resolve.h"
 
+#include "arch/x86_64/jumps.h"
 #include "symbols/names.h"
-#include "symbols/x86.h"
 
 /* The longest function that is only a jump: endbr64 and jmp. */
 #define WRAPPER_SIZE_MAX 9

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "symbols/advice.h"
-#include "symbols/kernel.h"
+#include "symbols/kernel/kernel.h"
 #include "symbols/module.h"
 #include "symbols/names.h"
 

@@ -1,7 +1,7 @@
 /* The functions of one ELF symbol table: .symtab or .dynsym. Names are raw, and valid until symtab_shed(). */
 #pragma once
 
-#include "symbols/section.h"
+#include "elf/section.h"
 
 struct symtab;
 

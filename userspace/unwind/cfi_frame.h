@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "bpf/unwind.h"
+#include "bpf/abi/unwind.h"
 
 enum cfi_how { CFI_SAME, CFI_UNDEFINED, CFI_AT_CFA, CFI_AT_BP, CFI_IN_REGISTER, CFI_OTHER };
 

@@ -1,8 +1,8 @@
 #include "unwind/table.h"
 
+#include "arch/x86_64/gaps.h"
+#include "runtimes/go/rows.h"
 #include "unwind/cfi_rows.h"
-#include "unwind/gaps.h"
-#include "unwind/go_rows.h"
 
 static size_t write_cfi(const struct binary *binary, enum cfi_section section, struct row_writer *writer)
 {

@@ -1,9 +1,9 @@
-/* A file's unwind rows, in the form that the step function in bpf/unwind.h uses. */
+/* A file's unwind rows, in the form that the step function in bpf/abi/unwind.h uses. */
 #pragma once
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "bpf/unwind.h"
+#include "bpf/abi/unwind.h"
 
 struct unwind_rows VEC(struct unwind_row);
 

@@ -23,7 +23,7 @@ static bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
 	return true;
 }
 
-#include "bpf/unwind_step.h"
+#include "bpf/unwind/step.h"
 
 enum walk_end walk_copy(const struct unwind_state *state, const struct stack_copy *copy, walk_rule_finder *find_rule,
 			void *context, size_t limit, struct u64_vec *addresses, struct u64_vec *stack_pointers)

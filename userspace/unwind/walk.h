@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "bpf/unwind.h"
+#include "bpf/abi/unwind.h"
 
 #include <stdbool.h>
 

@@ -4,9 +4,7 @@ SYMBOLS_TO := $(BUILD)/workloads/symbols
 
 TEST_PROGRAMS += $(SYMBOLS_TO)/symbolize
 
-$(SYMBOLS_TO)/objects.a: $(patsubst %.c,$(BUILD)/release/%.o,$(filter userspace/base/% userspace/process/% \
-		userspace/unwind/% userspace/symbols/% userspace/profile/profile.c userspace/cli/option% \
-		userspace/cli/symbol_options.c,$(SOURCES)))
+$(SYMBOLS_TO)/objects.a: $(LIBRARY_SOURCES:%.c=$(BUILD)/release/%.o)
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcsT $@ $^
 

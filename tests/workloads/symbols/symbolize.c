@@ -5,7 +5,7 @@
  * Each line of the output is an address, then its frames, outermost first, separated by tabs. A frame is
  * NAME|FILE|DECLARED LINE|EXECUTING LINE. With --functions it lists the file's functions instead. */
 #include "cli/symbol_options.h"
-#include "symbols/elf_file.h"
+#include "elf/elf_file.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
  * the file shrinks, or copies every section whole, and it opens the paths that a file names. */
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "elf/elf_file.h"
 
 struct debug_info;
 

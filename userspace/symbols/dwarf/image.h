@@ -3,7 +3,7 @@
  * The first fault ends all reading: a file that is damaged in one place cannot be trusted for names in another. */
 #pragma once
 
-#include "symbols/section.h"
+#include "elf/section.h"
 
 enum dw_section {
 	DW_INFO,

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The types that BPF and user space share. */
+#pragma once
+
+#include "bpf/abi/unwind.h"
+#include "bpf/runtimes/python/types.h"
+
+#define MAX_USER_FRAMES 1024
+#define MAX_KERNEL_FRAMES 127 /* the kernel's own limit, kernel.perf_event_max_stack */
+#define MAX_EXTRA_WORDS 1024
+#define MAX_PID (1 << 22)
+#define MAX_PROBES 256
+#define PROBE_WALKS 8
+#define COMM_SIZE 16
+#define COPY_PAGE 4096
+#define MAX_COPY_PAGES 256
+
+enum target_kind { TARGET_ALL, TARGET_PIDS, TARGET_CGROUP };
+enum unwind_way { WAY_AUTO, WAY_FRAME_POINTER, WAY_COPY };
+
+/* Fixed before loading, so that the verifier drops the code that a recording does not use. */
+struct settings {
+	__u64 seed;
+	__u64 cgroup_id;
+	__u64 min_wait;
+	__u64 period; /* the weight of every sample, or 0 where the kernel varies it to keep a frequency */
+	__u32 command_pid;
+	__u32 ring_size;
+	__u32 walks_per_cpu, first_wait_walk, first_probe_walk, sweep_walk;
+	__u32 known_mask;
+	__u8 target; /* enum target_kind */
+	__u8 way; /* enum unwind_way */
+	__u8 nested; /* flametap is not in the initial PID namespace */
+	__u8 follow_forks, filter_threads, idle;
+	__u8 user_only, kernel_only, timeline, lines;
+};
+
+/* The recording is cut into windows. A window's number salts its IDs, and its lowest bit picks the side of each
+ * double-buffered map, so user space reads one side while BPF writes the other. */
+struct control {
+	__u32 window;
+	__u32 unused;
+	/* The programs keep to the end themselves, however busy user space is. It is 0 before the start and after a
+	 * stop. */
+	__u64 start_time, end_time;
+	/* For the task iterator. */
+	__u64 sweep_time;
+	__u32 sweep_ends_waits;
+	/* Set by the program that looks at flametap itself. */
+	__u32 namespace_level;
+	__u64 namespace_address;
+};
+
+enum count_kind {
+	COUNT_EVENT,
+	COUNT_BLOCKED,
+	COUNT_UNINTERRUPTIBLE,
+	COUNT_RUNNABLE,
+	COUNT_CALL,
+	COUNT_BYTES,
+	COUNT_KINDS
+};
+
+/* An ID of 0 means that there is no such stack. */
+struct count_key {
+	__u64 thread, kernel_stack, user_stack;
+	__u32 kind; /* enum count_kind */
+	__u32 probe; /* for COUNT_CALL */
+};
+
+/* One thing to count. */
+struct amount {
+	__u64 count; /* 1, or 0 for part of a wait that goes on */
+	__u64 weight; /* nanoseconds, events or bytes */
+	__u64 length; /* of the whole wait, or of the allocation */
+};
+
+#define ALLOCATION_SCALE 1024
+
+struct count_value {
+	__u64 count, weight, squares;
+	union {
+		__u64 longest;
+		__u64 allocations; /* times ALLOCATION_SCALE */
+	};
+};
+
+struct total {
+	__u64 count, weight;
+};
+
+/* Everything that is not in a stack. User space zeroes a side when it has read it. */
+struct side_totals {
+	__u64 active; /* programs that are now writing to this side */
+	__u64 taken; /* events and waits */
+	__u64 untracked_waits; /* begun when the map of waits was full */
+	__u64 probe_hits;
+	struct total outside, short_waits;
+	struct total lost[COUNT_KINDS];
+} __attribute__((aligned(64)));
+
+struct cpu_totals {
+	struct side_totals sides[2];
+};
+
+/* What a uprobe is for. Its cookie is the role, the argument's register and its number, as PROBE_COOKIE packs them. */
+enum probe_role { PROBE_COUNT, PROBE_COUNT_WORD, PROBE_COUNT_INT, PROBE_MALLOC, PROBE_CALLOC, PROBE_OUTER_ALLOCATOR };
+#define PROBE_COOKIE(role, reg, number) ((__u64)(role) << 40 | (__u64)(reg) << 32 | (number))
+
+/* Sums are kept in 32-bit limbs, lowest first, so that atomic additions cannot overflow. */
+struct probe_totals {
+	__u64 calls;
+	__s64 sum[2];
+	__u64 squares[4];
+	__u64 buckets[64];
+};
+
+/* Changes whenever a process's executable mappings may have. */
+struct generation {
+	__u64 start_time, exec_count, executable_pages;
+	__u64 token;
+};
+
+#define CHUNK_NOT_LOADED 0
+#define CHUNK_NO_TABLE 1
+#define SPACE_PAGE_MAPPINGS 16
+#define MAX_SPACE_PAGES 256
+
+/* Where a table is: a chunk is an array of 8-byte words that holds the rules and rows of several files. */
+struct table_place {
+	__u32 chunk;
+	__u32 rules_at, rows_at, row_count;
+};
+
+struct code_mapping {
+	__u64 start;
+	__u32 size, offset;
+	struct table_place table;
+};
+
+struct space_key {
+	__u32 pid, page;
+};
+
+/* A process's file mappings between two addresses, valid for one token. */
+struct space_page {
+	__u64 token;
+	__u64 low, high;
+	struct code_mapping mappings[SPACE_PAGE_MAPPINGS]; /* unused ones have size 0 */
+};
+
+enum record_type {
+	RECORD_THREAD,
+	RECORD_KERNEL_STACK,
+	RECORD_USER_STACK,
+	RECORD_PAGE,
+	RECORD_COUNT,
+	RECORD_PYTHON_CODE
+};
+
+struct record_header {
+	__u32 type; /* enum record_type */
+	__u32 window;
+	__u64 id;
+	__u64 time;
+};
+
+struct thread_record {
+	struct record_header header;
+	__u64 cgroup_id;
+	__u32 pid, tid;
+	char name[COMM_SIZE], process[COMM_SIZE];
+};
+
+/* Stack records are sent at their real length. Frames go leaf first. */
+struct kernel_stack_record {
+	struct record_header header;
+	__u64 frames[MAX_KERNEL_FRAMES];
+};
+
+struct user_stack_record {
+	struct record_header header;
+	__u64 token, layout;
+	__u32 pid, tid;
+	__u32 kernel_pid; /* in the initial namespace: the key of its generation */
+	__u32 mount_namespace;
+	__u32 end; /* enum walk_end; WALK_NOT_LOADED if pages were sent, and the walk goes on from `state` */
+	__u32 depth;
+	__u32 extra; /* words after the frames that describe an interpreter's stack */
+	__u32 unused;
+	struct unwind_state state;
+	__u64 words[MAX_USER_FRAMES + MAX_EXTRA_WORDS];
+};
+
+/* Part of a copied stack. Pages come in rising order, before the stack record with their ID. */
+struct page_record {
+	struct record_header header;
+	__u64 address;
+	__u64 size;
+	__u8 bytes[COPY_PAGE];
+};
+
+struct python_record {
+	struct record_header header;
+	__u32 tid, unused;
+	struct python_snapshot snapshot;
+};
+
+struct count_record {
+	struct record_header header;
+	struct count_key key;
+	struct amount amount;
+};

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Taking a sample: gives the thread and its two stacks an ID each, and sends those that user space does not know. */
+#pragma once
+
+#include "bpf/core/target.h"
+#include "bpf/runtimes/python/walk.h"
+#include "bpf/unwind/copy.h"
+#include "bpf/unwind/walk.h"
+
+INLINE struct walk *walk_of_cpu(__u32 which)
+{
+	__u32 index = bpf_get_smp_processor_id() * settings.walks_per_cpu + which;
+
+	return bpf_map_lookup_elem(&walks, &index);
+}
+
+INLINE void begin_sample(struct walk *walk, const struct claim *claim, struct task_struct *task, __u32 kind)
+{
+	struct thread_record *thread = &walk->thread;
+	__u64 *words = &thread->cgroup_id;
+	__u64 hash = first_hash(claim->window, RECORD_THREAD);
+
+	thread->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+	thread->pid = visible_pid(task);
+	thread->tid = visible_id(task);
+	/* An exiting thread loses its numbers a moment before it stops running. */
+	if (!thread->tid)
+		thread->tid = thread->pid;
+	const __u64 *name = (const __u64 *)task->comm;
+	const __u64 *process = (const __u64 *)task->group_leader->comm;
+	words[2] = name[0];
+	words[3] = name[1];
+	words[4] = process[0];
+	words[5] = process[1];
+#pragma unroll
+	for (int i = 0; i < 6; i++)
+		hash = mix(hash, words[i]);
+	thread->header = (struct record_header){ RECORD_THREAD, claim->window, finish_id(hash) };
+	walk->key = (struct count_key){ .thread = thread->header.id, .kind = kind };
+}
+
+static long hash_kernel_frame(__u32 index, const struct walking *walking)
+{
+	struct walk *walk = walking->walk;
+	__u64 at = index;
+
+	OPAQUE(at);
+	if (at < MAX_KERNEL_FRAMES)
+		walk->hash = mix(walk->hash, walk->kernel.frames[at]);
+	return 0;
+}
+
+/* `size` is what bpf_get_stack or bpf_get_task_stack returned for walk->kernel.frames. */
+INLINE bool send_kernel_stack(struct walk *walk, long size)
+{
+	struct walking walking = { walk };
+	__u32 window = walk->thread.header.window;
+	__u64 bytes = size < 0 ? 8 : size;
+
+	/* A stack that could not be read is sent as one frame of 0. */
+	if (size < 0)
+		walk->kernel.frames[0] = 0;
+	OPAQUE(bytes);
+	if (!bytes || bytes > sizeof(walk->kernel.frames))
+		return true;
+	walk->hash = first_hash(window, RECORD_KERNEL_STACK);
+	bpf_loop(bytes / 8, hash_kernel_frame, &walking, 0);
+	walk->key.kernel_stack = finish_id(walk->hash);
+	walk->kernel.header = (struct record_header){ RECORD_KERNEL_STACK, window, walk->key.kernel_stack };
+	return send_once(&walk->kernel.header, sizeof(struct record_header) + bytes, false);
+}
+
+/* A new token whenever the process or the size of its executable mappings is not as it was. on_mmap catches a library
+ * that is swapped for another of the same size between two samples. */
+INLINE __u64 current_token(struct walk *walk, struct task_struct *task, struct mm_struct *mm)
+{
+	__u32 pid = task->tgid;
+	struct generation now = { task->group_leader->start_time, task->self_exec_id, mm->exec_vm };
+	struct generation *last = bpf_map_lookup_elem(&generations, &pid);
+
+	walk->new_generation = !last || last->start_time != now.start_time || last->exec_count != now.exec_count ||
+			       last->executable_pages != now.executable_pages;
+	if (!walk->new_generation)
+		return last->token;
+	now.token = finish_id(mix(mix(settings.seed, pid), bpf_ktime_get_ns()));
+	bpf_map_update_elem(&generations, &pid, &now, BPF_ANY);
+	return now.token;
+}
+
+/* False for a kernel thread or worker, in exit, and while exec loads the new program: the registers stay the old
+ * program's until the very end of that, and their address would get a name from the new one. */
+INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool is_current)
+{
+	struct user_stack_record *user = &walk->user;
+	struct mm_struct *mm = task->mm;
+
+	if (settings.kernel_only || !mm || task->flags & (PF_KTHREAD | PF_EXITING) || !mm->end_code ||
+	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
+		return false;
+	if (bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers), (void *)bpf_task_pt_regs(task)) ||
+	    !registers_are_users(&walk->registers) || !walk->registers.ip)
+		return false;
+	if (is_current)
+		undo_uprobe(task, &walk->registers);
+	unwind_begin(&user->state, &walk->registers);
+	user->header = (struct record_header){ RECORD_USER_STACK, walk->thread.header.window };
+	user->token = current_token(walk, task, mm);
+	user->layout = mm->start_stack;
+	user->pid = walk->thread.pid;
+	user->tid = walk->thread.tid;
+	user->kernel_pid = task->tgid;
+	user->end = WALK_NOT_LOADED;
+	user->depth = user->extra = 0;
+	walk->by_frame_pointer = false;
+	walk->hash = mix(first_hash(user->header.window, RECORD_USER_STACK), user->token);
+	if (registers_are_32_bit(&walk->registers)) {
+		user->words[user->depth++] = user->state.pc;
+		user->end = WALK_32_BIT;
+		walk->hash = mix(walk->hash, user->state.pc);
+	}
+	return true;
+}
+
+INLINE void take_user_stack(struct walk *walk, struct task_struct *task, bool is_current)
+{
+	struct user_stack_record *user = &walk->user;
+
+	if (is_current && user->end == WALK_NOT_LOADED && settings.way != WAY_COPY)
+		walk_user_stack(walk);
+	if (user->end == WALK_NOT_LOADED) {
+		plan_copy(walk, task);
+		/* User space paces the iterator that reads sleeping threads. */
+		if (!is_current || afford_copy(walk)) {
+			copy_stack(walk, task, is_current);
+			return;
+		}
+		walk->by_frame_pointer = true;
+		walk_user_stack(walk);
+		user->end = WALK_NO_BUDGET;
+	}
+	user->header.id = finish_id(mix(walk->hash, user->end));
+}
+
+/* Completes walk->key. False if the ring was full. */
+INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is_current)
+{
+	struct user_stack_record *user = &walk->user;
+
+	if (!begin_user_stack(walk, task, is_current))
+		return true;
+	take_user_stack(walk, task, is_current);
+	if (!take_python_stack(walk, task, is_current))
+		return false;
+	walk->key.user_stack = user->header.id;
+	/* User space must open the files of a new process while it lives. */
+	bool urgent = walk->new_generation || (user->end == WALK_NOT_LOADED && settings.way != WAY_COPY);
+	user->mount_namespace = urgent ? task->nsproxy->mnt_ns->ns.inum : 0;
+	__u64 words = user->depth + user->extra;
+	OPAQUE(words);
+	if (words > MAX_USER_FRAMES + MAX_EXTRA_WORDS)
+		return false;
+	return send_once(&user->header, __builtin_offsetof(struct user_stack_record, words) + words * 8, urgent);
+}
+
+/* The rest of a sample, after begin_sample() and reading the kernel stack. False if the ring was full. */
+INLINE bool send_sample(struct walk *walk, struct task_struct *task, long kernel_size, bool is_current)
+{
+	return send_once(&walk->thread.header, sizeof(walk->thread), false) && send_kernel_stack(walk, kernel_size) &&
+	       send_user_stack(walk, task, is_current);
+}
+
+INLINE long read_kernel_stack(void *context, struct walk *walk)
+{
+	return settings.user_only ? 0 : bpf_get_stack(context, walk->kernel.frames, sizeof(walk->kernel.frames), 0);
+}

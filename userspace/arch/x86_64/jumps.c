@@ -1,0 +1,70 @@
+#include "arch/x86_64/jumps.h"
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define BND "\xf2"
+#define JUMP_THROUGH_SLOT "\xff\x25"
+#define JUMP "\xe9"
+#define PUSH "\x68"
+#define MOVE_TO_R11 "\x41\xbb"
+#define SHORT_STUB_SIZE 8
+
+static bool accept_bytes(struct cursor *code, const char *bytes)
+{
+	size_t size = strlen(bytes);
+
+	return cursor_left(code) >= size && memcmp(code->data + code->at, bytes, size) == 0 && cursor_take(code, size);
+}
+
+static uint64_t read_relative(struct cursor *code, uint64_t start)
+{
+	int32_t distance = (int32_t)cursor_u32(code);
+
+	return start + code->at + (uint64_t)(int64_t)distance;
+}
+
+bool x86_is_native(const GElf_Ehdr *header)
+{
+	return header->e_machine == EM_X86_64 && header->e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+/* The first entry of a table, which enters the loader, starts with a push from memory and so matches nothing here. */
+struct stub x86_decode_stub(struct cursor code, uint64_t start, uint64_t address)
+{
+	struct cursor second = code;
+	struct stub stub = { STUB_UNKNOWN };
+
+	cursor_seek(&second, SHORT_STUB_SIZE);
+	accept_bytes(&second, BND);
+	if (address - start >= SHORT_STUB_SIZE && accept_bytes(&second, JUMP_THROUGH_SLOT)) {
+		struct cursor first = code;
+
+		accept_bytes(&first, BND);
+		if (accept_bytes(&first, JUMP_THROUGH_SLOT))
+			cursor_seek(&code, SHORT_STUB_SIZE);
+	}
+	accept_bytes(&code, ENDBR64);
+	if (accept_bytes(&code, MOVE_TO_R11))
+		cursor_u32(&code);
+	accept_bytes(&code, BND);
+	if (accept_bytes(&code, JUMP_THROUGH_SLOT))
+		stub = (struct stub){ STUB_BY_SLOT, read_relative(&code, start) };
+	else if (accept_bytes(&code, PUSH))
+		stub = (struct stub){ STUB_BY_INDEX, cursor_u32(&code) };
+	return code.failed ? (struct stub){ STUB_UNKNOWN } : stub;
+}
+
+enum slot_kind x86_slot_kind(uint32_t relocation_type)
+{
+	if (relocation_type == R_X86_64_JUMP_SLOT || relocation_type == R_X86_64_GLOB_DAT)
+		return SLOT_BY_SYMBOL;
+	return relocation_type == R_X86_64_IRELATIVE ? SLOT_BY_RESOLVER : SLOT_OTHER;
+}
+
+bool x86_decode_jump(struct cursor code, uint64_t start, uint64_t *target)
+{
+	accept_bytes(&code, ENDBR64);
+	if (!accept_bytes(&code, JUMP))
+		return false;
+	*target = read_relative(&code, start);
+	return !code.failed;
+}

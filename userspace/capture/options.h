@@ -1,0 +1,31 @@
+/* What a recording is asked to take. */
+#pragma once
+
+#include "symbols/symbolizer.h"
+
+enum capture_mode { MODE_CPU, MODE_OFF_CPU, MODE_WALL };
+enum capture_unwind { UNWIND_AUTO, UNWIND_FP, UNWIND_COPY };
+
+struct capture_options {
+	/* The target: one of these four. */
+	struct u32_vec pids;
+	bool all;
+	const char *cgroup;
+	uint32_t command_pid; /* a child that has not yet called exec, from where it and its descendants are sampled */
+	const char *command_path; /* the file that it will run */
+	struct string_vec command_libraries; /* those that it will load at once, where probes need to know */
+
+	struct u32_vec tids;
+	bool children, idle;
+
+	enum capture_mode mode;
+	enum capture_unwind unwind;
+	const char *event; /* NULL for cpu-clock */
+	uint64_t frequency, period; /* 0 for the default */
+	uint64_t duration; /* nanoseconds after which sampling stops by itself, or 0 */
+	uint64_t min_wait; /* nanoseconds */
+	struct string_vec count_calls;
+	bool allocs;
+	bool user_only, kernel_only, timeline, show_interpreter;
+	struct symbol_options symbols;
+};

@@ -1,0 +1,173 @@
+#include "runtimes/perfmap/jits.h"
+
+#include "base/clock.h"
+#include "base/safe_open.h"
+#include "base/text.h"
+#include "process/processes.h"
+#include "process/procfs.h"
+#include "runtimes/perfmap/jit.h"
+#include "runtimes/perfmap/names.h"
+
+#define ANONYMOUS_CODE "[anonymous code]"
+/* Names that no sample has needed for this long are let go, and read again if need be. */
+#define IDLE_LIFE (120 * NS_PER_S)
+enum { MOST_ENDED = 64 };
+
+struct process_key {
+	uint64_t pid, born;
+};
+
+struct process {
+	struct jit_names *names;
+	uint64_t round, last_used;
+	bool had_ended; /* before its files were last read */
+};
+
+/* On the monotonic clock, or earlier if the machine has since been suspended. 0 if it is not known. */
+static uint64_t start_time_of(uint32_t pid)
+{
+	uint64_t started = procfs_stat_field(pid, STAT_START_TIME) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t age = clock_read(CLOCK_BOOTTIME) - started, now = clock_now();
+	return started && age < now ? now - age : 0;
+}
+
+static void hold_folders(struct owner *owner, int root)
+{
+	owner->map_folder = safe_locate_without_links(root, JIT_MAP_FOLDER);
+	if (owner->dump_path) {
+		AUTO_FREE char *folder =
+			mem_copy(owner->dump_path, (size_t)(basename(owner->dump_path) - owner->dump_path));
+
+		owner->dump_folder = safe_locate_without_links(root, folder);
+	}
+}
+
+void jits_learn_owner(struct image *image)
+{
+	struct owner *owner = &image->owner;
+
+	if (owner->known)
+		return;
+	processes_learn_owner(image);
+	owner->started = (image->ended ? 0 : start_time_of(image->pid)) ?: image->born;
+	vec_each (mapping, &image->live) {
+		const char *path = mapping->origin->path;
+
+		owner->runtime = owner->runtime ?: jit_runtime_of(path);
+		if (!owner->dump_path && jit_is_dump_path(path))
+			owner->dump_path = mem_string(path);
+	}
+	if (image->root)
+		hold_folders(owner, image->root->fd);
+}
+
+void jits_init(struct jits *jits, const struct capture_options *options)
+{
+	*jits = (struct jits){ .options = options, .processes = TABLE(struct process_key, struct process) };
+}
+
+void jits_deinit(struct jits *jits)
+{
+	for (size_t i = 0; i < jits->processes.len; i++)
+		jit_names_destroy(((struct process *)table_value(&jits->processes, i))->names);
+	table_deinit(&jits->processes);
+}
+
+void jits_begin_round(struct jits *jits)
+{
+	uint64_t now = clock_now();
+	size_t ended = 0;
+
+	jits->round++;
+	for (size_t i = jits->processes.len; i-- > 0;) {
+		struct process *process = table_value(&jits->processes, i);
+		struct process_key key = *(const struct process_key *)table_key(&jits->processes, i);
+
+		if (now - process->last_used < IDLE_LIFE && (!process->had_ended || ++ended <= MOST_ENDED))
+			continue;
+		jit_names_destroy(process->names);
+		table_remove(&jits->processes, &key);
+	}
+}
+
+static const struct process *refreshed(struct jits *jits, const struct image *image)
+{
+	struct process *process = table_put(&jits->processes, &(struct process_key){ image->pid, image->born }, NULL);
+	const struct owner *owner = &image->owner;
+
+	if (process->names && process->round == jits->round)
+		return process;
+	uint64_t ended = __atomic_load_n(&image->ended, __ATOMIC_RELAXED);
+	*process = (struct process){ process->names ?: jit_names_create(), jits->round, clock_now(), ended != 0 };
+	jit_names_refresh(process->names,
+			  &(struct jit_process){ owner->map_folder, owner->dump_folder, owner->local_pid, owner->uid,
+						 owner->started, ended, owner->dump_path });
+	return process;
+}
+
+bool jits_name(struct jits *jits, const struct image *image, uint64_t address, uint64_t time, bool may_wait,
+	       struct profile *profile, struct u32_vec *frames)
+{
+	const struct process *process = refreshed(jits, image);
+	const char *name = jit_names_find(process->names, address, time);
+	struct frame frame = { .kind = FRAME_NATIVE };
+
+	if (name) {
+		frame = jit_name_frame(profile, name, jits->options->symbols.signatures);
+	} else if (may_wait && !process->had_ended) {
+		return false;
+	} else {
+		frame.name = frame.module = profile_add_string(profile, ANONYMOUS_CODE);
+		if (!jit_names_exist(process->names))
+			jits->unnamed[image->owner.runtime] = image->pid;
+	}
+	vec_push(frames, profile_add_frame(profile, &frame));
+	return true;
+}
+
+bool jits_hides(const struct jits *jits, const struct profile *profile, uint32_t frame)
+{
+	const char *name = profile_string(profile, profile_frame(profile, frame)->name);
+
+	return !jits->options->show_interpreter && text_starts_with(name, "Builtins_") &&
+	       text_ends_with(name, "Handler");
+}
+
+/* Without --interpreted-frames-native-stack, one built-in stands for every interpreted function. */
+static bool has_nameless_bytecode(const struct profile *profile)
+{
+	bool has_trampoline = false;
+
+	for (uint32_t i = 0; i < profile->frames.len; i++) {
+		const struct frame *frame = profile_frame(profile, i);
+
+		if (frame->kind == FRAME_INTERPRETED && frame->start_line &&
+		    strcmp(profile_string(profile, frame->module), JIT_MODULE) == 0)
+			return false;
+		has_trampoline |=
+			strcmp(profile_string(profile, frame->name), "Builtins_InterpreterEntryTrampoline") == 0;
+	}
+	return has_trampoline;
+}
+
+static double broken_in_named_code(const struct profile *profile)
+{
+	double count = 0;
+
+	vec_each (tally, &profile->info.incomplete) {
+		if (strcmp(profile_string(profile, tally->module), JIT_MODULE) == 0)
+			count += tally->count;
+	}
+	return count;
+}
+
+void jits_print_advice(const struct jits *jits, const struct profile *profile)
+{
+	for (enum jit_runtime runtime = JIT_NO_RUNTIME + 1; runtime < JIT_RUNTIME_COUNT; runtime++) {
+		if (jits->unnamed[runtime] || (runtime == JIT_NODE && has_nameless_bytecode(profile)))
+			jit_runtime_advise(runtime, jits->unnamed[runtime]);
+	}
+	if (broken_in_named_code(profile) > profile->info.user_stacks / 10)
+		notice("many stacks end in generated code that keeps no frame pointer: a JVM needs "
+		       "-XX:+PreserveFramePointer");
+}

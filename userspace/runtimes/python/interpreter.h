@@ -1,0 +1,21 @@
+/* Recognising CPython in a program or a shared library. It needs no symbols. */
+#pragma once
+
+#include "bpf/runtimes/python/types.h"
+
+#include <stdint.h>
+
+enum python_support { PYTHON_ABSENT, PYTHON_UNSUPPORTED, PYTHON_SUPPORTED };
+
+struct python_interpreter {
+	enum python_support support;
+	char version[32]; /* "3.12", or "" if it is not known */
+	/* The rest is valid for PYTHON_SUPPORTED. */
+	struct python_layout layout;
+	/* _PyRuntime lies `runtime_distance` bytes after the place where the file offset `text_offset` is mapped. That
+	 * offset starts the first executable segment. */
+	uint64_t text_offset, runtime_distance;
+};
+
+/* Reads the untrusted file `fd`, which was mapped from `path`. For any other file than CPython it makes three reads. */
+struct python_interpreter python_interpreter_find(int fd, const char *path);

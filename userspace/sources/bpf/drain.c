@@ -1,0 +1,377 @@
+#include "sources/bpf/drain.h"
+
+#include "base/clock.h"
+#include "capture/stacks.h"
+#include "runtimes/python/frames.h"
+#include "sources/bpf/counts.h"
+#include "sources/bpf/ring.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#define LOOK_INTERVAL_MS 100
+#define CHORE_INTERVAL (500 * NS_PER_MS)
+/* How long replaced mappings and ended processes are kept for records that are still on their way. */
+#define HISTORY (1 * NS_PER_S)
+/* A process that lives for a millisecond must be looked at within it, however busy the machine. */
+#define DRAIN_NICENESS (-15)
+
+enum request { REQUEST_NONE, REQUEST_CUT, REQUEST_LAST_CUT, REQUEST_QUIT };
+
+struct drain {
+	const struct capture_options *options;
+	const struct program *program;
+	struct targets *targets;
+	struct probes *probes;
+
+	struct ring ring;
+	struct cpus cpus;
+	struct sideband sideband;
+	struct processes *processes;
+	struct tables *tables;
+	struct spaces spaces;
+	struct pythons pythons;
+	struct stacks stacks;
+	struct u32_vec changed; /* PIDs with new code that may need probes, or be Python */
+	struct window *current, *closing;
+	uint64_t next_chores, last_chores, next_target_check;
+	int epoll, wake, ended;
+
+	/* Shared with the collector. */
+	pthread_t thread;
+	bool is_started;
+	_Atomic enum request request;
+	sem_t window_ready;
+	struct window *finished;
+};
+
+static void on_code(void *context, struct image *image, bool may_be_unnoticed)
+{
+	struct drain *drain = context;
+
+	if (may_be_unnoticed)
+		spaces_invalidate(&drain->spaces, image);
+	if (drain->changed.len && vec_last(&drain->changed) == image->pid)
+		return;
+	if (drain->probes || (drain->program->has_waits && pythons_suspect(&image->live)))
+		vec_push(&drain->changed, image->pid);
+}
+
+static struct image *examine_process(struct drain *drain, uint32_t pid)
+{
+	struct image *image = processes_find_live(drain->processes, pid);
+
+	if (image)
+		pythons_examine(&drain->pythons, image, image->layout, 0);
+	return image;
+}
+
+static void offer_changed_processes(struct drain *drain)
+{
+	vec_each (pid, &drain->changed) {
+		struct image *image = examine_process(drain, *pid);
+
+		if (drain->probes)
+			probes_offer(drain->probes, *pid, image);
+	}
+	drain->changed.len = 0;
+}
+
+static void on_record(void *context, const void *record, size_t size)
+{
+	struct drain *drain = context;
+	const struct record_header *header = record;
+	bool is_late = drain->closing && header->window == drain->closing->number;
+	struct window *window = is_late ? drain->closing : drain->current;
+
+	switch (header->type) {
+	case RECORD_THREAD:
+		memcpy(table_put(&window->threads, &header->id, NULL), record, sizeof(struct thread_record));
+		break;
+	case RECORD_KERNEL_STACK:
+		stacks_add_kernel(&drain->stacks, window, record, size);
+		break;
+	case RECORD_USER_STACK:
+		stacks_add_user(&drain->stacks, window, record, size);
+		break;
+	case RECORD_PAGE:
+		stacks_add_page(&drain->stacks, record);
+		break;
+	case RECORD_PYTHON_CODE:
+		python_frames_add_code(window, record, size);
+		break;
+	case RECORD_COUNT:
+		window_add_record(window, record, drain->options->timeline);
+		break;
+	default:
+		break;
+	}
+}
+
+static void note_sampled(void *passers, const void *record, size_t size)
+{
+	const struct user_stack_record *user = record;
+
+	if (user->header.type == RECORD_USER_STACK)
+		passers_note(passers, user->pid, PASSER_MATTERS);
+}
+
+/* Every BPF record before `end` is older than the time read after it, so the mappings that it needs are applied. */
+static void read_rings(struct drain *drain)
+{
+	uint64_t before = clock_now();
+	uint64_t end = ring_end(&drain->ring);
+
+	/* Probes must hear of every process, sampled or not. */
+	if (!drain->probes && ring_peek(&drain->ring, end, note_sampled, &drain->sideband.passers))
+		drain->sideband.samples_known_until = before;
+	sideband_apply(&drain->sideband, &drain->cpus, clock_now(), drain->closing ? drain->closing : drain->current);
+	while (!ring_consume(&drain->ring, end, on_record, drain))
+		usleep(20);
+}
+
+static void begin_cut(struct drain *drain)
+{
+	drain->closing = drain->current;
+	drain->current = window_create(drain->closing->number + 1);
+	counts_switch(drain->program, drain->current->number);
+	read_rings(drain);
+	counts_read(drain->program, drain->closing);
+	stacks_drop_orphans(&drain->stacks, drain->closing->number);
+	pythons_trim(&drain->pythons);
+}
+
+static void finish_cut(struct drain *drain)
+{
+	const atomic_bool *hurry = drain->options->symbols.hurry;
+
+	if (hurry && *hurry)
+		stacks_retry(&drain->stacks, true);
+	if (stacks_are_pending(&drain->stacks, drain->closing))
+		return;
+	drain->finished = TAKE(drain->closing);
+	sem_post(&drain->window_ready);
+}
+
+/* `read_until` is a time before which all records have been read. */
+static void do_chores(struct drain *drain, uint64_t read_until)
+{
+	uint64_t oldest = stacks_oldest_pending(&drain->stacks);
+
+	if (cpus_revive(&drain->cpus))
+		processes_doubt(drain->processes, drain->last_chores);
+	oldest = oldest < read_until ? oldest : read_until;
+	processes_forget_before(drain->processes, oldest > HISTORY ? oldest - HISTORY : 0);
+	spaces_trim(&drain->spaces);
+	if (drain->stacks.pending.len == 0)
+		tables_evict(drain->tables, read_until);
+	drain->last_chores = read_until;
+	drain->next_chores = clock_now() + CHORE_INTERVAL;
+}
+
+/* Returns true if a target's descriptor was among those that woke us. */
+static bool wait_for_work(struct drain *drain)
+{
+	struct epoll_event events[16];
+	int count = epoll_wait(drain->epoll, events, ARRAY_LEN(events), LOOK_INTERVAL_MS);
+	bool target_stirred = false;
+
+	for (int i = 0; i < count; i++)
+		target_stirred |= events[i].data.u32;
+	return target_stirred;
+}
+
+static void *run(void *argument)
+{
+	struct drain *drain = argument;
+
+	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAIN_NICENESS);
+	for (;;) {
+		bool target_stirred = wait_for_work(drain);
+		enum request request = atomic_exchange(&drain->request, REQUEST_NONE);
+		uint64_t now = clock_now();
+
+		if (request == REQUEST_QUIT)
+			return NULL;
+		if (request == REQUEST_LAST_CUT)
+			cpus_stop_sampling(&drain->cpus);
+		bool has_new_tables = tables_update(drain->tables);
+		if (request == REQUEST_NONE)
+			read_rings(drain);
+		else
+			begin_cut(drain);
+		if (has_new_tables)
+			stacks_retry(&drain->stacks, false);
+		offer_changed_processes(drain);
+		if (drain->closing)
+			finish_cut(drain);
+		if (target_stirred || now >= drain->next_target_check) {
+			bool ended = targets_have_ended(drain->targets, drain->program);
+
+			drain->next_target_check = ended ? TIME_NEVER : now + LOOK_INTERVAL_MS * NS_PER_MS;
+			if (ended)
+				eventfd_write(drain->ended, 1);
+		}
+		if (now >= drain->next_chores)
+			do_chores(drain, now);
+	}
+}
+
+/* Edge-triggered: a ring that holds anything is readable, but we want to hear only when BPF asks for it. */
+static void watch(const struct drain *drain, int fd, bool is_target)
+{
+	epoll_ctl(drain->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN | EPOLLET, { .u32 = is_target } });
+}
+
+static enum following following_of(const struct capture_options *options)
+{
+	if (options->all || options->cgroup)
+		return FOLLOW_ALL;
+	return options->children || options->command_pid ? FOLLOW_CHILDREN : FOLLOW_KNOWN;
+}
+
+static struct error *open_sources(struct drain *drain, const struct limits *limits,
+				  const struct perf_event_attr *sampler)
+{
+	const struct program *program = drain->program;
+
+	drain->cpus = (struct cpus){
+		.sampler = sampler ? *sampler : (struct perf_event_attr){ 0 },
+		.event_name = drain->options->event ? drain->options->event : EVENT_CPU_CLOCK,
+		.program = sampler ? program->on_event : -1,
+		.ring_size = limits->sideband,
+		/* A new Python process must be known before its first wait, which may be its only one. */
+		.wake_for_each_record =
+			drain->probes || (program->has_waits && following_of(drain->options) != FOLLOW_KNOWN),
+		.epoll = drain->epoll,
+	};
+	TRY(ring_init(&drain->ring, program->ring, limits->ring));
+	watch(drain, program->ring, false);
+	watch(drain, drain->wake, false);
+	vec_each (process, &drain->targets->processes)
+		watch(drain, process->pidfd, true);
+	return cpus_open(&drain->cpus, program->cpus);
+}
+
+struct error *drain_create(const struct program *program, struct targets *targets, const struct limits *limits,
+			   const struct perf_event_attr *sampler, struct probes *probes, struct drain **created)
+{
+	const struct capture_options *options = targets->options;
+	struct drain *drain = *created = mem_alloc(sizeof(*drain));
+
+	*drain = (struct drain){
+		.options = options,
+		.program = program,
+		.targets = targets,
+		.probes = probes,
+		.processes = processes_create(following_of(options)),
+		.current = window_create(0),
+		.last_chores = clock_now(),
+		.epoll = epoll_create1(EPOLL_CLOEXEC),
+		.wake = eventfd(0, EFD_CLOEXEC),
+		.ended = eventfd(0, EFD_CLOEXEC),
+	};
+	sem_init(&drain->window_ready, 0, 0);
+	if (drain->epoll < 0 || drain->wake < 0 || drain->ended < 0)
+		return error_errno(errno, "cannot set up the sampler");
+	TRY(tables_create(options->unwind == UNWIND_AUTO ? program->chunks : -1, limits->tables, drain->wake,
+			  &drain->tables));
+	spaces_init(&drain->spaces, program, drain->tables);
+	drain->sideband = (struct sideband){ drain->processes, on_code, drain };
+	pythons_init(&drain->pythons, program->pythons);
+	drain->stacks = (struct stacks){ options,	 drain->processes, drain->tables,
+					 &drain->spaces, &drain->pythons,  limits->pending };
+	stacks_init(&drain->stacks);
+	return open_sources(drain, limits, sampler);
+}
+
+void drain_follow_process(struct drain *drain, uint32_t pid)
+{
+	processes_follow(drain->processes, pid);
+}
+
+struct file *drain_open_path(struct drain *drain, const char *path)
+{
+	return processes_open_path(drain->processes, path);
+}
+
+struct image *drain_learn_process(struct drain *drain, uint32_t pid)
+{
+	read_rings(drain);
+	return examine_process(drain, pid);
+}
+
+void drain_load_table(struct drain *drain, struct file *file)
+{
+	struct unwind_rule rule;
+
+	for (; !tables_find_rule(drain->tables, file, 0, &rule); tables_update(drain->tables))
+		wait_for_work(drain);
+}
+
+struct error *drain_start(struct drain *drain)
+{
+	int code = pthread_create(&drain->thread, NULL, run, drain);
+
+	if (code)
+		return error_errno(code, "cannot start a thread");
+	pthread_setname_np(drain->thread, "flametap-drain");
+	drain->is_started = true;
+	return NULL;
+}
+
+static void ask(struct drain *drain, enum request request)
+{
+	drain->request = request;
+	eventfd_write(drain->wake, 1);
+}
+
+void drain_destroy(struct drain *drain)
+{
+	if (!drain)
+		return;
+	if (drain->is_started) {
+		ask(drain, REQUEST_QUIT);
+		pthread_join(drain->thread, NULL);
+	}
+	cpus_close(&drain->cpus);
+	ring_deinit(&drain->ring);
+	stacks_deinit(&drain->stacks);
+	pythons_deinit(&drain->pythons);
+	spaces_deinit(&drain->spaces);
+	tables_destroy(drain->tables);
+	sideband_deinit(&drain->sideband);
+	processes_destroy(drain->processes);
+	window_destroy(drain->current);
+	vec_free(&drain->changed);
+	sem_destroy(&drain->window_ready);
+	fd_close_at(&drain->epoll);
+	fd_close_at(&drain->wake);
+	fd_close_at(&drain->ended);
+	free(drain);
+}
+
+struct window *drain_cut(struct drain *drain, bool is_last)
+{
+	ask(drain, is_last ? REQUEST_LAST_CUT : REQUEST_CUT);
+	while (sem_wait(&drain->window_ready) != 0)
+		;
+	return TAKE(drain->finished);
+}
+
+void drain_wait_for_room(struct drain *drain)
+{
+	while (ring_used(&drain->ring) > drain->ring.size / 8) {
+		eventfd_write(drain->wake, 1);
+		usleep(200);
+	}
+}
+
+int drain_ended_fd(const struct drain *drain)
+{
+	return drain->ended;
+}

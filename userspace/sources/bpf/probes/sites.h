@@ -1,0 +1,18 @@
+/* Where in a file to put uprobes, and which registers to read there. This is the x86-64 part of probing. */
+#pragma once
+
+#include "bpf/abi/shared.h"
+#include "sources/bpf/probes/patterns.h"
+#include "symbols/symbolizer.h"
+
+struct probe_site {
+	uint64_t offset;
+	enum probe_role role;
+	enum unwind_register reg;
+	unsigned argument; /* from 1, for the roles that read one */
+};
+struct probe_site_vec VEC(struct probe_site);
+
+/* Appends the sites for the patterns, which it marks as matched, and with `allocs` those of the file's allocator. */
+void probe_sites_find(struct symbolizer *symbolizer, struct file *file, struct probe_pattern_vec *patterns, bool allocs,
+		      struct probe_site_vec *sites);

@@ -1,0 +1,231 @@
+#include "sources/bpf/program.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "process/procfs.h"
+#include "sources/bpf/probes/uprobe.h"
+#include "sources/bpf/requirements.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <flametap.skel.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
+
+static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+{
+	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
+}
+
+static bool is_in_nested_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != INITIAL_PID_NAMESPACE;
+}
+
+static enum target_kind target_of(const struct capture_options *options)
+{
+	if (options->cgroup)
+		return TARGET_CGROUP;
+	return options->all ? TARGET_ALL : TARGET_PIDS;
+}
+
+static struct settings settings_for(const struct program *program, const struct capture_options *options,
+				    const struct limits *limits)
+{
+	static const enum unwind_way ways[] = {
+		[UNWIND_AUTO] = WAY_AUTO, [UNWIND_FP] = WAY_FRAME_POINTER, [UNWIND_COPY] = WAY_COPY
+	};
+	struct settings settings = {
+		.seed = hash_fold(hash_secret(), clock_now()),
+		.min_wait = options->min_wait,
+		.command_pid = options->command_pid,
+		.ring_size = (uint32_t)limits->ring,
+		.known_mask = (uint32_t)limits->known - 1,
+		.target = target_of(options),
+		.way = ways[options->unwind],
+		.nested = is_in_nested_namespace(),
+		.follow_forks = options->children || options->command_pid,
+		.filter_threads = options->tids.len > 0,
+		.idle = options->idle,
+		.user_only = options->user_only,
+		.kernel_only = options->kernel_only,
+		.timeline = options->timeline,
+		.lines = options->symbols.lines,
+		.first_wait_walk = 1,
+		.first_probe_walk = 1 + program->has_waits,
+	};
+
+	settings.walks_per_cpu = settings.first_probe_walk + (program->probe_count ? PROBE_WALKS : 0);
+	settings.sweep_walk = settings.walks_per_cpu * program->cpus;
+	return settings;
+}
+
+static void size_maps(const struct program *program, const struct capture_options *options, const struct limits *limits)
+{
+	struct flametap_bpf *bpf = program->skeleton;
+	const struct {
+		struct bpf_map *map;
+		uint64_t entries;
+	} sizes[] = {
+		{ bpf->maps.ring, limits->ring },
+		{ bpf->maps.counts_even, limits->counts },
+		{ bpf->maps.counts_odd, limits->counts },
+		{ bpf->maps.totals, program->cpus },
+		{ bpf->maps.walks, bpf->rodata->settings.sweep_walk + program->has_waits },
+		{ bpf->maps.known, limits->known },
+		{ bpf->maps.target_threads, options->tids.len },
+		{ bpf->maps.generations, limits->generations },
+		{ bpf->maps.spaces, limits->spaces },
+		{ bpf->maps.waits, limits->waits },
+		{ bpf->maps.probes, program->probe_count * 2 },
+		{ bpf->maps.outer_allocations, options->allocs ? 1024ULL * program->cpus + 8192 : 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(sizes); i++)
+		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries ? (uint32_t)sizes[i].entries : 1);
+}
+
+static void choose_programs(const struct program *program, const struct capture_options *options)
+{
+	struct flametap_bpf *bpf = program->skeleton;
+
+	bpf_program__set_autoload(bpf->progs.find_namespace, bpf->rodata->settings.nested);
+	bpf_program__set_autoload(bpf->progs.on_event, options->mode != MODE_OFF_CPU);
+	bpf_program__set_autoload(bpf->progs.on_fork, target_of(options) == TARGET_PIDS);
+	bpf_program__set_autoload(bpf->progs.on_exec, options->command_pid != 0);
+	bpf_program__set_autoload(bpf->progs.on_switch, program->has_waits);
+	bpf_program__set_autoload(bpf->progs.on_wakeup, program->has_waits);
+	bpf_program__set_autoload(bpf->progs.on_first_wakeup, program->has_waits);
+	bpf_program__set_autoload(bpf->progs.find_sleepers, program->has_waits && !options->command_pid);
+	bpf_program__set_autoload(bpf->progs.sweep_waits, program->has_waits);
+	bpf_program__set_autoload(bpf->progs.on_probe, program->probe_count > 0);
+}
+
+static size_t size_of(const struct bpf_map *map)
+{
+	return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
+}
+
+static void *share(const struct bpf_map *map)
+{
+	void *memory = mmap(NULL, size_of(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static struct error *expose(struct program *program)
+{
+	struct flametap_bpf *bpf = program->skeleton;
+
+	program->control = &bpf->bss->control;
+	program->totals = share(bpf->maps.totals);
+	program->target_pids = share(bpf->maps.target_pids);
+	program->probes = program->probe_count ? share(bpf->maps.probes) : NULL;
+	if (!program->totals || !program->target_pids || (program->probe_count && !program->probes))
+		return error_errno(errno, "cannot map the sampler's counters");
+	program->on_event = bpf_program__fd(bpf->progs.on_event);
+	program->on_probe = bpf_program__fd(bpf->progs.on_probe);
+	program->ring = bpf_map__fd(bpf->maps.ring);
+	program->counts[0] = bpf_map__fd(bpf->maps.counts_even);
+	program->counts[1] = bpf_map__fd(bpf->maps.counts_odd);
+	program->target_threads = bpf_map__fd(bpf->maps.target_threads);
+	program->generations = bpf_map__fd(bpf->maps.generations);
+	program->spaces = bpf_map__fd(bpf->maps.spaces);
+	program->chunks = bpf_map__fd(bpf->maps.chunks);
+	program->pythons = bpf_map__fd(bpf->maps.pythons);
+	return NULL;
+}
+
+static struct error *attach(const struct program *program)
+{
+	struct flametap_bpf *bpf = program->skeleton;
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+
+	if (bpf->rodata->settings.nested &&
+	    bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.find_namespace), &run) != 0)
+		return error_errno(errno, "cannot find flametap's own PID namespace");
+	if (flametap_bpf__attach(bpf) != 0)
+		return error_errno(errno, "cannot attach to the kernel's tracepoints");
+	return NULL;
+}
+
+struct error *program_init(struct program *program, const struct capture_options *options, const struct limits *limits,
+			   unsigned cpus, uint64_t cgroup_id, uint64_t period)
+{
+	*program = (struct program){
+		.cpus = cpus,
+		.has_waits = options->mode != MODE_CPU,
+		.probe_count = options->count_calls.len || options->allocs ? MAX_PROBES : 0,
+	};
+	libbpf_set_print(getenv("FLAMETAP_DEBUG") ? print_libbpf : NULL);
+	program->skeleton = flametap_bpf__open();
+	if (!program->skeleton)
+		return error_errno(errno, "cannot open the sampler's BPF object");
+	program->skeleton->rodata->settings = settings_for(program, options, limits);
+	program->skeleton->rodata->settings.cgroup_id = cgroup_id;
+	program->skeleton->rodata->settings.period = period;
+	program->probes_in_batches = program->probe_count && uprobe_has_batches();
+	if (program->probes_in_batches)
+		bpf_program__set_expected_attach_type(program->skeleton->progs.on_probe,
+						      (enum bpf_attach_type)UPROBE_BATCH_ATTACH_TYPE);
+	size_maps(program, options, limits);
+	choose_programs(program, options);
+	if (flametap_bpf__load(program->skeleton) != 0)
+		return requirements_explain(errno);
+	TRY(expose(program));
+	return attach(program);
+}
+
+void program_deinit(struct program *program)
+{
+	struct flametap_bpf *bpf = program->skeleton;
+
+	if (program->totals)
+		munmap(program->totals, size_of(bpf->maps.totals));
+	if (program->target_pids)
+		munmap((void *)program->target_pids, size_of(bpf->maps.target_pids));
+	if (program->probes)
+		munmap(program->probes, size_of(bpf->maps.probes));
+	flametap_bpf__destroy(bpf);
+	*program = (struct program){ 0 };
+}
+
+uint64_t program_memory(const struct program *program)
+{
+	struct bpf_map *map;
+	uint64_t total = 0;
+	char text[512];
+
+	bpf_object__for_each_map(map, program->skeleton->obj)
+	{
+		/* Before Linux 6.4, a map that grows on demand reports its largest size. Ours stays small. */
+		if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF ||
+		    bpf_map__map_flags(map) & (BPF_F_MMAPABLE | BPF_F_NO_PREALLOC) ||
+		    !procfs_read(text, sizeof(text), "/proc/self/fdinfo/%d", bpf_map__fd(map)))
+			continue;
+		const char *field = strstr(text, "memlock:");
+		total += field ? strtoull(field + strlen("memlock:"), NULL, 10) : 0;
+	}
+	return total;
+}
+
+int program_find_sleepers(const struct program *program)
+{
+	return bpf_iter_create(bpf_link__fd(program->skeleton->links.find_sleepers));
+}
+
+void program_sweep_waits(const struct program *program, uint64_t time, bool ends_waits)
+{
+	char nothing;
+
+	program->control->sweep_time = time;
+	program->control->sweep_ends_waits = ends_waits;
+	AUTO_CLOSE int iterator = bpf_iter_create(bpf_link__fd(program->skeleton->links.sweep_waits));
+	/* The kernel pauses a silent iterator after a million tasks. */
+	while (read(iterator, &nothing, 1) < 0 && (errno == EAGAIN || errno == EINTR))
+		;
+}

@@ -1,0 +1,37 @@
+/* The BPF object, loaded with the programs that a recording needs and attached to its tracepoints.
+ * Nothing is pinned, so all of it goes when the process does. */
+#pragma once
+
+#include "bpf/abi/shared.h"
+#include "sources/bpf/limits.h"
+
+struct program {
+	struct flametap_bpf *skeleton;
+	unsigned cpus; /* possible ones */
+	bool has_waits;
+
+	/* Memory shared with BPF. */
+	struct control *control;
+	struct cpu_totals *totals; /* for each CPU */
+	_Atomic uint64_t *target_pids;
+	struct probe_totals *probes; /* two sides for each probe; NULL without probes */
+	size_t probe_count;
+	bool probes_in_batches;
+
+	/* Descriptors that the skeleton owns. */
+	int on_event, on_probe;
+	int ring, counts[2], target_threads, generations, spaces, chunks, pythons;
+};
+
+/* `cgroup_id` is that of options->cgroup, and `period` that of the event, or 0 if it varies. After an error too, the
+ * caller calls program_deinit(). */
+MUST_USE struct error *program_init(struct program *program, const struct capture_options *options,
+				    const struct limits *limits, unsigned cpus, uint64_t cgroup_id, uint64_t period);
+void program_deinit(struct program *program);
+
+/* Bytes in the maps that are not mapped into this process. */
+uint64_t program_memory(const struct program *program);
+/* An iterator to read from: each byte stands for a waiting thread whose stacks have been sent. -1 on failure. */
+int program_find_sleepers(const struct program *program);
+/* Counts all open waits up to `time`, as ended if `ends_waits`. */
+void program_sweep_waits(const struct program *program, uint64_t time, bool ends_waits);

@@ -1,0 +1,353 @@
+#include "sources/bpf/recorder.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/collector.h"
+#include "profile/timeline.h"
+#include "runtimes/python/pythons.h"
+#include "sources/bpf/drain.h"
+#include "sources/bpf/requirements.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+struct recorder {
+	struct capture_options options; /* with the defaults filled in */
+	struct perf_event_attr sampler;
+	struct targets targets;
+	struct program program;
+	struct probes *probes;
+	struct drain *drain;
+	struct collector collector;
+
+	struct window *previous; /* kept for the waits that began in it */
+	uint64_t window_start, stop_time;
+	uint64_t profile_start; /* of the profile that is being filled, or 0 */
+	struct side_totals profile_totals;
+	_Atomic uint64_t taken, lost; /* in the windows that were collected */
+};
+
+static void fill_defaults(struct capture_options *options)
+{
+	/* The kernel's own events are rare enough to take each one, which makes their counts exact. */
+	if (event_is_kernel_count(options->event) && !options->period && !options->frequency)
+		options->period = 1;
+	if (!options->frequency)
+		options->frequency = options->command_pid ? 999 : 99;
+}
+
+static struct error *find_sleepers(struct recorder *recorder)
+{
+	AUTO_CLOSE int iterator = program_find_sleepers(&recorder->program);
+	char batch[4];
+	ssize_t got;
+
+	if (iterator < 0)
+		return error_errno(errno, "cannot list the threads that are waiting");
+	while ((got = read(iterator, batch, sizeof(batch))) > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR)))
+		drain_wait_for_room(recorder->drain);
+	return got < 0 ? error_errno(errno, "cannot list the threads that are waiting") : NULL;
+}
+
+/* Probes fire so often that copying stacks while tables are built would run out of budget. */
+static struct error *probe_file(struct recorder *recorder, uint32_t pid, struct file *file, const char *executable)
+{
+	AUTO_CLOSE int fd = file ? file_open_original(file) : -1;
+	struct stat own;
+	struct stat exe;
+
+	if (fd < 0 || fstat(fd, &own) != 0)
+		return NULL;
+	drain_load_table(recorder->drain, file);
+	return probes_attach(recorder->probes, pid, file,
+			     executable && stat(executable, &exe) == 0 && own.st_dev == exe.st_dev &&
+				     own.st_ino == exe.st_ino);
+}
+
+static struct error *probe_path(struct recorder *recorder, const char *path)
+{
+	struct file *file = drain_open_path(recorder->drain, path);
+	struct error *error = probe_file(recorder, recorder->options.command_pid, file, recorder->options.command_path);
+
+	file_release(file);
+	return error;
+}
+
+static struct error *learn_command(struct recorder *recorder)
+{
+	drain_follow_process(recorder->drain, recorder->options.command_pid);
+	if (!recorder->probes)
+		return NULL;
+	TRY(probe_path(recorder, recorder->options.command_path));
+	vec_each (path, &recorder->options.command_libraries)
+		TRY(probe_path(recorder, *path));
+	return NULL;
+}
+
+/* Only the executable of a process that the user named may be probed for the whole machine. */
+static struct error *learn_process(struct recorder *recorder, uint32_t pid, bool was_named)
+{
+	const struct image *image = drain_learn_process(recorder->drain, pid);
+	AUTO_FREE char *executable = was_named ? mem_printf("/proc/%u/exe", pid) : NULL;
+
+	if (!image || !recorder->probes)
+		return NULL;
+	vec_each (mapping, &image->live) {
+		if (mapping->origin->kind == ORIGIN_FILE)
+			TRY(probe_file(recorder, pid, mapping->origin->file, executable));
+	}
+	return NULL;
+}
+
+/* A thread that sleeps throughout is sampled once, so its interpreter must be known by then. */
+static void learn_pythons(struct recorder *recorder)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	pythons_list_suspects(&pids);
+	vec_each (pid, &pids)
+		drain_learn_process(recorder->drain, *pid);
+}
+
+/* One that is never sampled still makes calls, waits and forks. */
+static struct error *learn_descendants(struct recorder *recorder)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	targets_list_descendants(&recorder->targets, &recorder->program, &pids);
+	vec_each (pid, &pids) {
+		drain_follow_process(recorder->drain, *pid);
+		if (recorder->probes || recorder->program.has_waits)
+			TRY(learn_process(recorder, *pid, false));
+	}
+	return NULL;
+}
+
+static struct error *learn_targets(struct recorder *recorder)
+{
+	if (recorder->program.has_waits && (recorder->options.all || recorder->options.cgroup))
+		learn_pythons(recorder);
+	vec_each (process, &recorder->targets.processes)
+		TRY(recorder->options.command_pid ? learn_command(recorder)
+						  : learn_process(recorder, process->pid, true));
+	TRY(learn_descendants(recorder));
+	return recorder->probes ? probes_start(recorder->probes) : NULL;
+}
+
+static struct error *start(struct recorder *recorder)
+{
+	const struct capture_options *options = &recorder->options;
+	struct limits limits;
+	int cpus = libbpf_num_possible_cpus();
+
+	if (cpus < 0)
+		return error_errno(-cpus,
+				   "cannot count the CPUs in /sys/devices/system/cpu/possible (is /sys mounted?)");
+	limits_raise_descriptors();
+	TRY(event_describe(options, &recorder->sampler));
+	TRY(requirements_check());
+	TRY(limits_choose(options, (unsigned)cpus, &limits));
+	TRY(targets_init(&recorder->targets, options));
+	TRY(program_init(&recorder->program, options, &limits, (unsigned)cpus, recorder->targets.cgroup_id,
+			 recorder->sampler.freq ? 0 : recorder->sampler.sample_period));
+	targets_mark(&recorder->targets, &recorder->program);
+	if (recorder->program.probe_count)
+		TRY(probes_create(options, &recorder->program, &recorder->probes));
+	TRY(drain_create(&recorder->program, &recorder->targets, &limits,
+			 options->mode == MODE_OFF_CPU ? NULL : &recorder->sampler, recorder->probes,
+			 &recorder->drain));
+	TRY(learn_targets(recorder));
+	TRY(drain_start(recorder->drain));
+	recorder->program.control->start_time = recorder->window_start = clock_now();
+	recorder->program.control->end_time =
+		options->duration ? recorder->window_start + options->duration : TIME_NEVER;
+	if (recorder->program.has_waits && !options->command_pid)
+		TRY(find_sleepers(recorder));
+	return NULL;
+}
+
+struct error *recorder_start(const struct capture_options *options, struct recorder **started)
+{
+	AUTO(recorder) recorder = mem_alloc(sizeof(*recorder));
+
+	recorder->options = *options;
+	fill_defaults(&recorder->options);
+	collector_init(&recorder->collector, &recorder->options);
+	TRY(start(recorder));
+	*started = TAKE(recorder);
+	return NULL;
+}
+
+void recorder_stop(struct recorder *recorder)
+{
+	if (recorder->stop_time)
+		return;
+	struct control *control = recorder->program.control;
+	recorder->stop_time = clock_now() < control->end_time ? clock_now() : control->end_time;
+	__atomic_store_n(&control->end_time, 0, __ATOMIC_SEQ_CST);
+	if (recorder->program.has_waits)
+		program_sweep_waits(&recorder->program, recorder->stop_time, true);
+	probes_stop(recorder->probes);
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	drain_destroy(recorder->drain);
+	probes_destroy(recorder->probes);
+	program_deinit(&recorder->program);
+	targets_deinit(&recorder->targets);
+	window_destroy(recorder->previous);
+	collector_deinit(&recorder->collector);
+	free(recorder);
+}
+
+static void describe(const struct recorder *recorder, struct profile *profile)
+{
+	static const char *const modes[] = { [MODE_CPU] = "cpu", [MODE_OFF_CPU] = "off-cpu", [MODE_WALL] = "wall" };
+	const struct capture_options *options = &recorder->options;
+	struct profile_info *info = &profile->info;
+	struct utsname machine;
+
+	uname(&machine);
+	info->target = profile_add_string(profile, recorder->targets.description);
+	info->mode = profile_add_string(profile, modes[options->mode]);
+	info->host = profile_add_string(profile, machine.nodename);
+	info->kernel = profile_add_string(profile, machine.release);
+	info->start_time = clock_read(CLOCK_REALTIME) - (clock_now() - recorder->profile_start);
+	if (options->mode == MODE_OFF_CPU)
+		return;
+	info->event = profile_add_string(profile, options->event ? options->event : EVENT_CPU_CLOCK);
+	info->period = recorder->sampler.freq ? 0 : (double)recorder->sampler.sample_period;
+	info->frequency = options->period ? 0 : (double)options->frequency;
+}
+
+static void add_notes(const struct window *window, struct profile *profile)
+{
+	if (window->was_throttled)
+		profile_add_once(
+			profile, &profile->info.notes,
+			"The kernel throttled sampling, so it took fewer samples than the rate asks for and times "
+			"are too low. Lower -F, or raise kernel.perf_event_max_sample_rate.");
+	if (window->lost_sideband)
+		profile_add_once(
+			profile, &profile->info.notes,
+			"The kernel dropped records of new mappings. Processes that ended before they could be "
+			"read again have frames marked [unknown mapping].");
+}
+
+static void close_profile(struct recorder *recorder, struct profile *profile)
+{
+	const struct total *dropped = &recorder->profile_totals.short_waits;
+
+	if (recorder->options.min_wait) {
+		AUTO_FREE char *note = mem_printf("--min-wait dropped %s waits shorter than %s, together %s.",
+						  text_count((double)dropped->count).text,
+						  text_time((double)recorder->options.min_wait).text,
+						  text_time((double)dropped->weight).text);
+
+		profile_add_once(profile, &profile->info.notes, note);
+	}
+	if (recorder->probes)
+		probes_add_notes(recorder->probes, recorder->profile_totals.probe_hits, profile);
+	timeline_restore_order(profile);
+	recorder->profile_start = 0;
+	recorder->profile_totals = (struct side_totals){ 0 };
+}
+
+static uint64_t lost_samples(const struct side_totals *totals)
+{
+	uint64_t lost = totals->untracked_waits;
+
+	for (int kind = 0; kind < COUNT_CALL; kind++)
+		lost += totals->lost[kind].count;
+	return lost;
+}
+
+static struct window *cut(struct recorder *recorder, bool more_to_come)
+{
+	if (clock_now() >= recorder->program.control->end_time)
+		recorder_stop(recorder);
+	uint64_t end = recorder->stop_time ? recorder->stop_time : clock_now();
+	if (recorder->program.has_waits && !recorder->stop_time)
+		program_sweep_waits(&recorder->program, end, !more_to_come);
+	struct window *window = drain_cut(recorder->drain, recorder->stop_time != 0);
+	window->began = recorder->window_start;
+	window->ended = recorder->window_start = end;
+	if (recorder->previous)
+		window_inherit(window, recorder->previous);
+	window_destroy(TAKE(recorder->previous));
+	recorder->taken += window->totals.taken;
+	recorder->lost += lost_samples(&window->totals);
+	recorder->profile_totals.probe_hits += window->totals.probe_hits;
+	recorder->profile_totals.short_waits.count += window->totals.short_waits.count;
+	recorder->profile_totals.short_waits.weight += window->totals.short_waits.weight;
+	return window;
+}
+
+void recorder_collect(struct recorder *recorder, struct profile *profile, bool more_to_come)
+{
+	struct window *window = cut(recorder, more_to_come);
+	struct profile_info *info = &profile->info;
+
+	/* A profile that was closed and is passed again goes on from where it ended. */
+	if (!recorder->profile_start)
+		recorder->profile_start = window->began - info->duration;
+	if (!info->start_time)
+		describe(recorder, profile);
+	info->duration += window->ended - window->began;
+	struct ledger ledger = ledger_open(profile, &recorder->options, recorder->profile_start);
+	if (recorder->probes)
+		probes_enter_totals(recorder->probes, window, recorder->collector.symbolizer, &ledger);
+	collector_add(&recorder->collector, window, &ledger, more_to_come);
+	add_notes(window, profile);
+	if (!more_to_come)
+		close_profile(recorder, profile);
+	if (recorder->program.has_waits)
+		recorder->previous = window;
+	else
+		window_destroy(window);
+	symbolizer_trim(recorder->collector.symbolizer);
+}
+
+void recorder_add_metrics(const struct capture_options *options, struct profile *profile)
+{
+	ledger_open(profile, options, 0);
+}
+
+uint64_t recorder_start_time(const struct recorder *recorder)
+{
+	return recorder->program.control->start_time;
+}
+
+uint64_t recorder_kernel_memory(const struct recorder *recorder)
+{
+	return program_memory(&recorder->program);
+}
+
+int recorder_ended_fd(const struct recorder *recorder)
+{
+	return drain_ended_fd(recorder->drain);
+}
+
+struct recorder_progress recorder_progress(const struct recorder *recorder)
+{
+	struct recorder_progress progress = { recorder->taken, recorder->lost };
+
+	for (unsigned cpu = 0; cpu < recorder->program.cpus; cpu++) {
+		for (int side = 0; side < 2; side++) {
+			progress.taken += recorder->program.totals[cpu].sides[side].taken;
+			progress.lost += lost_samples(&recorder->program.totals[cpu].sides[side]);
+		}
+	}
+	return progress;
+}
+
+void recorder_print_advice(const struct recorder *recorder, const struct profile *profile)
+{
+	symbolizer_print_advice(recorder->collector.symbolizer, profile);
+	jits_print_advice(&recorder->collector.jits, profile);
+}

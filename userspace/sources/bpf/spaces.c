@@ -1,0 +1,111 @@
+#include "sources/bpf/spaces.h"
+
+#include <bpf/bpf.h>
+
+struct published {
+	struct image *image;
+	uint64_t token, time, tables_version;
+	uint32_t kernel_pid, pages;
+};
+
+void spaces_init(struct spaces *spaces, const struct program *program, const struct tables *tables)
+{
+	*spaces = (struct spaces){ program, tables, TABLE(uint32_t, struct published) };
+}
+
+void spaces_deinit(struct spaces *spaces)
+{
+	for (size_t i = 0; i < spaces->published.len; i++)
+		image_release(((struct published *)table_value(&spaces->published, i))->image);
+	table_deinit(&spaces->published);
+}
+
+static void remove_pages(const struct spaces *spaces, uint32_t pid, uint32_t first, uint32_t end)
+{
+	for (struct space_key key = { pid, first }; key.page < end; key.page++)
+		bpf_map_delete_elem(spaces->program->spaces, &key);
+}
+
+static struct code_mapping describe(const struct spaces *spaces, const struct mapping *mapping)
+{
+	uint64_t size = mapping->end - mapping->start;
+	struct code_mapping code = { mapping->start, size > UINT32_MAX ? UINT32_MAX : (uint32_t)size,
+				     (uint32_t)mapping->offset };
+
+	/* Rows have 32-bit offsets. */
+	if (mapping->offset + size > UINT32_MAX)
+		code.table.chunk = CHUNK_NO_TABLE;
+	else if (mapping->origin->file)
+		code.table = tables_place(spaces->tables, mapping->origin->file);
+	return code;
+}
+
+/* Returns the number of pages. If the map is full, the process stays on the copy path. */
+static uint32_t write_pages(const struct spaces *spaces, const struct image *image, uint64_t token)
+{
+	struct space_key key = { .pid = image->pid };
+	struct space_page page = { .token = token };
+	size_t used = 0;
+
+	vec_each (mapping, &image->live) {
+		if (mapping->origin->kind == ORIGIN_ANONYMOUS)
+			continue;
+		if (used == SPACE_PAGE_MAPPINGS) {
+			page.high = mapping->start;
+			bpf_map_update_elem(spaces->program->spaces, &key, &page, BPF_ANY);
+			page = (struct space_page){ .token = token, .low = mapping->start };
+			key.page++;
+			used = 0;
+		}
+		page.mappings[used++] = describe(spaces, mapping);
+	}
+	page.high = UINT64_MAX;
+	bpf_map_update_elem(spaces->program->spaces, &key, &page, BPF_ANY);
+	return key.page + 1;
+}
+
+void spaces_publish(struct spaces *spaces, struct image *image, const struct user_stack_record *record)
+{
+	if (image->ended || image->doubted_since || !image->live.len)
+		return;
+	struct published *published = table_put(&spaces->published, &image->pid, NULL);
+	/* A copy that waited for a table may carry a token that has since been replaced. */
+	bool is_news = record->header.time > published->time && record->token != published->token;
+	if (!is_news && (published->image != image || published->tables_version == tables_version(spaces->tables)))
+		return;
+	if (is_news) {
+		image_retain(image);
+		image_release(published->image);
+		published->image = image;
+		published->token = record->token;
+		published->time = record->header.time;
+		published->kernel_pid = record->kernel_pid;
+	}
+	uint32_t pages = write_pages(spaces, image, published->token);
+	remove_pages(spaces, image->pid, pages, published->pages);
+	published->pages = pages;
+	published->tables_version = tables_version(spaces->tables);
+}
+
+void spaces_invalidate(struct spaces *spaces, const struct image *image)
+{
+	const struct published *published = table_get(&spaces->published, &image->pid);
+
+	if (published && published->image == image)
+		bpf_map_delete_elem(spaces->program->generations, &published->kernel_pid);
+}
+
+void spaces_trim(struct spaces *spaces)
+{
+	for (size_t i = spaces->published.len; i-- > 0;) {
+		struct published *published = table_value(&spaces->published, i);
+		struct image *image = published->image;
+		uint32_t pid = image->pid;
+
+		if (!image->ended && !image->doubted_since && image->references > 1)
+			continue;
+		remove_pages(spaces, pid, 0, published->pages);
+		image_release(image);
+		table_remove(&spaces->published, &pid);
+	}
+}
