@@ -80,8 +80,7 @@ struct error *access_read_token(const char *path, char **token)
 		fclose(file);
 	if (failure)
 		return error_errno(failure, "cannot read the token in %s", path);
-	const char *start = text + (memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
-	start += strspn(start, BLANKS);
+	const char *start = text + strspn(text, BYTE_ORDER_MARK BLANKS);
 	const char *end = start;
 	while (*end > ' ' && *end <= '~')
 		end++;

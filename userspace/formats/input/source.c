@@ -71,17 +71,20 @@ static void switch_to_utf16(struct source *source)
 	decode(source);
 }
 
+static struct span without_mark(struct span text)
+{
+	return span_after(text, span_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+}
+
 void source_init(struct source *source, FILE *file)
 {
 	*source = (struct source){ .unpacker = unpacker_create(file) };
 	fill(source);
 	if (span_starts_with(source_peek(source), "\xff\xfe") || span_starts_with(source_peek(source), "\xfe\xff"))
 		switch_to_utf16(source);
-	else if (span_starts_with(source_peek(source), "\xef\xbb\xbf"))
-		source->at = 3;
-	bool only_returns = !memchr(source->buffer.items, '\n', source->buffer.len) &&
-			    memchr(source->buffer.items, '\r', source->buffer.len);
-	source->line_end = only_returns ? '\r' : '\n';
+	struct span text = without_mark(source_peek(source));
+	source->at = source->buffer.len - text.size;
+	source->line_end = memchr(text.bytes, '\n', text.size) || !memchr(text.bytes, '\r', text.size) ? '\n' : '\r';
 }
 
 void source_deinit(struct source *source)
@@ -108,26 +111,17 @@ bool source_chunk(struct source *source, struct span *chunk)
 	return chunk->size;
 }
 
-/* Ctrl-Z ends a file on DOS. */
-static bool is_trailing(char byte)
-{
-	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\x1a';
-}
-
 bool source_peek_line(const struct source *source, struct span *rest, struct span *line)
 {
 	char *end = memchr(rest->bytes, source->line_end, rest->size);
 
 	if (!end && !(source->ended && rest->size))
 		return false;
-	*line = (struct span){ rest->bytes, end ? (size_t)(end - rest->bytes) : rest->size };
-	size_t taken = line->size + (end != NULL);
-	*rest = (struct span){ rest->bytes + taken, rest->size - taken };
-	while (line->size && is_trailing(line->bytes[line->size - 1]))
+	size_t size = end ? (size_t)(end + 1 - rest->bytes) : rest->size;
+	*line = without_mark((struct span){ rest->bytes, size });
+	*rest = span_after(*rest, size);
+	while (line->size && (unsigned char)line->bytes[line->size - 1] <= ' ')
 		line->size--;
-	/* Files that were joined with cat keep their marks. */
-	if (span_starts_with(*line, "\xef\xbb\xbf"))
-		*line = span_after(*line, 3);
 	return true;
 }
 

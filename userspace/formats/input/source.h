@@ -33,7 +33,7 @@ void source_deinit(struct source *source);
 struct span source_peek(const struct source *source);
 /* These return false at the end. */
 bool source_chunk(struct source *source, struct span *chunk);
-/* Without its line ending and the white space before that. A NUL byte follows it. */
+/* Without the blanks and control characters at its end. A NUL byte follows it. */
 bool source_line(struct source *source, struct span *line);
 
 /* Cuts the next whole line off the result of source_peek(), in the same way but with no NUL byte after it. */
