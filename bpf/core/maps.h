@@ -80,7 +80,7 @@ MAP(target_threads, HASH, __u32, __u8, 1, 0);
 MAP(generations, HASH, __u32, struct generation, 1, 0);
 MAP(spaces, HASH, struct space_key, struct space_page, 1, BPF_F_NO_PREALLOC);
 
-struct chunk {
+struct chunk_map {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(__u64));
@@ -92,7 +92,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH_OF_MAPS);
 	__type(key, __u32);
 	__uint(max_entries, 256);
-	__array(values, struct chunk);
+	__array(values, struct chunk_map);
 } chunks SEC(".maps");
 
 MAP(pythons, HASH, struct python_process_key, struct python_process, PYTHON_MOST_PROCESSES, BPF_F_NO_PREALLOC);

@@ -16,3 +16,13 @@ including() {
 	run -1 including bpf/a.h '"userspace/base/vec.h"'
 	run -1 including userspace/unheard_of/a.c '<stdio.h>'
 }
+
+@test "the check of tags refuses one that two headers define" {
+	mkdir -p a/arch/{one,two}
+	echo 'struct registers {' | tee a/arch/one/r.h a/arch/two/r.h
+	echo 'struct row {' | tee a/first.h a/private.c
+	"$ROOT/scripts/check-tags" a
+	echo 'enum row {' >a/second.h
+	run -1 "$ROOT/scripts/check-tags" a
+	assert_equal "$output" 'a/second.h: the tag row is also defined in a/first.h'
+}

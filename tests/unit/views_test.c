@@ -5,7 +5,7 @@
 #include "report/report.h"
 #include "report/summary.h"
 #include "tests/unit/documents.h"
-#include "top/history.h"
+#include "top/recent.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -209,14 +209,14 @@ static void on_a_terminal_long_names_are_cut_between_characters(void **state)
 
 static void tops_history_lets_old_samples_go(void **state)
 {
-	struct history history = { .span = 10 * NS_PER_S };
+	struct recent recent = { .span = 10 * NS_PER_S };
 
 	for (uint64_t second = 1; second <= 100; second++) {
-		ADD(history_current(&history, second * NS_PER_S), "nf", { METRIC_SAMPLES, 1 });
-		AUTO(profile) merged = history_merge(&history);
+		ADD(recent_current(&recent, second * NS_PER_S), "nf", { METRIC_SAMPLES, 1 });
+		AUTO(profile) merged = recent_merge(&recent);
 		assert_in_range(profile_total(merged, 0), second < 10 ? second : 10, 12);
 	}
-	history_clear(&history);
+	recent_clear(&recent);
 }
 
 int main(void)

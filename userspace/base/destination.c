@@ -13,7 +13,7 @@
 
 struct destination {
 	char *label;
-	struct place place;
+	struct file_place place;
 	int file;
 	bool in_place;
 	char temporary[32]; /* the name that the file has for now, or "" */
@@ -58,7 +58,7 @@ static struct error *failure(const struct destination *destination, int code)
 	return error;
 }
 
-static bool is_foreign_in_shared_folder(const struct place *place)
+static bool is_foreign_in_shared_folder(const struct file_place *place)
 {
 	struct stat folder;
 
@@ -68,7 +68,7 @@ static bool is_foreign_in_shared_folder(const struct place *place)
 
 static struct error *locate(struct destination *destination, const char *path)
 {
-	const struct place *place = &destination->place;
+	const struct file_place *place = &destination->place;
 
 	TRY(error_wrap(place_find(path, &destination->place), "cannot write %s", path));
 	if (place->file < 0)
@@ -110,7 +110,7 @@ static int create_file(struct destination *destination, mode_t mode)
 
 static struct error *open_file(struct destination *destination, bool is_private)
 {
-	const struct place *place = &destination->place;
+	const struct file_place *place = &destination->place;
 	bool keeps_mode = place->file >= 0 && place_trusts(place->status.st_uid);
 	mode_t mode = is_private ? 0600 : 0666;
 
@@ -195,7 +195,7 @@ struct error *destination_write(struct destination *destination, const void *byt
 /* Returns 0, or -1 with errno. */
 static int give_name(struct destination *destination)
 {
-	const struct place *place = &destination->place;
+	const struct file_place *place = &destination->place;
 	int file = destination->file;
 	uid_t user;
 	gid_t group;

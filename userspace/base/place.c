@@ -42,7 +42,7 @@ static void replace_descriptor(int *descriptor, int with)
 	*descriptor = with;
 }
 
-void place_deinit(struct place *place)
+void place_deinit(struct file_place *place)
 {
 	fd_close_at(&place->folder);
 	fd_close_at(&place->file);
@@ -50,14 +50,14 @@ void place_deinit(struct place *place)
 	*place = PLACE_NONE;
 }
 
-static struct error *start_at(struct place *place, const char *folder)
+static struct error *start_at(struct file_place *place, const char *folder)
 {
 	replace_descriptor(&place->folder, open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC));
 	return place->folder < 0 ? error_errno(errno, "cannot open the folder %s", folder) : NULL;
 }
 
 /* A name that does not exist is no error: it leaves `file` at -1. */
-static struct error *look_up(struct place *place, int flags)
+static struct error *look_up(struct file_place *place, int flags)
 {
 	int file = openat(place->folder, place->name, O_PATH | O_CLOEXEC | flags);
 
@@ -72,7 +72,7 @@ static struct error *look_up(struct place *place, int flags)
 }
 
 /* Puts the target of the link `place->file` in the place of the first `*at` bytes of `*path`. */
-static struct error *follow_link(struct place *place, char **path, size_t *at)
+static struct error *follow_link(struct file_place *place, char **path, size_t *at)
 {
 	char target[PATH_MAX];
 	struct statfs system;
@@ -95,7 +95,7 @@ static struct error *follow_link(struct place *place, char **path, size_t *at)
 	return NULL;
 }
 
-struct error *place_find(const char *path, struct place *place)
+struct error *place_find(const char *path, struct file_place *place)
 {
 	AUTO_FREE char *rest = mem_string(path);
 	size_t at = 0;

@@ -72,7 +72,7 @@ static struct error *read_categories(const char *path, struct category_set **set
 	FILE *file = fopen(path, "rbe");
 	AUTO_VEC struct byte_vec text = { 0 };
 	struct source source;
-	struct span chunk;
+	struct text_span chunk;
 
 	if (!file)
 		return error_new("%s: check the path and its permissions", strerror(errno));

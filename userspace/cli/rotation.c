@@ -143,7 +143,7 @@ static void forget(struct rotation *rotation, size_t index)
 /* Another user may have put a link in the place of one of its folders since the file was written or found. */
 static struct error *remove_file(const char *path)
 {
-	CLEANUP(place_deinit) struct place folder = PLACE_NONE;
+	CLEANUP(place_deinit) struct file_place folder = PLACE_NONE;
 	const char *name = basename(path);
 	AUTO_FREE char *folder_path = mem_copy(path, (size_t)(name - path));
 	struct stat status;

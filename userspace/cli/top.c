@@ -6,7 +6,7 @@
 #include "cli/outputs.h"
 #include "cli/recording.h"
 #include "cli/rotation.h"
-#include "top/history.h"
+#include "top/recent.h"
 #include "top/viewer.h"
 
 #include <fcntl.h>
@@ -28,7 +28,7 @@ struct run {
 	const struct top_arguments *arguments;
 	struct recording recording;
 	struct interrupts interrupts;
-	struct history history;
+	struct recent recent;
 	struct viewer viewer;
 	struct screen *screen;
 	struct VEC(struct rotation) outputs;
@@ -40,7 +40,7 @@ static void run_deinit(struct run *run)
 	screen_close(run->screen);
 	recording_deinit(&run->recording);
 	interrupts_deinit(&run->interrupts);
-	history_clear(&run->history);
+	recent_clear(&run->recent);
 	viewer_deinit(&run->viewer);
 	vec_each (output, &run->outputs)
 		rotation_deinit(output);
@@ -82,9 +82,9 @@ static struct error *plan_outputs(struct run *run)
 	return NULL;
 }
 
-static struct error *show_history(struct run *run)
+static struct error *show_recent(struct run *run)
 {
-	struct profile *profile = history_merge(&run->history);
+	struct profile *profile = recent_merge(&run->recent);
 
 	recorder_add_metrics(&run->recording.options, profile);
 	struct error *error =
@@ -95,14 +95,14 @@ static struct error *show_history(struct run *run)
 
 static void collect(struct run *run)
 {
-	recorder_collect(run->recording.recorder, history_current(&run->history, clock_now()), false);
+	recorder_collect(run->recording.recorder, recent_current(&run->recent, clock_now()), false);
 }
 
 static void refresh(struct run *run)
 {
 	collect(run);
 	if (!run->viewer.is_paused)
-		error_report(show_history(run));
+		error_report(show_recent(run));
 }
 
 static void reset(struct run *run)
@@ -112,7 +112,7 @@ static void reset(struct run *run)
 		return;
 	}
 	collect(run);
-	history_clear(&run->history);
+	recent_clear(&run->recent);
 	run->viewer.is_paused = false;
 	refresh(run);
 }
@@ -146,7 +146,7 @@ static bool read_keys(struct run *run)
 		else if (request == REQUEST_SAVE)
 			save(run);
 		else if (was_paused && !run->viewer.is_paused)
-			error_report(show_history(run));
+			error_report(show_recent(run));
 		run->is_over = request == REQUEST_QUIT;
 	}
 	return any;
@@ -214,7 +214,7 @@ static struct error *top(struct run *run, const struct string_vec *operands)
 	TRY(screen_check());
 	TRY(prepare_off_terminal(run, operands));
 	TRY(plan_outputs(run));
-	TRY(show_history(run));
+	TRY(show_recent(run));
 	TRY(interrupts_start(&run->interrupts));
 	TRY(screen_open(&run->screen));
 	TRY(recording_start(&run->recording));
@@ -229,7 +229,7 @@ static struct error *top(struct run *run, const struct string_vec *operands)
 static struct error *run_top(void *parsed, const struct string_vec *operands, int *status)
 {
 	const struct top_arguments *arguments = parsed;
-	CLEANUP(run_deinit) struct run run = { arguments, .history.span = arguments->window };
+	CLEANUP(run_deinit) struct run run = { arguments, .recent.span = arguments->window };
 	struct error *error = top(&run, operands);
 
 	*status = run.recording.launch.status;

@@ -113,7 +113,7 @@ static void count_left_out(struct layout *layout, const struct model *model)
 	uint32_t counted = 0;
 
 	for (size_t i = 0; i < model->rows.len; i++) {
-		const struct row *row = &model->rows.items[i];
+		const struct model_row *row = &model->rows.items[i];
 
 		counted = row->shared < counted ? row->shared : counted;
 		if (!(model_value(model, row->sample, model->weight) > 0))

@@ -162,7 +162,7 @@ static void add_rows(struct model *model)
 	}
 }
 
-static uint32_t shared_functions(const struct row *a, const struct row *b)
+static uint32_t shared_functions(const struct model_row *a, const struct model_row *b)
 {
 	uint32_t most = a->len < b->len ? a->len : b->len;
 	uint32_t depth = 0;
@@ -175,8 +175,8 @@ static uint32_t shared_functions(const struct row *a, const struct row *b)
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct row *a = left;
-	const struct row *b = right;
+	const struct model_row *a = left;
+	const struct model_row *b = right;
 	uint32_t depth = shared_functions(a, b);
 
 	return depth < a->len && depth < b->len ? COMPARE(a->codes[depth], b->codes[depth]) : COMPARE(a->len, b->len);

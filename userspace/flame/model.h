@@ -27,7 +27,7 @@ struct model_metric {
 /* The metrics of a comparison. */
 enum { COMPARED_WIDTH, COMPARED_BEFORE, COMPARED_AFTER };
 
-struct row {
+struct model_row {
 	const uint32_t *codes;
 	uint32_t len;
 	uint32_t shared; /* how many functions it has in common with the row before it */
@@ -43,7 +43,7 @@ struct model {
 	struct VEC(struct model_function) functions;
 	struct VEC(struct model_metric) metrics; /* never empty */
 	size_t weight; /* the metric that gives frames their width */
-	struct VEC(struct row) rows;
+	struct VEC(struct model_row) rows;
 	uint32_t *codes;
 	double *sums; /* for each row and one more, each metric's sum over the rows before it */
 };

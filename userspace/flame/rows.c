@@ -5,7 +5,7 @@
 static void add_row(struct packed_rows *packed, const struct model *model, const struct layout *layout, size_t index,
 		    struct u32_vec *scratch)
 {
-	const struct row *row = &model->rows.items[index];
+	const struct model_row *row = &model->rows.items[index];
 	size_t metrics = model->metrics.len;
 
 	scratch->len = 0;

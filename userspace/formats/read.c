@@ -43,7 +43,7 @@ static const struct {
 
 static struct error *refuse_stranger(const struct source *source)
 {
-	struct span start = source_peek(source);
+	struct text_span start = source_peek(source);
 
 	for (size_t i = 0; i < ARRAY_LEN(strangers); i++) {
 		if (start.size >= strangers[i].size && memcmp(start.bytes, strangers[i].magic, strangers[i].size) == 0)
@@ -58,8 +58,8 @@ static struct error *refuse_stranger(const struct source *source)
 
 static struct error *refuse_unknown(struct reading *reading)
 {
-	struct span rest = source_peek(&reading->source);
-	struct span line = { 0 };
+	struct text_span rest = source_peek(&reading->source);
+	struct text_span line = { 0 };
 	size_t number = 1;
 
 	if (memchr(rest.bytes, 0, rest.size))

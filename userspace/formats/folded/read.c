@@ -11,14 +11,14 @@ struct folded {
 };
 
 /* Drops the indentation. False for an empty line or a comment. */
-static bool has_content(struct span *line)
+static bool has_content(struct text_span *line)
 {
 	*line = span_trim(*line);
 	return line->size && *line->bytes != '#' && !span_starts_with(*line, "//");
 }
 
 /* Takes the last word off the line, if it is a count and something comes before it. */
-static bool cut_count(struct span *line, double *count)
+static bool cut_count(struct text_span *line, double *count)
 {
 	size_t start = line->size;
 	char word[48];
@@ -47,9 +47,9 @@ struct survey {
 
 static struct survey survey(const struct source *source)
 {
-	struct span rest = source_peek(source);
+	struct text_span rest = source_peek(source);
 	struct survey found = { 0 };
-	struct span line;
+	struct text_span line;
 	double count;
 
 	while (source_peek_line(source, &rest, &line)) {
@@ -69,7 +69,7 @@ static struct survey survey(const struct source *source)
 
 static bool recognizes(const struct source *source)
 {
-	struct span start = source_peek(source);
+	struct text_span start = source_peek(source);
 	struct survey found = survey(source);
 
 	/* Many lines of indented JSON end in a number. */
@@ -79,7 +79,7 @@ static bool recognizes(const struct source *source)
 }
 
 /* py-spy spells a frame `function (file:line)`. */
-static struct error *cut_location(struct reading *reading, struct span *label, struct frame *frame)
+static struct error *cut_location(struct reading *reading, struct text_span *label, struct frame *frame)
 {
 	char *close = label->bytes + label->size - 1;
 	char *colon = memrchr(label->bytes, ':', label->size);
@@ -95,7 +95,7 @@ static struct error *cut_location(struct reading *reading, struct span *label, s
 	return reading_add_name(reading, open + 1, (size_t)(colon - open - 1), &frame->file);
 }
 
-static struct error *add_frame(struct folded *folded, struct span label)
+static struct error *add_frame(struct folded *folded, struct text_span label)
 {
 	struct profile *profile = folded->reading->profile;
 	struct frame frame = { .inlined = span_cut_suffix(&label, "_[i]") };
@@ -130,13 +130,13 @@ static char *end_of_label(char *start, char *end)
 	return end;
 }
 
-static struct error *split_stack(struct folded *folded, struct span line)
+static struct error *split_stack(struct folded *folded, struct text_span line)
 {
 	char *end = line.bytes + line.size;
 
 	folded->stack.len = 0;
 	for (char *at = line.bytes; at < end && folded->stack.len <= LIMIT_STACK_DEPTH;) {
-		struct span label = { at, (size_t)(end_of_label(at, end) - at) };
+		struct text_span label = { at, (size_t)(end_of_label(at, end) - at) };
 		uint32_t id = interner_add(&folded->labels, label.bytes, label.size);
 
 		if (id > folded->label_frames.len)
@@ -148,7 +148,7 @@ static struct error *split_stack(struct folded *folded, struct span line)
 	return NULL;
 }
 
-static struct error *read_line(struct folded *folded, struct span line)
+static struct error *read_line(struct folded *folded, struct text_span line)
 {
 	struct profile *profile = folded->reading->profile;
 	double counts[2] = { 0 };
@@ -173,7 +173,7 @@ static struct error *read_folded(struct reading *reading)
 	/* A name may end in a number too, but hardly every leaf's does. */
 	struct folded folded = { reading, .has_two_counts = found.with_two_counts * 10 > found.with_count * 9 };
 	struct error *error = NULL;
-	struct span line;
+	struct text_span line;
 
 	profile_add_thread(profile, &(struct thread){ 0 });
 	profile_add_metric(profile, folded.has_two_counts ? METRIC_BEFORE : METRIC_SAMPLES, UNIT_COUNT);

@@ -24,7 +24,7 @@ static const char *skip_comments(const char *at, const char *end)
 
 bool json_starts_with_key(const struct source *source, const char *key)
 {
-	struct span start = source_peek(source);
+	struct text_span start = source_peek(source);
 	const char *end = start.bytes + start.size;
 	const char *at = skip_comments(start.bytes, end);
 

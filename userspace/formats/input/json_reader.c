@@ -281,7 +281,7 @@ static struct error *syntax_error(struct parser *parser)
 	return error_new("the JSON is invalid (%.*s): export the profile again", (int)strcspn(cause, ".\n"), cause);
 }
 
-static struct error *feed(struct parser *parser, struct span chunk)
+static struct error *feed(struct parser *parser, struct text_span chunk)
 {
 	parser->progressed = false;
 	if (yajl_parse(parser->yajl, (unsigned char *)chunk.bytes, chunk.size) != yajl_status_ok) {
@@ -298,14 +298,15 @@ static struct error *feed(struct parser *parser, struct span chunk)
 	return NULL;
 }
 
-static struct error *parse(struct reading *reading, const struct span *bytes, const struct json_rule *rules, void *base)
+static struct error *parse(struct reading *reading, const struct text_span *bytes, const struct json_rule *rules,
+			   void *base)
 {
 	static const yajl_callbacks callbacks = { on_null,   on_bool, NULL,	NULL,	  on_number, on_string,
 						  on_object, on_key,  on_close, on_array, on_close };
 	yajl_alloc_funcs allocator = { yajl_allocate, yajl_resize, yajl_release };
 	const struct json_rule top = { "the top level", JSON_OBJECT, 0, rules };
 	struct parser parser = { reading, .next = { &top, base }, .line = 1 };
-	struct span chunk;
+	struct text_span chunk;
 
 	parser.yajl = yajl_alloc(&callbacks, &allocator, &parser);
 	/* Names are bytes. */
@@ -326,7 +327,8 @@ struct error *json_read_source(struct reading *reading, const struct json_rule *
 	return parse(reading, NULL, rules, base);
 }
 
-struct error *json_read_bytes(struct reading *reading, struct span bytes, const struct json_rule *rules, void *base)
+struct error *json_read_bytes(struct reading *reading, struct text_span bytes, const struct json_rule *rules,
+			      void *base)
 {
 	return parse(reading, &bytes, rules, base);
 }

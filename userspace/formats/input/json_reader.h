@@ -35,7 +35,7 @@ struct json_rule {
 
 /* These read one object. An error begins with the line and column. */
 MUST_USE struct error *json_read_source(struct reading *reading, const struct json_rule *rules, void *base);
-MUST_USE struct error *json_read_bytes(struct reading *reading, struct span bytes, const struct json_rule *rules,
+MUST_USE struct error *json_read_bytes(struct reading *reading, struct text_span bytes, const struct json_rule *rules,
 				       void *base);
 
 /* True if the source starts as a JSON object in whose first part `key`, unless it is NULL, occurs at any level. */

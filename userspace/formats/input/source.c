@@ -71,7 +71,7 @@ static void switch_to_utf16(struct source *source)
 	decode(source);
 }
 
-static struct span without_mark(struct span text)
+static struct text_span without_mark(struct text_span text)
 {
 	return span_after(text, span_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
 }
@@ -82,7 +82,7 @@ void source_init(struct source *source, FILE *file)
 	fill(source);
 	if (span_starts_with(source_peek(source), "\xff\xfe") || span_starts_with(source_peek(source), "\xfe\xff"))
 		switch_to_utf16(source);
-	struct span text = without_mark(source_peek(source));
+	struct text_span text = without_mark(source_peek(source));
 	source->at = source->buffer.len - text.size;
 	source->line_end = memchr(text.bytes, '\n', text.size) || !memchr(text.bytes, '\r', text.size) ? '\n' : '\r';
 }
@@ -97,12 +97,12 @@ void source_deinit(struct source *source)
 	error_destroy(source->error);
 }
 
-struct span source_peek(const struct source *source)
+struct text_span source_peek(const struct source *source)
 {
-	return (struct span){ source->buffer.items + source->at, source->buffer.len - source->at };
+	return (struct text_span){ source->buffer.items + source->at, source->buffer.len - source->at };
 }
 
-bool source_chunk(struct source *source, struct span *chunk)
+bool source_chunk(struct source *source, struct text_span *chunk)
 {
 	while (source->at == source->buffer.len && !source->ended)
 		fill(source);
@@ -111,24 +111,24 @@ bool source_chunk(struct source *source, struct span *chunk)
 	return chunk->size;
 }
 
-bool source_peek_line(const struct source *source, struct span *rest, struct span *line)
+bool source_peek_line(const struct source *source, struct text_span *rest, struct text_span *line)
 {
 	char *end = memchr(rest->bytes, source->line_end, rest->size);
 
 	if (!end && !(source->ended && rest->size))
 		return false;
 	size_t size = end ? (size_t)(end + 1 - rest->bytes) : rest->size;
-	*line = without_mark((struct span){ rest->bytes, size });
+	*line = without_mark((struct text_span){ rest->bytes, size });
 	*rest = span_after(*rest, size);
 	while (line->size && (unsigned char)line->bytes[line->size - 1] <= ' ')
 		line->size--;
 	return true;
 }
 
-bool source_line(struct source *source, struct span *line)
+bool source_line(struct source *source, struct text_span *line)
 {
 	while (!source->error) {
-		struct span rest = source_peek(source);
+		struct text_span rest = source_peek(source);
 
 		if (source_peek_line(source, &rest, line)) {
 			source->at = source->buffer.len - rest.size;

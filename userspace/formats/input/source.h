@@ -30,11 +30,11 @@ void source_init(struct source *source, FILE *file);
 void source_deinit(struct source *source);
 
 /* Before any other call: the first quarter of a megabyte, which is not consumed. It is everything if `ended` is set. */
-struct span source_peek(const struct source *source);
+struct text_span source_peek(const struct source *source);
 /* These return false at the end. */
-bool source_chunk(struct source *source, struct span *chunk);
+bool source_chunk(struct source *source, struct text_span *chunk);
 /* Without the blanks and control characters at its end. A NUL byte follows it. */
-bool source_line(struct source *source, struct span *line);
+bool source_line(struct source *source, struct text_span *line);
 
 /* Cuts the next whole line off the result of source_peek(), in the same way but with no NUL byte after it. */
-bool source_peek_line(const struct source *source, struct span *rest, struct span *line);
+bool source_peek_line(const struct source *source, struct text_span *rest, struct text_span *line);

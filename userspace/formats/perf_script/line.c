@@ -9,10 +9,10 @@
 /* perf pads the period to 10 columns, and no thread ID is that wide. */
 enum { MAX_WORDS = 24, PERIOD_COLUMNS = 10 };
 
-static struct span cut_word(struct span *rest)
+static struct text_span cut_word(struct text_span *rest)
 {
 	*rest = span_trim(*rest);
-	struct span word = { rest->bytes, 0 };
+	struct text_span word = { rest->bytes, 0 };
 
 	while (word.size < rest->size && !span_is_blank(word.bytes[word.size]))
 		word.size++;
@@ -20,7 +20,7 @@ static struct span cut_word(struct span *rest)
 	return word;
 }
 
-static uint64_t number_of(struct span digits)
+static uint64_t number_of(struct text_span digits)
 {
 	uint64_t value = 0;
 
@@ -29,51 +29,51 @@ static uint64_t number_of(struct span digits)
 	return value;
 }
 
-static bool is_time(struct span word)
+static bool is_time(struct text_span word)
 {
 	return span_cut_suffix(&word, ":") && span_consists_of(word, DIGITS ".") && memchr(word.bytes, '.', word.size);
 }
 
-static bool is_cpu(struct span word)
+static bool is_cpu(struct text_span word)
 {
 	return span_starts_with(word, "[") && span_cut_suffix(&word, "]") &&
 	       span_consists_of(span_after(word, 1), DIGITS "-");
 }
 
 /* A task that has gone is -1. */
-static bool is_task(struct span word)
+static bool is_task(struct text_span word)
 {
 	return span_consists_of(word, DIGITS "/-") && isdigit((unsigned char)word.bytes[word.size - 1]);
 }
 
 /* Reads the fields before words[count], from the right, since a command may have spaces and end in digits. */
-static bool parse_task(const struct span *words, size_t count, struct perf_header *header)
+static bool parse_task(const struct text_span *words, size_t count, struct perf_header *header)
 {
 	count -= count && is_cpu(words[count - 1]);
 	if (count < 2 || !is_task(words[count - 1]))
 		return false;
-	struct span task = words[count - 1];
+	struct text_span task = words[count - 1];
 	char *slash = memchr(task.bytes, '/', task.size);
-	const struct span *last = &words[count - 2];
+	const struct text_span *last = &words[count - 2];
 
 	header->pid = slash ? (uint32_t)number_of(task) : 0;
 	header->tid = (uint32_t)number_of(slash ? span_after(task, (size_t)(slash + 1 - task.bytes)) : task);
-	header->command = (struct span){ words[0].bytes, (size_t)(last->bytes + last->size - words[0].bytes) };
+	header->command = (struct text_span){ words[0].bytes, (size_t)(last->bytes + last->size - words[0].bytes) };
 	return true;
 }
 
-static void set_period(struct perf_header *header, struct span word)
+static void set_period(struct perf_header *header, struct text_span word)
 {
 	header->has_period = true;
 	header->period = (double)number_of(word);
 }
 
-static void parse_after_time(struct span rest, struct perf_header *header)
+static void parse_after_time(struct text_span rest, struct perf_header *header)
 {
-	struct span ahead = rest;
-	struct span first = cut_word(&ahead);
-	struct span after_first = ahead;
-	struct span second = cut_word(&ahead);
+	struct text_span ahead = rest;
+	struct text_span first = cut_word(&ahead);
+	struct text_span after_first = ahead;
+	struct text_span second = cut_word(&ahead);
 
 	if (span_consists_of(first, DIGITS) && (!second.size || span_ends_with(second, ":"))) {
 		set_period(header, first);
@@ -87,10 +87,10 @@ static void parse_after_time(struct span rest, struct perf_header *header)
 }
 
 /* words[at] is the event, and there is no time. */
-static bool parse_before_event(const struct span *words, size_t at, struct perf_header *header)
+static bool parse_before_event(const struct text_span *words, size_t at, struct perf_header *header)
 {
 	if (at >= 3 && span_consists_of(words[at - 1], DIGITS)) {
-		const struct span *before = &words[at - 2];
+		const struct text_span *before = &words[at - 2];
 		bool is_wide =
 			words[at - 1].bytes + words[at - 1].size - (before->bytes + before->size) > PERIOD_COLUMNS;
 
@@ -103,7 +103,7 @@ static bool parse_before_event(const struct span *words, size_t at, struct perf_
 	return parse_task(words, at, header);
 }
 
-struct span perf_without_modifiers(struct span event)
+struct text_span perf_without_modifiers(struct text_span event)
 {
 	size_t size = event.size;
 
@@ -116,10 +116,10 @@ struct span perf_without_modifiers(struct span event)
 	return event;
 }
 
-bool perf_parse_header(struct span line, struct perf_header *header)
+bool perf_parse_header(struct text_span line, struct perf_header *header)
 {
-	struct span words[MAX_WORDS];
-	struct span rest = line;
+	struct text_span words[MAX_WORDS];
+	struct text_span rest = line;
 	size_t count = 0;
 	bool found = false;
 
@@ -143,7 +143,7 @@ bool perf_parse_header(struct span line, struct perf_header *header)
 }
 
 /* The position of the bracket that matches the last byte, which is ')', or else the size. */
-static size_t opening_bracket(struct span text)
+static size_t opening_bracket(struct text_span text)
 {
 	long depth = 0;
 
@@ -155,18 +155,18 @@ static size_t opening_bracket(struct span text)
 	return text.size;
 }
 
-static struct span without_offset(struct span symbol)
+static struct text_span without_offset(struct text_span symbol)
 {
-	struct span head = symbol;
+	struct text_span head = symbol;
 
 	while (head.size && isxdigit((unsigned char)head.bytes[head.size - 1]))
 		head.size--;
 	return span_cut_suffix(&head, "+0x") ? head : symbol;
 }
 
-bool perf_parse_frame(struct span line, struct perf_frame *frame)
+bool perf_parse_frame(struct text_span line, struct perf_frame *frame)
 {
-	struct span address = cut_word(&line);
+	struct text_span address = cut_word(&line);
 
 	*frame = (struct perf_frame){ .module = { line.bytes, 0 } };
 	for (size_t i = 0; i < address.size; i++) {
@@ -179,14 +179,14 @@ bool perf_parse_frame(struct span line, struct perf_frame *frame)
 	}
 	size_t open = span_ends_with(line, ")") ? opening_bracket(line) : line.size;
 	if (open && open < line.size && span_is_blank(line.bytes[open - 1])) {
-		frame->module = (struct span){ line.bytes + open + 1, line.size - open - 2 };
+		frame->module = (struct text_span){ line.bytes + open + 1, line.size - open - 2 };
 		line.size = open;
 	}
 	frame->symbol = without_offset(span_trim(line));
 	return address.size && address.size <= 16;
 }
 
-bool perf_parse_location(struct span line, struct perf_location *location)
+bool perf_parse_location(struct text_span line, struct perf_location *location)
 {
 	bool is_indented = span_starts_with(line, "  ");
 
@@ -196,15 +196,15 @@ bool perf_parse_location(struct span line, struct perf_location *location)
 	char *colon = memrchr(line.bytes, ':', line.size);
 	if (!is_indented || !colon)
 		return is_indented && span_ends_with(line, "]");
-	struct span number = span_after(line, (size_t)(colon + 1 - line.bytes));
+	struct text_span number = span_after(line, (size_t)(colon + 1 - line.bytes));
 	location->line = (uint32_t)number_of(number);
 	location->file.size = location->line ? (size_t)(colon - line.bytes) : 0;
 	return span_consists_of(number, DIGITS "?");
 }
 
-struct span perf_without_parameters(struct span symbol)
+struct text_span perf_without_parameters(struct text_span symbol)
 {
-	struct span head = symbol;
+	struct text_span head = symbol;
 
 	span_cut_suffix(&head, " const");
 	if (!span_ends_with(head, ")"))

@@ -34,7 +34,7 @@ struct perf {
 	struct u32_vec stack;
 };
 
-static bool is_ignored(struct span line)
+static bool is_ignored(struct text_span line)
 {
 	return !line.size || *line.bytes == '#';
 }
@@ -42,9 +42,9 @@ static bool is_ignored(struct span line)
 /* Warnings of perf's may come first. A folded stack with a tracepoint's text in it is the only thing alike. */
 static bool recognizes(const struct source *source)
 {
-	struct span rest = source_peek(source);
+	struct text_span rest = source_peek(source);
 	struct perf_header header;
-	struct span line;
+	struct text_span line;
 
 	for (int tries = 20; tries && source_peek_line(source, &rest, &line); tries -= !is_ignored(line)) {
 		if (!is_ignored(line) && perf_parse_header(line, &header) &&
@@ -54,7 +54,7 @@ static bool recognizes(const struct source *source)
 	return false;
 }
 
-static struct error *push_frame(struct perf *perf, struct pending_frame pending, struct span name)
+static struct error *push_frame(struct perf *perf, struct pending_frame pending, struct text_span name)
 {
 	TRY(reading_add_name(perf->reading, name.bytes, name.size, &pending.frame.name));
 	vec_push(&perf->frames, pending);
@@ -62,7 +62,7 @@ static struct error *push_frame(struct perf *perf, struct pending_frame pending,
 }
 
 /* The JVM spells a class "Ljava/io/File;". */
-static struct span without_java_prefix(struct span name)
+static struct text_span without_java_prefix(struct text_span name)
 {
 	const char *method = memmem(name.bytes, name.size, "::", 2);
 
@@ -72,7 +72,7 @@ static struct span without_java_prefix(struct span name)
 }
 
 /* A Java agent joins inlined methods with "->", outermost first. V8 marks what it interprets with "~". */
-static struct error *push_jit_frames(struct perf *perf, struct pending_frame pending, struct span name)
+static struct error *push_jit_frames(struct perf *perf, struct pending_frame pending, struct text_span name)
 {
 	bool is_java = without_java_prefix(name).size != name.size;
 
@@ -104,7 +104,7 @@ static struct error *add_frame(struct perf *perf, const struct perf_frame *parse
 		const char *module = frame->module ? basename(profile_string(profile, frame->module)) : "unknown";
 		AUTO_FREE char *name = *module == '[' ? mem_string(module) : mem_printf("[%s]", module);
 
-		return push_frame(perf, pending, (struct span){ name, strlen(name) });
+		return push_frame(perf, pending, (struct text_span){ name, strlen(name) });
 	}
 	if (frame->kind == FRAME_JIT)
 		return push_jit_frames(perf, pending, parsed->symbol);
@@ -159,7 +159,7 @@ static struct error *open_sample(struct perf *perf, const struct perf_header *he
 	return perf->frame_is_from_header ? add_frame(perf, &frame) : NULL;
 }
 
-static struct error *read_line(struct perf *perf, struct span line)
+static struct error *read_line(struct perf *perf, struct text_span line)
 {
 	struct perf_header header;
 	struct perf_location location;
@@ -267,7 +267,7 @@ static struct error *read_perf(struct reading *reading)
 		.events = TABLE(string_id, struct event_tally),
 	};
 	struct error *error = NULL;
-	struct span line;
+	struct text_span line;
 
 	while (!error && source_line(&reading->source, &line))
 		error = read_line(&perf, line);

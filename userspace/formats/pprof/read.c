@@ -33,7 +33,7 @@ struct pprof {
 
 static bool recognizes(const struct source *source)
 {
-	struct span start = source_peek(source);
+	struct text_span start = source_peek(source);
 
 	return pprof_fields_plausible(start.bytes, start.size);
 }
@@ -66,7 +66,7 @@ static struct error *visit_info(void *context, const struct pprof_field *field)
 {
 	struct pprof *pprof = context;
 	CLEANUP(info_fields_deinit) struct info_fields info = { 0 };
-	struct span json = { (char *)field->bytes.data, field->bytes.size };
+	struct text_span json = { (char *)field->bytes.data, field->bytes.size };
 
 	/* Another program may have a field with this number. */
 	if (pprof->is_ours || !span_starts_with(json, "{\"version\":"))
@@ -324,7 +324,7 @@ static struct error *read_pprof(struct reading *reading)
 		.locations = TABLE(uint64_t, struct location),
 	};
 
-	for (struct span chunk; source_chunk(&reading->source, &chunk);) {
+	for (struct text_span chunk; source_chunk(&reading->source, &chunk);) {
 		if (bytes.len + chunk.size > LIMIT_PPROF_BYTES)
 			return error_new("it is larger than the limit of %u MiB for pprof: split the profile",
 					 LIMIT_PPROF_BYTES >> 20);

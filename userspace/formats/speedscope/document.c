@@ -8,7 +8,7 @@ struct event {
 
 /* The document, and the items that are being read. */
 struct parse {
-	struct document document;
+	struct speedscope_document document;
 	struct frame_fields frame;
 	struct document_profile profile;
 	struct u32_vec stack;
@@ -50,7 +50,7 @@ static struct error *add_entry(struct reading *reading, void *base)
 	return NULL;
 }
 
-static void add_weight(struct document *document, uint32_t stack, double weight)
+static void add_weight(struct speedscope_document *document, uint32_t stack, double weight)
 {
 	struct document_sum_key key = { (uint32_t)document->profiles.len, stack };
 	struct document_sum *sum = table_put(&document->sums, &key, NULL);
@@ -120,7 +120,7 @@ static struct error *saw_row_entry(struct reading *reading, void *base)
 static struct error *add_row(struct reading *reading, void *base)
 {
 	struct parse *parse = base;
-	struct document *document = &parse->document;
+	struct speedscope_document *document = &parse->document;
 
 	TRY(take_stack(reading, parse, &parse->row.stack));
 	parse->row.thread = (uint32_t)document->threads.len;
@@ -206,7 +206,7 @@ static const struct json_rule document_rules[] = {
 	{ 0 },
 };
 
-struct error *speedscope_document_read(struct reading *reading, struct document *document)
+struct error *speedscope_document_read(struct reading *reading, struct speedscope_document *document)
 {
 	struct parse parse = { .document.sums = TABLE(struct document_sum_key, struct document_sum) };
 	struct error *error = json_read_source(reading, document_rules, &parse);
@@ -220,7 +220,7 @@ struct error *speedscope_document_read(struct reading *reading, struct document 
 	return error;
 }
 
-void speedscope_document_deinit(struct document *document)
+void speedscope_document_deinit(struct speedscope_document *document)
 {
 	vec_each (profile, &document->profiles)
 		vec_free(&profile->entries);

@@ -33,7 +33,7 @@ struct document_tick {
 	double at, row, weight;
 };
 
-struct document {
+struct speedscope_document {
 	string_id name;
 	struct u32_vec frames; /* their numbers in the profile that is being made */
 	struct interner stacks;
@@ -49,5 +49,5 @@ struct document {
 };
 
 /* `document` needs speedscope_document_deinit() after an error too. */
-MUST_USE struct error *speedscope_document_read(struct reading *reading, struct document *document);
-void speedscope_document_deinit(struct document *document);
+MUST_USE struct error *speedscope_document_read(struct reading *reading, struct speedscope_document *document);
+void speedscope_document_deinit(struct speedscope_document *document);

@@ -12,7 +12,7 @@ static bool recognizes(const struct source *source)
 	       json_starts_with_key(source, "flametap");
 }
 
-static struct error *translate(const struct document *document, uint32_t stack, struct u32_vec *frames)
+static struct error *translate(const struct speedscope_document *document, uint32_t stack, struct u32_vec *frames)
 {
 	struct interned run = interner_get(&document->stacks, stack);
 	const uint32_t *positions = run.bytes;
@@ -92,7 +92,7 @@ static double common_period(const struct profile *profile)
 	return isfinite(period) ? round(period) : 0;
 }
 
-static struct error *build_from_weights(struct reading *reading, const struct document *document)
+static struct error *build_from_weights(struct reading *reading, const struct speedscope_document *document)
 {
 	struct profile *profile = reading->profile;
 	AUTO_VEC struct VEC(struct column) columns = { 0 };
@@ -141,7 +141,7 @@ static size_t weighing_metric(const struct profile *profile, const struct info_f
 }
 
 /* Gives each row its stack. False if a script has changed the samples or the weights, and not our key with them. */
-static bool tie_rows_to_entries(const struct profile *profile, struct document *document)
+static bool tie_rows_to_entries(const struct profile *profile, struct speedscope_document *document)
 {
 	size_t width = document->info.metrics.len;
 	size_t metric = weighing_metric(profile, &document->info);
@@ -171,7 +171,8 @@ static bool tie_rows_to_entries(const struct profile *profile, struct document *
 	return true;
 }
 
-static void restore_tiers(struct profile *profile, const struct document *document, size_t row, struct u32_vec *frames)
+static void restore_tiers(struct profile *profile, const struct speedscope_document *document, size_t row,
+			  struct u32_vec *frames)
 {
 	for (size_t i = row ? document->rows.items[row - 1].levels_end : 0; i < document->rows.items[row].levels_end;
 	     i++) {
@@ -186,7 +187,8 @@ static void restore_tiers(struct profile *profile, const struct document *docume
 }
 
 /* `samples` has the number that each row was given. Rows and ticks are both in the order of their threads. */
-static struct error *restore_timeline(struct profile *profile, const struct document *document, const uint32_t *samples)
+static struct error *restore_timeline(struct profile *profile, const struct speedscope_document *document,
+				      const uint32_t *samples)
 {
 	size_t first = 0;
 
@@ -203,7 +205,7 @@ static struct error *restore_timeline(struct profile *profile, const struct docu
 	return NULL;
 }
 
-static struct error *build_from_rows(struct reading *reading, struct document *document)
+static struct error *build_from_rows(struct reading *reading, struct speedscope_document *document)
 {
 	struct profile *profile = reading->profile;
 	AUTO_FREE uint32_t *samples = mem_array(document->rows.len, sizeof(*samples));
@@ -228,7 +230,7 @@ static struct error *build_from_rows(struct reading *reading, struct document *d
 
 static struct error *read_speedscope(struct reading *reading)
 {
-	CLEANUP(speedscope_document_deinit) struct document document = { 0 };
+	CLEANUP(speedscope_document_deinit) struct speedscope_document document = { 0 };
 
 	TRY(speedscope_document_read(reading, &document));
 	if (document.info.version < 1)

@@ -9,14 +9,14 @@ struct slice {
 };
 
 /* Set `span`, in nanoseconds, and zero the rest. */
-struct history {
+struct recent {
 	uint64_t span;
 	struct VEC(struct slice) slices; /* oldest first */
 };
 
 /* The profile to which the samples of this moment are added. It drops the slices that have passed out of the span. */
-struct profile *history_current(struct history *history, uint64_t now);
+struct profile *recent_current(struct recent *recent, uint64_t now);
 /* All of it as one profile, which the caller owns. It covers the span, and up to a fifth more. */
-NEVER_NULL struct profile *history_merge(const struct history *history);
-/* Forgets everything. The history can be used again. */
-void history_clear(struct history *history);
+NEVER_NULL struct profile *recent_merge(const struct recent *recent);
+/* Forgets everything. The recent can be used again. */
+void recent_clear(struct recent *recent);
