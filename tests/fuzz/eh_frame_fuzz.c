@@ -6,7 +6,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check(int fd)
 {
-	AUTO_VEC struct function_ranges ranges = function_ranges_read(fd);
+	AUTO(elf_file) elf = elf_file_borrow(fd);
+	AUTO_VEC struct function_ranges ranges = elf ? function_ranges_read(elf) : (struct function_ranges){ 0 };
 
 	vec_each (range, &ranges)
 		if (function_ranges_find(&ranges, range->start) != range ||

@@ -20,7 +20,7 @@ static void remember(void *context, const char *name, const char *raw_name, uint
 
 static void add_code_offsets(struct file *file, struct u64_vec *offsets)
 {
-	AUTO(elf_file) elf = elf_file_open(file);
+	AUTO(elf_file) elf = file_open_elf(file);
 
 	vec_push(offsets, 0);
 	if (!elf)

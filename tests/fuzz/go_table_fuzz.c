@@ -18,7 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t code = size < 64 ? size : 64;
 	AUTO_CLOSE int fd = made_elf(data + size - code, code, size % 2 ? ".go.buildinfo" : ".gopclntab", data, size);
-	AUTO(go_table) table = go_table_read(fd, true);
+	AUTO(elf_file) elf = elf_file_borrow(fd);
+	AUTO(go_table) table = go_table_read(elf, true);
 	struct go_function function;
 
 	if (!table)

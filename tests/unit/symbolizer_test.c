@@ -35,7 +35,7 @@ static void copy_self(int fd)
 
 static uint64_t offset_of(struct file *file, const void *code)
 {
-	AUTO(elf_file) elf = elf_file_open(file);
+	AUTO(elf_file) elf = file_open_elf(file);
 	struct link_map *map;
 	uint64_t offset = 0;
 	Dl_info info;

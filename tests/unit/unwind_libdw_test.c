@@ -2,7 +2,7 @@
  * stack: by evaluating libdw's expressions, and by our step. */
 #include "arch/x86_64/flow.h"
 #include "base/memory.h"
-#include "unwind/binary.h"
+#include "elf/bytes.h"
 #include "unwind/walk.h"
 
 #include <dwarf.h>
@@ -143,7 +143,7 @@ static void check_address(Dwarf_Frame *frame, const struct unwind_rule *rule, ui
 }
 
 /* Checks both ends of each of libdw's rows, and the start of each of ours. */
-static void check_segment(Dwarf_CFI *cfi, const struct unwind_table *table, const struct binary_segment *code,
+static void check_segment(Dwarf_CFI *cfi, const struct unwind_table *table, const struct elf_load *code,
 			  struct tally *tally)
 {
 	uint64_t bias = code->address - code->offset;
@@ -180,20 +180,23 @@ static int open_compilers_file(const char *question)
 static void check_file(const char *question, size_t fewest_rows, size_t most_declined)
 {
 	AUTO_CLOSE int fd = open_compilers_file(question);
-	AUTO_BINARY struct binary binary;
+	AUTO(elf_file) elf = elf_file_borrow(fd);
 	struct unwind_table table;
 	struct tally tally = { 0 };
 
-	assert_null(binary_init(&binary, fd));
+	assert_non_null(elf);
 	assert_null(unwind_table_build(fd, &table));
-	Dwarf_CFI *cfi = dwarf_getcfi_elf(binary.elf);
+	elf_version(EV_CURRENT);
+	Elf *theirs = elf_begin(fd, ELF_C_READ, NULL);
+	Dwarf_CFI *cfi = dwarf_getcfi_elf(theirs);
 
-	vec_each (segment, &binary.segments)
+	vec_each (segment, &elf->loads)
 		if (segment->executable)
 			check_segment(cfi, &table, segment, &tally);
 	assert_in_range(tally.rows, fewest_rows, SIZE_MAX);
 	assert_in_range(tally.declined, 0, most_declined);
 	dwarf_cfi_end(cfi);
+	elf_end(theirs);
 	unwind_table_deinit(&table);
 }
 
@@ -221,21 +224,21 @@ static bool same_frame(const struct unwind_rule *a, const struct unwind_rule *b)
 static void rules_derived_from_instructions_agree_with_the_compilers(void **state)
 {
 	AUTO_CLOSE int fd = open_compilers_file("-print-file-name=libc.so.6");
-	AUTO_BINARY struct binary binary;
+	AUTO(elf_file) elf = elf_file_borrow(fd);
 	struct unwind_table written, derived;
 	struct row_writer writer;
 	size_t all = 0, known = 0, wrong = 0;
 	uint32_t start;
 
-	assert_null(binary_init(&binary, fd));
+	assert_non_null(elf);
 	assert_null(unwind_table_build(fd, &written));
-	AUTO_BYTES struct binary_bytes text = binary_read_section(&binary, binary_find_section(&binary, ".text"));
+	AUTO_BYTES struct elf_bytes text = elf_bytes_of_section(elf, elf_file_section(elf, ".text"));
 
-	assert_true(binary_code_offset(&binary, text.address, text.size, &start));
+	assert_true(elf_file_code_offset(elf, text.address, text.size, &start));
 	rows_init(&writer, &derived);
-	x86_flow_write_rows(binary_cursor(&text), start, &writer);
+	x86_flow_write_rows(elf_bytes_cursor(&text), start, &writer);
 	rows_end_layer(&writer);
-	for (struct cursor code = binary_cursor(&text); cursor_left(&code);) {
+	for (struct cursor code = elf_bytes_cursor(&text); cursor_left(&code);) {
 		const struct unwind_rule *truth = rule_at(&written, start + code.at),
 					 *ours = rule_at(&derived, start + code.at);
 

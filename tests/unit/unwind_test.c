@@ -187,7 +187,8 @@ static void the_indexed_frames_of_openssl_are_understood(void **state)
 static void a_function_is_found_from_any_of_its_bytes(void **state)
 {
 	AUTO_CLOSE int fd = file_with_program(BYTES(DW_CFA_nop));
-	AUTO_VEC struct function_ranges ranges = function_ranges_read(fd);
+	AUTO(elf_file) elf = elf_file_borrow(fd);
+	AUTO_VEC struct function_ranges ranges = function_ranges_read(elf);
 
 	assert_null(function_ranges_find(&ranges, MADE_CODE - 1));
 	assert_int_equal(function_ranges_find(&ranges, MADE_CODE + 15)->start, MADE_CODE);

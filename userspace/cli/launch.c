@@ -1,8 +1,8 @@
 #include "cli/launch.h"
 
 #include "base/memory.h"
+#include "elf/elf_file.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -117,21 +117,10 @@ struct error *launch_prepare(struct launch *launch, const struct launch_options 
 static bool read_loader_path(const char *program, char *loader, size_t size)
 {
 	AUTO_CLOSE int fd = open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	Elf64_Ehdr header;
-	Elf64_Phdr segment;
+	AUTO(elf_file) elf = elf_file_borrow(fd);
+	const Elf64_Phdr *segment = elf ? elf_file_segment(elf, PT_INTERP) : NULL;
 
-	if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
-	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-		return false;
-	for (size_t i = 0; i < header.e_phnum; i++) {
-		if (pread(fd, &segment, sizeof(segment), (off_t)(header.e_phoff + i * sizeof(segment))) !=
-		    sizeof(segment))
-			return false;
-		if (segment.p_type == PT_INTERP)
-			return segment.p_filesz < size &&
-			       pread(fd, loader, segment.p_filesz, (off_t)segment.p_offset) > 0;
-	}
-	return false;
+	return segment && segment->p_filesz < size && elf_file_read(elf, segment->p_offset, loader, segment->p_filesz);
 }
 
 /* The loader is about to run as this user anyway. With --list it prints "NAME => PATH (ADDRESS)" and runs nothing. */

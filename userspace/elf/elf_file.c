@@ -1,13 +1,10 @@
 #include "elf/elf_file.h"
 
-#include "base/cursor.h"
+#include "base/safe_open.h"
+#include "elf/headers.h"
 
 #include <errno.h>
 #include <stdio.h>
-
-#define NOTES_MAX 4096
-#define SECTION_NAMES_MAX (1 << 20)
-#define SEGMENTS_MAX 1024
 
 bool elf_file_fault(struct elf_file *elf, const char *damage)
 {
@@ -33,20 +30,25 @@ int elf_file_descriptor(struct elf_file *elf)
 {
 	if (elf->fd >= 0)
 		return elf->fd;
-	elf->fd = file_open(elf->file);
+	elf->fd = elf->origin.open ? elf->origin.open(elf->origin.context, NULL) : pin_open(&elf->pin);
 	if (elf->fd < 0 && (errno == EMFILE || errno == ENFILE))
 		elf->missed = true;
 	else if (elf->fd < 0)
 		elf_file_fault(elf, "it has changed or gone since it was first read");
-	else
-		/* file_open() vouches for the content, and may have turned to a copy of it. */
+	else if (elf->origin.open)
+		/* The origin vouches for the content, and may have turned to a copy of it. */
 		fstat(elf->fd, &elf->status);
 	return elf->fd;
 }
 
+int elf_file_open_beside(const struct elf_file *elf, const char *path)
+{
+	return elf->origin.open ? elf->origin.open(elf->origin.context, path) : safe_open(-1, path);
+}
+
 void elf_file_rest(struct elf_file *elf)
 {
-	if (elf && elf->fd >= 0) {
+	if (elf && elf->fd >= 0 && !elf->is_borrowed) {
 		close(elf->fd);
 		elf->fd = -1;
 	}
@@ -81,143 +83,79 @@ struct build_id build_id_from_bytes(const uint8_t *bytes, size_t size)
 	return id;
 }
 
-static void read_notes(struct elf_file *elf, uint64_t offset, uint64_t size, uint64_t alignment)
+static struct elf_file *create(int fd, const char *path)
 {
-	uint8_t bytes[NOTES_MAX];
-	struct cursor notes = cursor_over(bytes, size < sizeof(bytes) ? size : sizeof(bytes));
-	size_t mask = alignment == 8 ? 7 : 3;
-
-	if (elf->build_id.hex[0] || !elf_file_read(elf, offset, bytes, notes.size))
-		return;
-	while (cursor_left(&notes)) {
-		uint32_t name_size = cursor_u32(&notes);
-		uint32_t body_size = cursor_u32(&notes);
-		uint32_t type = cursor_u32(&notes);
-		const char *name = cursor_take(&notes, name_size);
-
-		cursor_seek(&notes, (notes.at + mask) & ~mask);
-		const uint8_t *body = cursor_take(&notes, body_size);
-		if (!notes.failed && type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0)
-			elf->build_id = build_id_from_bytes(body, body_size);
-		cursor_seek(&notes, (notes.at + mask) & ~mask);
-	}
-}
-
-/* A debug file keeps the segment table of its program, whose offsets mean nothing in it. So sections come first. */
-static void read_build_id(struct elf_file *elf)
-{
-	vec_each (section, &elf->sections)
-		if (section->header.sh_type == SHT_NOTE)
-			read_notes(elf, section->header.sh_offset, section->header.sh_size,
-				   section->header.sh_addralign);
-	vec_each (segment, &elf->segments)
-		if (segment->p_type == PT_NOTE && !elf->sections.len)
-			read_notes(elf, segment->p_offset, segment->p_filesz, segment->p_align);
-}
-
-static void read_segments(struct elf_file *elf, Elf *handle)
-{
-	for (int i = 0; i < elf->header.e_phnum; i++) {
-		GElf_Phdr segment;
-
-		if (i == SEGMENTS_MAX || !gelf_getphdr(handle, i, &segment)) {
-			elf_file_fault(elf, "its table of segments is damaged");
-			return;
-		}
-		vec_push(&elf->segments, segment);
-	}
-}
-
-static void read_sections(struct elf_file *elf, Elf *handle)
-{
-	GElf_Shdr names;
-
-	if (!elf->header.e_shnum)
-		return;
-	if (!gelf_getshdr(elf_getscn(handle, elf->header.e_shstrndx), &names) || names.sh_size > SECTION_NAMES_MAX) {
-		elf_file_fault(elf, "it is truncated, or its table of sections is damaged");
-		return;
-	}
-	AUTO_FREE char *text = mem_alloc(names.sh_size + 1);
-	if (!elf_file_read(elf, names.sh_offset, text, names.sh_size))
-		return;
-	for (size_t i = 0; i < elf->header.e_shnum; i++) {
-		struct elf_section section = { "" };
-
-		if (!gelf_getshdr(elf_getscn(handle, i), &section.header) || section.header.sh_name > names.sh_size) {
-			elf_file_fault(elf, "its table of sections is damaged");
-			elf->sections.len = 0;
-			return;
-		}
-		const char *name = text + section.header.sh_name;
-		section.name = interner_string(&elf->names, interner_add(&elf->names, name, strnlen(name, 64)));
-		vec_push(&elf->sections, section);
-	}
-}
-
-/* With e_shnum 0, libelf takes the count from section 0 and fills an array of that length, however absurd. Only object
- * files have so many sections. */
-static bool has_extended_count(struct elf_file *elf)
-{
-	union {
-		Elf32_Ehdr narrow;
-		Elf64_Ehdr wide;
-	} header = { 0 };
-
-	if (!elf_file_read(elf, 0, &header, sizeof(header)))
-		return true;
-	if (header.wide.e_ident[EI_CLASS] == ELFCLASS32)
-		return header.narrow.e_shoff && !header.narrow.e_shnum;
-	return header.wide.e_shoff && !header.wide.e_shnum;
-}
-
-static bool read_headers(struct elf_file *elf)
-{
-	if (fstat(elf->fd, &elf->status) != 0 || has_extended_count(elf))
-		return false;
-	elf_version(EV_CURRENT);
-	Elf *handle = elf_begin(elf->fd, ELF_C_READ, NULL);
-	bool valid = gelf_getehdr(handle, &elf->header) && elf->header.e_ident[EI_DATA] == ELFDATA2LSB;
-
-	if (valid) {
-		read_segments(elf, handle);
-		read_sections(elf, handle);
-		read_build_id(elf);
-	}
-	elf_end(handle);
-	return valid && is_unchanged(elf);
-}
-
-struct elf_file *elf_file_open(struct file *file)
-{
-	int fd = file_open(file);
-
-	if (fd < 0)
-		return NULL;
 	struct elf_file *elf = mem_alloc(sizeof(*elf));
-	elf->file = file;
+
 	elf->fd = fd;
-	if (read_headers(elf))
-		return elf;
+	elf->path = mem_string(path);
+	elf->pin = PIN_NONE;
+	fstat(fd, &elf->status);
+	return elf;
+}
+
+static struct elf_file *read_headers(struct elf_file *elf)
+{
+	if (headers_read_segments(elf)) {
+		headers_read_sections(elf);
+		headers_read_build_id(elf);
+		if (is_unchanged(elf))
+			return elf;
+	}
 	elf_file_destroy(elf);
 	errno = ENOEXEC;
 	return NULL;
 }
 
+struct elf_file *elf_file_open(struct elf_origin origin, const char *path)
+{
+	int fd = origin.open(origin.context, NULL);
+
+	if (fd < 0)
+		return NULL;
+	struct elf_file *elf = create(fd, path);
+	elf->origin = origin;
+	return read_headers(elf);
+}
+
 struct elf_file *elf_file_adopt(int fd, const char *path)
+{
+	struct elf_file *elf = fd < 0 ? NULL : read_headers(create(fd, path));
+
+	if (elf)
+		elf->pin = pin_create(fd);
+	return elf;
+}
+
+struct elf_file *elf_file_borrow(int fd)
 {
 	if (fd < 0)
 		return NULL;
-	struct file *file = file_create(fd, path, NULL, false);
-	close(fd);
-	struct elf_file *elf = elf_file_open(file);
-	int cause = errno;
-	if (elf)
-		elf->owns_file = true;
-	else
-		file_release(file);
-	errno = cause;
-	return elf;
+	struct elf_file *elf = create(fd, "");
+	elf->is_borrowed = true;
+	return read_headers(elf);
+}
+
+struct build_id elf_file_identify(int fd)
+{
+	AUTO(elf_file) elf = create(fd, "");
+
+	elf->is_borrowed = true;
+	if (headers_read_segments(elf))
+		headers_read_build_id(elf);
+	return elf->build_id;
+}
+
+size_t elf_image_size(const void *image)
+{
+	const Elf64_Ehdr *header = image;
+
+	return header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+}
+
+size_t elf_file_memory(const struct elf_file *elf)
+{
+	return elf ? sizeof(*elf) + sizeof(struct elf_section) * elf->sections.capacity + elf->names_size : 0;
 }
 
 void elf_file_destroy(struct elf_file *elf)
@@ -227,9 +165,10 @@ void elf_file_destroy(struct elf_file *elf)
 	elf_file_rest(elf);
 	vec_free(&elf->segments);
 	vec_free(&elf->sections);
-	interner_deinit(&elf->names);
-	if (elf->owns_file)
-		file_release(elf->file);
+	vec_free(&elf->loads);
+	pin_release(&elf->pin);
+	free(elf->names);
+	free(elf->path);
 	free(elf);
 }
 
@@ -256,6 +195,34 @@ const struct elf_section *elf_file_section_of_type(const struct elf_file *elf, u
 		if (section->header.sh_type == type)
 			return section;
 	return NULL;
+}
+
+const Elf64_Phdr *elf_file_segment(const struct elf_file *elf, uint32_t type)
+{
+	vec_each (segment, &elf->segments)
+		if (segment->p_type == type)
+			return segment;
+	return NULL;
+}
+
+const struct elf_load *elf_file_load_at(const struct elf_file *elf, uint64_t address)
+{
+	vec_each (load, &elf->loads)
+		if (address - load->address < load->size)
+			return load;
+	return NULL;
+}
+
+bool elf_file_code_offset(const struct elf_file *elf, uint64_t address, uint64_t size, uint32_t *offset)
+{
+	const struct elf_load *load = elf_file_load_at(elf, address);
+
+	if (!load || !load->executable || size > load->size - (address - load->address))
+		return false;
+	uint64_t start = address - load->address + load->offset;
+
+	*offset = (uint32_t)start;
+	return start + size <= UINT32_MAX;
 }
 
 bool elf_file_address(const struct elf_file *elf, uint64_t offset, uint64_t *address)

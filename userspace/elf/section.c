@@ -16,9 +16,9 @@
 #define COMPRESS_TYPE_ZSTD 2
 
 /* Reads the header of either kind of compressed section: SHF_COMPRESSED, or GNU's older .zdebug_*. */
-static bool begin_inflating(struct section *section, const GElf_Shdr *header)
+static bool begin_inflating(struct section *section, const Elf64_Shdr *header)
 {
-	bool is_wide = section->elf->header.e_ident[EI_CLASS] == ELFCLASS64;
+	bool is_wide = elf_file_is_wide(section->elf);
 	uint8_t bytes[sizeof(Elf64_Chdr)];
 	struct cursor cursor = cursor_over(bytes, header->sh_size < sizeof(bytes) ? header->sh_size : sizeof(bytes));
 

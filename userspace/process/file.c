@@ -2,26 +2,17 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/pin.h"
 #include "base/safe_open.h"
+#include "elf/elf_file.h"
 #include "process/root.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
-
-enum { PAGE = 4096 };
-
-/* Keeps an inode alive. An unreadable mapping does that without a descriptor, and /proc/self/map_files opens it again;
- * without the capability for that, a descriptor is kept. */
-struct pin {
-	void *mapping;
-	int fd;
-};
 
 struct file {
 	atomic_uint references;
@@ -32,53 +23,14 @@ struct file {
 	struct pin original, copy;
 	off_t size;
 	struct timespec modified;
-	uint64_t build_hash; /* of the first page, if that holds a build ID, else 0 */
+	uint64_t build_hash; /* of its build ID, or 0 */
 };
-
-static bool pin_holds(const struct pin *pin)
-{
-	return pin->mapping || pin->fd >= 0;
-}
-
-static int pin_open(const struct pin *pin)
-{
-	uintptr_t start = (uintptr_t)pin->mapping;
-	char path[80];
-
-	if (pin->fd >= 0)
-		return safe_reopen(pin->fd);
-	snprintf(path, sizeof(path), "/proc/self/map_files/%lx-%lx", start, start + PAGE);
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
-static struct pin pin_create(int fd)
-{
-	struct pin pin = { mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE, fd, 0), -1 };
-
-	if (pin.mapping != MAP_FAILED) {
-		AUTO_CLOSE int again = pin_open(&pin);
-
-		if (again >= 0 || errno == EMFILE)
-			return pin;
-		munmap(pin.mapping, PAGE);
-	}
-	return (struct pin){ NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0) };
-}
-
-static void pin_release(const struct pin *pin)
-{
-	if (pin->mapping)
-		munmap(pin->mapping, PAGE);
-	fd_close_at(&pin->fd);
-}
 
 static uint64_t hash_build(int fd)
 {
-	static const char note[] = { NT_GNU_BUILD_ID, 0, 0, 0, 'G', 'N', 'U', 0 };
-	char head[PAGE];
-	ssize_t size = pread(fd, head, sizeof(head), 0);
+	struct build_id id = elf_file_identify(fd);
 
-	return size > 0 && memmem(head, (size_t)size, note, sizeof(note)) ? hash_bytes(0, head, (size_t)size) : 0;
+	return id.hex[0] ? hash_bytes(0, id.hex, strlen(id.hex)) : 0;
 }
 
 /* A new time alone may come from touch(1); then the build ID decides. */
@@ -112,7 +64,7 @@ struct file *file_create(int fd, const char *path, struct root *root, bool keep_
 	file->id = ++last_id;
 	file->path = mem_string(path);
 	file->root = root_retain(root);
-	file->original.fd = file->copy.fd = -1;
+	file->original = file->copy = PIN_NONE;
 	if (fd < 0 || fstat(fd, &status) != 0)
 		return file;
 	file->size = status.st_size;
@@ -139,14 +91,13 @@ struct error *file_from_path(const char *path, struct file **file)
 struct file *file_from_vdso(void)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	const void *image = (const void *)getauxval(AT_SYSINFO_EHDR);
 
-	if (!header)
+	if (!image)
 		return NULL;
-	/* The section headers come last, and the kernel maps them too. */
-	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	size_t size = elf_image_size(image);
 	AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
-	if (fd < 0 || write(fd, header, size) != (ssize_t)size)
+	if (fd < 0 || write(fd, image, size) != (ssize_t)size)
 		return NULL;
 	return file_create(fd, "[vdso]", NULL, false);
 }
@@ -220,4 +171,14 @@ int file_open(const struct file *file)
 int file_open_beside(const struct file *file, const char *path)
 {
 	return safe_open(file->root ? file->root->fd : -1, path);
+}
+
+static int open_for_elf(const void *file, const char *beside)
+{
+	return beside ? file_open_beside(file, beside) : file_open(file);
+}
+
+struct elf_file *file_open_elf(const struct file *file)
+{
+	return elf_file_open((struct elf_origin){ open_for_elf, file }, file->path);
 }

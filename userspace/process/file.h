@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct elf_file;
 struct file;
 struct root;
 
@@ -38,6 +39,8 @@ const char *file_path(const struct file *file);
 /* A new read-only descriptor, to be read with pread. -1, with errno, if the content could not be reached in time or
  * has changed since it was mapped (ESTALE). */
 int file_open(const struct file *file);
+/* Its headers, as elf_file_open() gives them. `file` must outlive the result. */
+struct elf_file *file_open_elf(const struct file *file);
 /* A new descriptor for the regular file at the absolute `path` within the root of the process that mapped `file`, or
  * -1. No link leads out of that root. See also base/safe_open.h. */
 int file_open_beside(const struct file *file, const char *path);

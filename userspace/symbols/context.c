@@ -1,38 +1,19 @@
 #include "symbols/context.h"
 
-#include <errno.h>
-
 #define WARNINGS_MAX 20
-
-static void add_debug_dir(struct symbol_context *context, const char *folder)
-{
-	AUTO_FREE char *inside = mem_printf("%s/.", folder);
-	char *resolved = realpath(inside, NULL);
-
-	if (resolved)
-		vec_push(&context->debug_dirs, resolved);
-	else
-		error_report(error_errno(errno, "cannot look for debug files in %s", folder));
-}
 
 struct symbol_context *symbol_context_create(const struct symbol_options *options)
 {
 	struct symbol_context *context = mem_alloc(sizeof(*context));
 
 	context->options = options;
-	vec_each (folder, &options->debug_dirs)
-		add_debug_dir(context, *folder);
-	if (options->debuginfod)
-		error_report(debug_server_connect(options->hurry, &context->server));
+	context->places = debug_places_create(&options->debug_dirs, options->debuginfod, options->hurry);
 	return context;
 }
 
 void symbol_context_destroy(struct symbol_context *context)
 {
-	vec_each (folder, &context->debug_dirs)
-		free(*folder);
-	vec_free(&context->debug_dirs);
-	debug_server_destroy(context->server);
+	debug_places_destroy(context->places);
 	interner_deinit(&context->warned);
 	free(context);
 }

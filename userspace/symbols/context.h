@@ -1,13 +1,12 @@
 /* What the modules of one symbolizer share. */
 #pragma once
 
-#include "symbols/debuginfod.h"
+#include "elf/debug_files.h"
 #include "symbols/symbolizer.h"
 
 struct symbol_context {
 	const struct symbol_options *options;
-	struct VEC(char *) debug_dirs; /* with their links resolved: the user named them, so those may be followed */
-	struct debug_server *server; /* NULL without --debuginfod */
+	struct debug_places *places;
 	struct interner warned; /* paths */
 };
 

@@ -122,7 +122,7 @@ static const char *from_vdso_wrapper(struct query *query)
 {
 	struct wrapper_search search = { query->sources->program, query->result.start };
 
-	if (strcmp(file_path(search.elf->file), "[vdso]") != 0)
+	if (strcmp(search.elf->path, "[vdso]") != 0)
 		return NULL;
 	struct symtab *table = sources_table(query->sources, TABLE_DYNAMIC);
 	symtab_each(table, check_wrapper, &search);

@@ -1,7 +1,5 @@
 #include "symbols/sources.h"
 
-#include "symbols/debug_files.h"
-
 static struct elf_file *accept_search(struct sources *sources, struct debug_search search)
 {
 	if (sources->problem)
@@ -14,7 +12,7 @@ static struct elf_file *accept_search(struct sources *sources, struct debug_sear
 
 struct sources *sources_open(struct file *file, struct symbol_context *context)
 {
-	struct elf_file *program = elf_file_open(file);
+	struct elf_file *program = file_open_elf(file);
 
 	if (!program)
 		return NULL;
@@ -23,7 +21,7 @@ struct sources *sources_open(struct file *file, struct symbol_context *context)
 	sources->program = program;
 	sources->plt = plt_create(program);
 	if (!elf_file_debug_section(program, "info"))
-		sources->separate = accept_search(sources, debug_files_find(context, program));
+		sources->separate = accept_search(sources, debug_files_find(context->places, program));
 	return sources;
 }
 
@@ -78,7 +76,7 @@ static struct debug_info *load_debug_info(struct sources *sources)
 
 	if (!elf_file_debug_section(elf, "info"))
 		return NULL;
-	struct debug_search search = debug_files_find_shared(sources->context, sources->program, elf);
+	struct debug_search search = debug_files_find_shared(sources->context->places, sources->program, elf);
 	bool is_whole = !search.problem;
 	sources->shared = accept_search(sources, search);
 	return is_whole ? debug_info_create(elf, sources->shared) : NULL;
@@ -94,21 +92,15 @@ struct debug_info *sources_debug_info(struct sources *sources)
 
 const struct go_table *sources_go(struct sources *sources)
 {
-	if (should_load(sources, &sources->has_tried_go) && elf_file_descriptor(sources->program) >= 0) {
-		sources->go = go_table_read(sources->program->fd, true);
-		if (!elf_file_verify(sources->program))
-			go_table_destroy(TAKE(sources->go));
-	}
+	if (should_load(sources, &sources->has_tried_go))
+		sources->go = go_table_read(sources->program, true);
 	return sources->go;
 }
 
 const struct function_range *sources_function_at(struct sources *sources, uint64_t offset)
 {
-	if (should_load(sources, &sources->has_tried_functions) && elf_file_descriptor(sources->program) >= 0) {
-		sources->functions = function_ranges_read(sources->program->fd);
-		if (!elf_file_verify(sources->program))
-			vec_free(&sources->functions);
-	}
+	if (should_load(sources, &sources->has_tried_functions))
+		sources->functions = function_ranges_read(sources->program);
 	return function_ranges_find(&sources->functions, offset);
 }
 
@@ -116,13 +108,13 @@ static struct error *damage_of(const struct sources *sources, const struct elf_f
 {
 	if (elf == sources->program)
 		return error_new("%s", elf->damage);
-	return error_new("cannot use the debug file %s: %s", file_path(elf->file), elf->damage);
+	return error_new("cannot use the debug file %s: %s", elf->path, elf->damage);
 }
 
 bool sources_rest(struct sources *sources)
 {
 	struct elf_file *files[] = { sources->program, sources->separate, sources->shared, sources->mini };
-	const char *path = file_path(sources->program->file);
+	const char *path = sources->program->path;
 
 	for (size_t i = 0; i < ARRAY_LEN(files); i++) {
 		if (!files[i])
@@ -136,15 +128,10 @@ bool sources_rest(struct sources *sources)
 	return !sources->missed;
 }
 
-static size_t memory_of(const struct elf_file *elf)
-{
-	return elf ? sizeof(*elf) + 2 * sizeof(struct elf_section) * elf->sections.capacity + elf->names.block_size : 0;
-}
-
 size_t sources_memory(const struct sources *sources)
 {
-	size_t total = debug_info_memory(sources->debug_info) + plt_memory(sources->plt) + memory_of(sources->program) +
-		       memory_of(sources->separate) + memory_of(sources->shared);
+	size_t total = debug_info_memory(sources->debug_info) + plt_memory(sources->plt) + elf_file_memory(sources->program) +
+		       elf_file_memory(sources->separate) + elf_file_memory(sources->shared);
 
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		total += symtab_memory(sources->tables[i]);

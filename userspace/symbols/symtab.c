@@ -1,14 +1,13 @@
 #include "symbols/symtab.h"
 
+#include "base/interner.h"
+#include "elf/symbols.h"
 #include "symbols/names.h"
 #include "symbols/span.h"
 
-#define SYMBOLS_MAX (16 << 20)
 #define ALIASES_MAX 256
 /* Names up to this size are read at once, so that they survive a rewriting of the file. */
 #define EAGER_NAMES_MAX (2 << 20)
-/* A whole number of entries of either width. */
-#define BATCH_SIZE ((size_t)48 << 10)
 
 /* A span's value is the offset of the name, with these flags and the binding. */
 #define IS_FUNCTION (1ULL << 32)
@@ -24,26 +23,6 @@ struct symtab {
 	struct u32_vec plain_symbols; /* for each of those names, the index of its symbol, or AMBIGUOUS */
 };
 
-struct elf_symbol symtab_read_symbol(const struct elf_file *elf, struct cursor *cursor)
-{
-	bool is_wide = elf->header.e_ident[EI_CLASS] == ELFCLASS64;
-	struct elf_symbol symbol = { .name = cursor_u32(cursor) };
-
-	if (!is_wide) {
-		symbol.address = cursor_u32(cursor);
-		symbol.size = cursor_u32(cursor);
-	}
-	uint8_t info = (uint8_t)cursor_u16(cursor);
-	symbol.type = GELF_ST_TYPE(info);
-	symbol.binding = GELF_ST_BIND(info);
-	symbol.section = cursor_u16(cursor);
-	if (is_wide) {
-		symbol.address = cursor_u64(cursor);
-		symbol.size = cursor_u64(cursor);
-	}
-	return symbol;
-}
-
 static enum binding binding_of(const struct elf_symbol *symbol)
 {
 	if (symbol->binding == STB_LOCAL)
@@ -51,65 +30,39 @@ static enum binding binding_of(const struct elf_symbol *symbol)
 	return symbol->binding == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
 }
 
-static void add_symbol(struct symtab *symtab, struct elf_file *elf, const struct elf_symbol *symbol)
+static bool add_symbol(void *context, const struct elf_symbol *symbol)
 {
+	struct symtab *symtab = context;
+	struct elf_file *elf = symtab->names.elf;
+
 	if (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC && symbol->type != STT_NOTYPE)
-		return;
+		return true;
 	if (!symbol->name || symbol->section >= elf->sections.len)
-		return;
-	const GElf_Shdr *home = &elf->sections.items[symbol->section].header;
+		return true;
+	const Elf64_Shdr *home = &elf->sections.items[symbol->section].header;
 	uint64_t place = symbol->address - home->sh_addr;
 	if (!(home->sh_flags & SHF_EXECINSTR) || place >= home->sh_size)
-		return;
+		return true;
 	if (symbol->name >= symtab->names.size || symbol->size > home->sh_size - place) {
 		elf_file_fault(elf, "its table of symbols is damaged");
-		return;
+		return true;
 	}
 	uint64_t flags = (uint64_t)binding_of(symbol) << BINDING_SHIFT | (symbol->type == STT_FUNC ? IS_FUNCTION : 0) |
 			 (symbol->type == STT_GNU_IFUNC ? IS_INDIRECT : 0);
 	vec_push(&symtab->symbols, { symbol->address, symbol->size, symbol->name | flags });
-}
-
-static bool read_symbols(struct symtab *symtab, struct elf_file *elf, const GElf_Shdr *header)
-{
-	AUTO_FREE uint8_t *batch = mem_alloc(BATCH_SIZE);
-
-	if (header->sh_size / sizeof(Elf64_Sym) > SYMBOLS_MAX)
-		return elf_file_fault(elf, "it has too many symbols");
-	for (uint64_t at = 0; at < header->sh_size; at += BATCH_SIZE) {
-		uint64_t left = header->sh_size - at;
-		struct cursor cursor = cursor_over(batch, left < BATCH_SIZE ? left : BATCH_SIZE);
-
-		if (!elf_file_read(elf, header->sh_offset + at, batch, cursor.size))
-			return false;
-		while (cursor_left(&cursor)) {
-			struct elf_symbol symbol = symtab_read_symbol(elf, &cursor);
-
-			if (!cursor.failed)
-				add_symbol(symtab, elf, &symbol);
-		}
-	}
-	spans_sort(&symtab->symbols);
-	return symtab->symbols.len > 0;
+	return true;
 }
 
 struct symtab *symtab_load(struct elf_file *elf, uint32_t type)
 {
-	const struct elf_section *table = elf_file_section_of_type(elf, type);
-
-	if (!table)
-		return NULL;
-	if (table->header.sh_link >= elf->sections.len ||
-	    elf->sections.items[table->header.sh_link].header.sh_type != SHT_STRTAB) {
-		elf_file_fault(elf, "its table of symbols is damaged");
-		return NULL;
-	}
 	struct symtab *symtab = mem_alloc(sizeof(*symtab));
-	section_init(&symtab->names, elf, &elf->sections.items[table->header.sh_link]);
-	symtab->keeps_names = symtab->names.size <= EAGER_NAMES_MAX;
-	if (read_symbols(symtab, elf, &table->header) &&
-	    !(symtab->keeps_names && section_read(&symtab->names, 0, symtab->names.size).failed))
-		return symtab;
+
+	if (elf_symbols_each(elf, type, &symtab->names, add_symbol, symtab) && symtab->symbols.len) {
+		spans_sort(&symtab->symbols);
+		symtab->keeps_names = symtab->names.size <= EAGER_NAMES_MAX;
+		if (!symtab->keeps_names || !section_read(&symtab->names, 0, symtab->names.size).failed)
+			return symtab;
+	}
 	symtab_destroy(symtab);
 	return NULL;
 }

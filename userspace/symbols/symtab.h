@@ -5,13 +5,6 @@
 
 struct symtab;
 
-struct elf_symbol {
-	uint64_t address, size;
-	uint32_t name;
-	uint16_t section;
-	uint8_t type, binding;
-};
-
 /* NULL if `elf` has no table of this type (SHT_SYMTAB or SHT_DYNSYM) with a function in it. `elf` must outlive it. */
 struct symtab *symtab_load(struct elf_file *elf, uint32_t type);
 void symtab_destroy(struct symtab *symtab);
@@ -29,6 +22,3 @@ typedef void symtab_visitor(void *context, const char *name, uint64_t address);
 void symtab_each(struct symtab *symtab, symtab_visitor *visit, void *context);
 size_t symtab_memory(const struct symtab *symtab);
 void symtab_shed(struct symtab *symtab);
-
-/* Decodes the next entry of a symbol table of `elf`. */
-struct elf_symbol symtab_read_symbol(const struct elf_file *elf, struct cursor *cursor);

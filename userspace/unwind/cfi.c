@@ -42,10 +42,10 @@ uint64_t cfi_read_address(struct cursor *cursor, uint8_t encoding, uint64_t base
 
 /* .eh_frame_hdr gives the start of .eh_frame but not its size. Some linkers end it with no terminator, so the count
  * of FDEs has to serve. */
-static struct binary_bytes find_by_header(const struct binary *binary, uint64_t *fde_count)
+static struct elf_bytes find_by_header(struct elf_file *elf, uint64_t at, uint64_t *fde_count)
 {
-	AUTO_BYTES struct binary_bytes bytes = binary_read(binary, binary->eh_frame_header, 32);
-	struct cursor header = binary_cursor(&bytes);
+	AUTO_BYTES struct elf_bytes bytes = elf_bytes_at(elf, at, 32);
+	struct cursor header = elf_bytes_cursor(&bytes);
 	uint8_t version = cursor_u8(&header), address_encoding = cursor_u8(&header),
 		count_encoding = cursor_u8(&header);
 
@@ -53,37 +53,38 @@ static struct binary_bytes find_by_header(const struct binary *binary, uint64_t 
 	uint64_t address = cfi_read_address(&header, address_encoding, bytes.address);
 
 	if (header.failed || version != 1)
-		return (struct binary_bytes){ 0 };
+		return (struct elf_bytes){ 0 };
 	uint64_t count = read_encoded(&header, count_encoding);
 
 	if (!header.failed)
 		*fde_count = count;
-	return binary_read(binary, address, UINT64_MAX);
+	return elf_bytes_at(elf, address, UINT64_MAX);
 }
 
 /* A static program with neither sections nor a header still begins its .eh_frame with the CIE of the start-up code. */
-static struct binary_bytes find_by_content(const struct binary *binary)
+static struct elf_bytes find_by_content(struct elf_file *elf)
 {
 	static const uint8_t cie[] = { 0x14, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, 16, 1 };
 
-	vec_each (segment, &binary->segments) {
-		uint64_t address = binary_search(binary, segment, segment->address, cie, sizeof(cie));
+	vec_each (segment, &elf->loads) {
+		uint64_t address = elf_bytes_search(elf, segment, segment->address, cie, sizeof(cie));
 
 		if (address)
-			return binary_read(binary, address, UINT64_MAX);
+			return elf_bytes_at(elf, address, UINT64_MAX);
 	}
-	return (struct binary_bytes){ 0 };
+	return (struct elf_bytes){ 0 };
 }
 
-static struct binary_bytes find_eh_frame(const struct binary *binary, uint64_t *fde_count)
+static struct elf_bytes find_eh_frame(struct elf_file *elf, uint64_t *fde_count)
 {
-	Elf_Scn *section = binary_find_section(binary, ".eh_frame");
+	const struct elf_section *section = elf_file_section(elf, ".eh_frame");
+	const Elf64_Phdr *header = elf_file_segment(elf, PT_GNU_EH_FRAME);
 
 	if (section)
-		return binary_read_section(binary, section);
-	if (binary->eh_frame_header)
-		return find_by_header(binary, fde_count);
-	return binary->has_sections ? (struct binary_bytes){ 0 } : find_by_content(binary);
+		return elf_bytes_of_section(elf, section);
+	if (header && header->p_vaddr)
+		return find_by_header(elf, header->p_vaddr, fde_count);
+	return elf_file_has_sections(elf) ? (struct elf_bytes){ 0 } : find_by_content(elf);
 }
 
 static bool read_augmentation(struct cursor *entry, const char *letters, struct cfi_cie *cie)
@@ -133,7 +134,7 @@ static int compare_cie(const void *at, const void *cie)
 	return COMPARE(*(const uint64_t *)at, ((const struct cfi_cie *)cie)->at);
 }
 
-static bool read_fde(struct cfi *cfi, const struct binary *binary, struct cursor *entry, uint64_t cie_at)
+static bool read_fde(struct cfi *cfi, struct elf_file *elf, struct cursor *entry, uint64_t cie_at)
 {
 	const struct cfi_cie *cie =
 		cfi->cies.len ? bsearch(&cie_at, cfi->cies.items, cfi->cies.len, sizeof(*cie), compare_cie) : NULL;
@@ -155,14 +156,14 @@ static bool read_fde(struct cfi *cfi, const struct binary *binary, struct cursor
 	};
 
 	/* Linkers leave the FDEs of discarded functions behind, with no size or at address 0. */
-	if (size && address && binary_code_offset(binary, address, size, &fde.start))
+	if (size && address && elf_file_code_offset(elf, address, size, &fde.start))
 		vec_push(&cfi->fdes, fde);
 	return true;
 }
 
-static void read_entries(struct cfi *cfi, const struct binary *binary, enum cfi_section kind, uint64_t fdes_left)
+static void read_entries(struct cfi *cfi, struct elf_file *elf, enum cfi_section kind, uint64_t fdes_left)
 {
-	struct cursor section = binary_cursor(&cfi->bytes);
+	struct cursor section = elf_bytes_cursor(&cfi->bytes);
 
 	while (cursor_left(&section) && fdes_left) {
 		size_t at = section.at;
@@ -186,7 +187,7 @@ static void read_entries(struct cfi *cfi, const struct binary *binary, enum cfi_
 		if (kind == CFI_EH_FRAME ? id == 0 : id == (wide ? UINT64_MAX : UINT32_MAX)) {
 			cfi->damaged += !read_cie(cfi, &entry, at);
 		} else {
-			cfi->damaged += !read_fde(cfi, binary, &entry, kind == CFI_EH_FRAME ? id_at - id : id);
+			cfi->damaged += !read_fde(cfi, elf, &entry, kind == CFI_EH_FRAME ? id_at - id : id);
 			fdes_left--;
 		}
 	}
@@ -216,20 +217,20 @@ static void sort_fdes(struct cfi *cfi)
 	cfi->fdes.len = kept;
 }
 
-void cfi_read(struct cfi *cfi, const struct binary *binary, enum cfi_section section)
+void cfi_read(struct cfi *cfi, struct elf_file *elf, enum cfi_section section)
 {
 	uint64_t fde_count = UINT64_MAX;
 
 	*cfi = (struct cfi){ 0 };
-	cfi->bytes = section == CFI_EH_FRAME ? find_eh_frame(binary, &fde_count)
-					     : binary_read_section(binary, binary_find_section(binary, ".debug_frame"));
-	read_entries(cfi, binary, section, fde_count);
+	cfi->bytes = section == CFI_EH_FRAME ? find_eh_frame(elf, &fde_count)
+					     : elf_bytes_of_section(elf, elf_file_debug_section(elf, "frame"));
+	read_entries(cfi, elf, section, fde_count);
 	sort_fdes(cfi);
 }
 
 void cfi_deinit(struct cfi *cfi)
 {
-	binary_bytes_deinit(&cfi->bytes);
+	elf_bytes_deinit(&cfi->bytes);
 	vec_free(&cfi->cies);
 	vec_free(&cfi->fdes);
 }

@@ -2,7 +2,7 @@
  * from the state that its CIE sets up. */
 #pragma once
 
-#include "unwind/binary.h"
+#include "elf/bytes.h"
 
 enum cfi_section { CFI_EH_FRAME, CFI_DEBUG_FRAME };
 
@@ -22,7 +22,7 @@ struct cfi_fde {
 };
 
 struct cfi {
-	struct binary_bytes bytes;
+	struct elf_bytes bytes;
 	struct VEC(struct cfi_cie) cies;
 	struct VEC(struct cfi_fde) fdes; /* sorted, and they do not overlap */
 	size_t damaged; /* entries that were left out */
@@ -31,7 +31,7 @@ struct cfi {
 #define AUTO_CFI __attribute__((cleanup(cfi_deinit)))
 
 /* A section that is absent has no entries. */
-void cfi_read(struct cfi *cfi, const struct binary *binary, enum cfi_section section);
+void cfi_read(struct cfi *cfi, struct elf_file *elf, enum cfi_section section);
 void cfi_deinit(struct cfi *cfi);
 
 /* Reads an address in a DW_EH_PE encoding. `base` is the address of the cursor's first byte. */

@@ -11,7 +11,7 @@
 
 struct machine {
 	const struct cfi *cfi;
-	const struct binary *binary;
+	struct elf_file *elf;
 	const struct cfi_cie *cie;
 	struct cursor program;
 	struct cfi_frame frame;
@@ -141,7 +141,7 @@ static uint64_t distance_to_location(struct machine *machine, uint64_t at)
 		cfi_read_address(&machine->program, machine->cie->address_encoding, machine->cfi->bytes.address);
 	uint32_t offset;
 
-	if (binary_code_offset(machine->binary, address, 0, &offset) && offset >= at)
+	if (elf_file_code_offset(machine->elf, address, 0, &offset) && offset >= at)
 		return offset - at;
 	cursor_fail(&machine->program);
 	return 0;
@@ -221,10 +221,10 @@ static bool run_fde(struct machine *machine, const struct cfi_fde *fde, const st
 	}
 }
 
-size_t cfi_write_rows(const struct cfi *cfi, const struct binary *binary, struct row_writer *writer)
+size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_writer *writer)
 {
 	AUTO_VEC struct VEC(struct initial_frame) initial = { 0 };
-	struct machine machine = { .cfi = cfi, .binary = binary };
+	struct machine machine = { .cfi = cfi, .elf = elf };
 	size_t damaged = 0;
 
 	vec_reserve(&initial, cfi->cies.len);

@@ -5,4 +5,4 @@
 #include "unwind/rows.h"
 
 /* Writes one layer. All the code of an FDE whose program is damaged gets RULE_DAMAGED. Returns how many were. */
-size_t cfi_write_rows(const struct cfi *cfi, const struct binary *binary, struct row_writer *writer);
+size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_writer *writer);

@@ -2,18 +2,12 @@
 
 #include "unwind/cfi.h"
 
-struct function_ranges function_ranges_read(int fd)
+struct function_ranges function_ranges_read(struct elf_file *elf)
 {
 	struct function_ranges ranges = { 0 };
-	AUTO_BINARY struct binary binary;
-	AUTO_CFI struct cfi cfi = { 0 };
-	struct error *error = binary_init(&binary, fd);
+	AUTO_CFI struct cfi cfi;
 
-	if (error) {
-		error_destroy(error);
-		return ranges;
-	}
-	cfi_read(&cfi, &binary, CFI_EH_FRAME);
+	cfi_read(&cfi, elf, CFI_EH_FRAME);
 	vec_reserve(&ranges, cfi.fdes.len);
 	vec_each (fde, &cfi.fdes)
 		vec_push(&ranges, (struct function_range){ fde->start, fde->size });

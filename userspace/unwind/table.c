@@ -4,28 +4,29 @@
 #include "runtimes/go/rows.h"
 #include "unwind/cfi_rows.h"
 
-static size_t write_cfi(const struct binary *binary, enum cfi_section section, struct row_writer *writer)
+static size_t write_cfi(struct elf_file *elf, enum cfi_section section, struct row_writer *writer)
 {
 	AUTO_CFI struct cfi cfi;
 
-	cfi_read(&cfi, binary, section);
-	return cfi.damaged + cfi_write_rows(&cfi, binary, writer);
+	cfi_read(&cfi, elf, section);
+	return cfi.damaged + cfi_write_rows(&cfi, elf, writer);
 }
 
 struct error *unwind_table_build(int fd, struct unwind_table *table)
 {
 	__attribute__((cleanup(rows_deinit))) struct row_writer writer;
-	AUTO_BINARY struct binary binary = { 0 };
+	AUTO(elf_file) elf = elf_file_borrow(fd);
 
 	rows_init(&writer, table);
-	TRY(binary_init(&binary, fd));
-	bool is_go = go_write_rows(&binary, &writer);
-	size_t damaged = write_cfi(&binary, CFI_EH_FRAME, &writer);
+	if (!elf || elf->header.e_machine != EM_X86_64 || !elf_file_is_wide(elf))
+		return error_new("it is not an ELF file for x86-64");
+	bool is_go = go_write_rows(elf, &writer);
+	size_t damaged = write_cfi(elf, CFI_EH_FRAME, &writer);
 
 	/* Go's .debug_frame says less than its own table. */
 	if (!is_go)
-		damaged += write_cfi(&binary, CFI_DEBUG_FRAME, &writer);
-	gaps_write_rows(&binary, &writer);
+		damaged += write_cfi(elf, CFI_DEBUG_FRAME, &writer);
+	gaps_write_rows(elf, &writer);
 	return damaged ? error_new("its unwind information is damaged in %zu place%s", damaged, damaged == 1 ? "" : "s")
 		       : NULL;
 }

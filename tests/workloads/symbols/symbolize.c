@@ -28,7 +28,7 @@ static void print_function(void *context, const char *name, const char *raw_name
 static void print_frames(struct symbolizer *symbolizer, struct file *file)
 {
 	AUTO(profile) profile = profile_create();
-	AUTO(elf_file) elf = elf_file_open(file);
+	AUTO(elf_file) elf = file_open_elf(file);
 	AUTO_VEC struct u32_vec frames = { 0 };
 	char line[64];
 

@@ -3,7 +3,6 @@
 #include "arch/x86_64/flow.h"
 #include "unwind/walk.h"
 
-#include <gelf.h>
 #include <sys/param.h>
 
 /* These bound memory and time. What lies past them is stepped by frame pointer. */
@@ -21,9 +20,9 @@ struct span {
 struct spans VEC(struct span);
 
 struct scanner {
-	const struct binary *binary;
+	struct elf_file *elf;
 	struct row_writer *writer;
-	struct binary_bytes window;
+	struct elf_bytes window;
 	uint64_t window_start, budget;
 };
 
@@ -32,25 +31,25 @@ static int compare_spans(const void *a, const void *b)
 	return COMPARE(((const struct span *)a)->start, ((const struct span *)b)->start);
 }
 
-static void add_span(struct spans *spans, const struct binary *binary, uint64_t address, uint64_t size)
+static void add_span(struct spans *spans, struct elf_file *elf, uint64_t address, uint64_t size)
 {
 	uint32_t start;
 
-	if (binary_code_offset(binary, address, size, &start))
+	if (elf_file_code_offset(elf, address, size, &start))
 		vec_push(spans, (struct span){ start, start + size });
 }
 
 /* Sections where there are any, since a segment also holds data and filler that would derail decoding. */
-static struct spans find_code(const struct binary *binary)
+static struct spans find_code(struct elf_file *elf)
 {
 	struct spans spans = { 0 };
-	GElf_Shdr header;
+	bool has_sections = elf_file_has_sections(elf);
 
-	for (Elf_Scn *section = NULL; binary->has_sections && (section = elf_nextscn(binary->elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
-			add_span(&spans, binary, header.sh_addr, header.sh_size);
-	for (size_t i = 0; !binary->has_sections && i < binary->segments.len; i++)
-		add_span(&spans, binary, binary->segments.items[i].address, binary->segments.items[i].size);
+	vec_each (section, &elf->sections)
+		if (has_sections && section->header.sh_flags & SHF_EXECINSTR)
+			add_span(&spans, elf, section->header.sh_addr, section->header.sh_size);
+	for (size_t i = 0; !has_sections && i < elf->loads.len; i++)
+		add_span(&spans, elf, elf->loads.items[i].address, elf->loads.items[i].size);
 	vec_sort(&spans, compare_spans);
 	return spans;
 }
@@ -58,11 +57,11 @@ static struct spans find_code(const struct binary *binary)
 static struct cursor read_code(struct scanner *scanner, uint64_t start, uint64_t size)
 {
 	if (start < scanner->window_start || start + size > scanner->window_start + scanner->window.size) {
-		binary_bytes_deinit(&scanner->window);
-		scanner->window = binary_read_offset(scanner->binary, start, MAX(size, WINDOW_SIZE));
+		elf_bytes_deinit(&scanner->window);
+		scanner->window = elf_bytes_at_offset(scanner->elf, start, MAX(size, WINDOW_SIZE));
 		scanner->window_start = start;
 	}
-	struct cursor window = binary_cursor(&scanner->window);
+	struct cursor window = elf_bytes_cursor(&scanner->window);
 
 	cursor_seek(&window, start - scanner->window_start);
 	return cursor_split(&window, size);
@@ -122,10 +121,10 @@ static void write_entry(struct scanner *scanner)
 	const struct unwind_rows *rows = &scanner->writer->table->rows;
 	uint32_t start;
 
-	if (!binary_code_offset(scanner->binary, scanner->binary->entry, 1, &start) ||
+	if (!elf_file_code_offset(scanner->elf, scanner->elf->header.e_entry, 1, &start) ||
 	    start > UINT32_MAX - MAX_ENTRY_SIZE || walk_find_row(rows->items, rows->len, start))
 		return;
-	AUTO_BYTES struct binary_bytes code = binary_read(scanner->binary, scanner->binary->entry, MAX_ENTRY_SIZE);
+	AUTO_BYTES struct elf_bytes code = elf_bytes_at(scanner->elf, scanner->elf->header.e_entry, MAX_ENTRY_SIZE);
 	uint32_t size = 0;
 
 	/* It ends, at the latest, where described code begins. */
@@ -136,10 +135,10 @@ static void write_entry(struct scanner *scanner)
 	rows_end_layer(scanner->writer);
 }
 
-void gaps_write_rows(const struct binary *binary, struct row_writer *writer)
+void gaps_write_rows(struct elf_file *elf, struct row_writer *writer)
 {
-	struct scanner scanner = { .binary = binary, .writer = writer, .budget = FILE_BUDGET };
-	AUTO_VEC struct spans code = find_code(binary);
+	struct scanner scanner = { .elf = elf, .writer = writer, .budget = FILE_BUDGET };
+	AUTO_VEC struct spans code = find_code(elf);
 	uint64_t done = 0;
 	size_t row = 0;
 
@@ -150,5 +149,5 @@ void gaps_write_rows(const struct binary *binary, struct row_writer *writer)
 		done = MAX(done, span->end);
 	}
 	rows_end_layer(writer);
-	binary_bytes_deinit(&scanner.window);
+	elf_bytes_deinit(&scanner.window);
 }

@@ -22,7 +22,7 @@ static uint64_t read_relative(struct cursor *code, uint64_t start)
 	return start + code->at + (uint64_t)(int64_t)distance;
 }
 
-bool x86_is_native(const GElf_Ehdr *header)
+bool x86_is_native(const Elf64_Ehdr *header)
 {
 	return header->e_machine == EM_X86_64 && header->e_ident[EI_CLASS] == ELFCLASS64;
 }

@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 
-#include <gelf.h>
+#include <elf.h>
 
 /* No stub in a procedure linkage table is longer, and none crosses a multiple of it. */
 #define STUB_SIZE_MAX 16
@@ -15,7 +15,7 @@ struct stub {
 
 enum slot_kind { SLOT_OTHER, SLOT_BY_SYMBOL, SLOT_BY_RESOLVER };
 
-bool x86_is_native(const GElf_Ehdr *header);
+bool x86_is_native(const Elf64_Ehdr *header);
 /* `code` starts at the address `start`, which is a multiple of STUB_SIZE_MAX from the start of the table. */
 struct stub x86_decode_stub(struct cursor code, uint64_t start, uint64_t address);
 enum slot_kind x86_slot_kind(uint32_t relocation_type);

@@ -1,8 +1,9 @@
 #include "arch/x86_64/plt.h"
 
 #include "arch/x86_64/jumps.h"
+#include "base/table.h"
 #include "base/text.h"
-#include "symbols/symtab.h"
+#include "elf/symbols.h"
 
 #define RELOCATIONS_MAX (8 << 20)
 #define BATCH_COUNT 2048
@@ -116,7 +117,7 @@ bool plt_find(struct plt *plt, uint64_t address, struct plt_target *target)
 	if (!slot)
 		return false;
 	struct cursor entry = section_read(&plt->symbols, slot->symbol * sizeof(Elf64_Sym), sizeof(Elf64_Sym));
-	uint32_t name = symtab_read_symbol(plt->elf, &entry).name;
+	uint32_t name = elf_symbol_read(plt->elf, &entry).name;
 	*target = (struct plt_target){ name ? section_string(&plt->names, name) : NULL, slot->resolver };
 	return true;
 }

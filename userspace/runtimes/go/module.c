@@ -1,7 +1,5 @@
 #include "runtimes/go/module.h"
 
-#include <gelf.h>
-
 /* Words of the runtime's struct moduledata. Go 1.20 put two more before `end`. */
 enum {
 	MODULE_HEADER = 0,
@@ -17,18 +15,9 @@ enum {
 /* A hostile file could hold a near match in every word. */
 #define MAX_CANDIDATES 16
 
-static bool read_into(const struct binary *binary, uint64_t address, void *into, size_t size)
+static bool read_header(struct elf_file *elf, uint64_t address, struct go_header *header)
 {
-	AUTO_BYTES struct binary_bytes bytes = binary_read(binary, address, size);
-
-	if (bytes.size == size)
-		memcpy(into, bytes.data, size);
-	return bytes.size == size;
-}
-
-static bool read_header(const struct binary *binary, uint64_t address, struct go_header *header)
-{
-	return read_into(binary, address, header, sizeof(*header)) &&
+	return elf_bytes_copy(elf, address, header, sizeof(*header)) &&
 	       (header->magic == GO_MAGIC_1_18 || header->magic == GO_MAGIC_1_20) && header->instruction_size == 1 &&
 	       header->pointer_size == 8 && header->function_count && header->function_count < UINT32_MAX &&
 	       header->names >= sizeof(*header) && header->names < header->units && header->units <= header->files &&
@@ -36,29 +25,29 @@ static bool read_header(const struct binary *binary, uint64_t address, struct go
 }
 
 /* With no sections to tell by, Go's build information marks a Go program. It starts the first writable data. */
-static bool may_be_go(const struct binary *binary)
+static bool may_be_go(struct elf_file *elf)
 {
 	static const char mark[] = "\xff Go buildinf:";
 
-	if (binary->has_sections)
-		return binary_find_section(binary, ".go.buildinfo") || binary_find_section(binary, ".note.go.buildid");
-	vec_each (segment, &binary->segments)
-		if (segment->writable && binary_search(binary, segment, segment->address, mark, sizeof(mark) - 1))
+	if (elf_file_has_sections(elf))
+		return elf_file_section(elf, ".go.buildinfo") || elf_file_section(elf, ".note.go.buildid");
+	vec_each (segment, &elf->loads)
+		if (segment->writable && elf_bytes_search(elf, segment, segment->address, mark, sizeof(mark) - 1))
 			return true;
 	return false;
 }
 
-static uint64_t search_header(const struct binary *binary, struct go_header *header)
+static uint64_t search_header(struct elf_file *elf, struct go_header *header)
 {
 	static const uint8_t after_first_byte[] = { 0xff, 0xff, 0xff, 0, 0, 1, 8 };
 	int tries = MAX_CANDIDATES;
 
-	vec_each (segment, &binary->segments) {
+	vec_each (segment, &elf->loads) {
 		uint64_t at = segment->address;
 
 		while (tries > 0 &&
-		       (at = binary_search(binary, segment, at + 1, after_first_byte, sizeof(after_first_byte)))) {
-			if (read_header(binary, at - 1, header))
+		       (at = elf_bytes_search(elf, segment, at + 1, after_first_byte, sizeof(after_first_byte)))) {
+			if (read_header(elf, at - 1, header))
 				return at - 1;
 			tries--;
 		}
@@ -67,36 +56,35 @@ static uint64_t search_header(const struct binary *binary, struct go_header *hea
 }
 
 /* An external linker merges the table of a position-independent program into .data.rel.ro. */
-static uint64_t find_header(const struct binary *binary, struct go_header *header)
+static uint64_t find_header(struct elf_file *elf, struct go_header *header)
 {
-	Elf_Scn *section = binary_find_section(binary, ".gopclntab");
-	GElf_Shdr found;
+	const struct elf_section *section = elf_file_section(elf, ".gopclntab");
 
 	if (!section)
-		section = binary_find_section(binary, ".data.rel.ro.gopclntab");
-	if (section && gelf_getshdr(section, &found))
-		return read_header(binary, found.sh_addr, header) ? found.sh_addr : 0;
-	return may_be_go(binary) ? search_header(binary, header) : 0;
+		section = elf_file_section(elf, ".data.rel.ro.gopclntab");
+	if (section)
+		return read_header(elf, section->header.sh_addr, header) ? section->header.sh_addr : 0;
+	return may_be_go(elf) ? search_header(elf, header) : 0;
 }
 
-static bool find_in_data(const struct binary *binary, uint64_t header, uint64_t names, uint64_t *words)
+static bool find_in_data(struct elf_file *elf, uint64_t header, uint64_t names, uint64_t *words)
 {
 	const uint64_t start[] = { [MODULE_HEADER] = header, [MODULE_NAMES] = names };
 
-	vec_each (segment, &binary->segments) {
+	vec_each (segment, &elf->loads) {
 		uint64_t at =
-			segment->writable ? binary_search(binary, segment, segment->address, start, sizeof(start)) : 0;
+			segment->writable ? elf_bytes_search(elf, segment, segment->address, start, sizeof(start)) : 0;
 
 		if (at)
-			return read_into(binary, at, words, MODULE_WORDS * sizeof(*words));
+			return elf_bytes_copy(elf, at, words, MODULE_WORDS * sizeof(*words));
 	}
 	return false;
 }
 
 /* lld leaves zeros where the loader will write addresses. */
-static bool find_in_relocations(const struct binary *binary, uint64_t header, uint64_t *words)
+static bool find_in_relocations(struct elf_file *elf, uint64_t header, uint64_t *words)
 {
-	AUTO_BYTES struct binary_bytes bytes = binary_read_section(binary, binary_find_section(binary, ".rela.dyn"));
+	AUTO_BYTES struct elf_bytes bytes = elf_bytes_of_section(elf, elf_file_section(elf, ".rela.dyn"));
 	const Elf64_Rela *relocations = (const void *)bytes.data;
 	size_t count = bytes.size / sizeof(*relocations), size = MODULE_WORDS * sizeof(*words);
 	uint64_t at = 0;
@@ -104,7 +92,7 @@ static bool find_in_relocations(const struct binary *binary, uint64_t header, ui
 	for (size_t i = 0; i < count && !at; i++)
 		if (relocations[i].r_info == R_X86_64_RELATIVE && (uint64_t)relocations[i].r_addend == header)
 			at = relocations[i].r_offset;
-	if (!at || !read_into(binary, at, words, size))
+	if (!at || !elf_bytes_copy(elf, at, words, size))
 		return false;
 	for (size_t i = 0; i < count; i++)
 		if (relocations[i].r_info == R_X86_64_RELATIVE && relocations[i].r_offset - at < size)
@@ -112,28 +100,28 @@ static bool find_in_relocations(const struct binary *binary, uint64_t header, ui
 	return true;
 }
 
-bool go_module_find(const struct binary *binary, struct go_module *module)
+bool go_module_find(struct elf_file *elf, struct go_module *module)
 {
 	struct go_header *header = &module->header;
 	uint64_t words[MODULE_WORDS], size = UINT64_MAX;
 
 	*module = (struct go_module){ 0 };
-	uint64_t address = find_header(binary, header);
+	uint64_t address = find_header(elf, header);
 
 	if (!address)
 		return false;
 	module->text = header->text; /* which Go 1.26 leaves at 0 */
-	if ((find_in_data(binary, address, address + header->names, words) ||
-	     find_in_relocations(binary, address, words)) &&
+	if ((find_in_data(elf, address, address + header->names, words) ||
+	     find_in_relocations(elf, address, words)) &&
 	    words[MODULE_FUNCTIONS] == address + header->functions) {
 		module->text = words[MODULE_TEXT];
 		module->function_data =
 			words[header->magic == GO_MAGIC_1_18 ? MODULE_FUNCTION_DATA_1_18 : MODULE_FUNCTION_DATA_1_20];
 		size = header->functions + words[MODULE_FUNCTIONS_SIZE];
 	}
-	module->bytes = binary_read(binary, address, size);
+	module->bytes = elf_bytes_at(elf, address, size);
 	if (module->bytes.size >= header->functions + (header->function_count + 1) * 8)
 		return true;
-	binary_bytes_deinit(&module->bytes);
+	elf_bytes_deinit(&module->bytes);
 	return false;
 }

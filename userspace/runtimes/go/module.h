@@ -1,7 +1,7 @@
 /* Finds a Go program's function table, and the two addresses that its offsets count from. */
 #pragma once
 
-#include "unwind/binary.h"
+#include "elf/bytes.h"
 
 #define GO_MAGIC_1_18 0xfffffff0
 #define GO_MAGIC_1_20 0xfffffff1
@@ -16,9 +16,9 @@ struct go_header {
 
 struct go_module {
 	struct go_header header;
-	struct binary_bytes bytes; /* from the header on; the caller frees them */
+	struct elf_bytes bytes; /* from the header on; the caller frees them */
 	uint64_t text;
 	uint64_t function_data; /* the symbol go:func.*, or 0 if unknown */
 };
 
-bool go_module_find(const struct binary *binary, struct go_module *module);
+bool go_module_find(struct elf_file *elf, struct go_module *module);

@@ -123,12 +123,12 @@ static void observe(struct switcher *seen, const struct x86_instruction *instruc
 		memcpy(&seen->curg_offset, bytes + 3, sizeof(seen->curg_offset));
 }
 
-static void write_switcher(const struct binary *binary, const struct go_function *function, enum role role,
+static void write_switcher(struct elf_file *elf, const struct go_function *function, enum role role,
 			   struct row_writer *writer)
 {
-	AUTO_BYTES struct binary_bytes bytes =
-		binary_read_offset(binary, function->start, MIN(function->size, MAX_SWITCHER_SIZE));
-	struct cursor code = binary_cursor(&bytes);
+	AUTO_BYTES struct elf_bytes bytes =
+		elf_bytes_at_offset(elf, function->start, MIN(function->size, MAX_SWITCHER_SIZE));
+	struct cursor code = elf_bytes_cursor(&bytes);
 	struct go_values sizes = GO_VALUES(function->sp_deltas);
 	struct switcher seen = { .role = role };
 
@@ -160,10 +160,10 @@ static size_t write_frames(const struct go_function *function, enum role role, s
 	return count;
 }
 
-bool go_write_rows(const struct binary *binary, struct row_writer *writer)
+bool go_write_rows(struct elf_file *elf, struct row_writer *writer)
 {
 	const struct unwind_rule signal = { .kind = RULE_SIGNAL, .cfa_offset = UNWIND_SIGNAL_REGISTERS };
-	AUTO(go_table) table = go_table_read(binary->fd, false);
+	AUTO(go_table) table = go_table_read(elf, false);
 	struct go_function function;
 	size_t rows = 0, switchers = 0;
 
@@ -181,7 +181,7 @@ bool go_write_rows(const struct binary *binary, struct row_writer *writer)
 		else if (role == SIGNAL_RETURN && function.start)
 			rows_put(writer, function.start - 1, &signal); /* a handler returns to its first byte */
 		else if (function.writes_sp && switchers++ < MAX_SWITCHERS)
-			write_switcher(binary, &function, role, writer);
+			write_switcher(elf, &function, role, writer);
 		else
 			rows += write_frames(&function, role, writer);
 		rows_put_gap(writer, function.start + function.size);

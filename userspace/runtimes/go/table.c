@@ -17,7 +17,7 @@ enum { VALUES_INLINE_INDEX = 2, DATA_INLINE_TREE = 3 };
 struct go_table {
 	struct go_module module;
 	uint32_t text_offset, text_size;
-	struct binary_bytes function_data;
+	struct elf_bytes function_data;
 };
 
 /* What is used of the runtime's struct _func. */
@@ -34,7 +34,7 @@ static bool is_1_18(const struct go_table *table)
 
 static struct cursor bytes_at(const struct go_table *table, uint64_t at)
 {
-	struct cursor cursor = binary_cursor(&table->module.bytes);
+	struct cursor cursor = elf_bytes_cursor(&table->module.bytes);
 
 	cursor_seek(&cursor, at);
 	return cursor;
@@ -127,7 +127,7 @@ static int32_t value_for(const struct go_table *table, uint32_t offset, uint32_t
 	return -1;
 }
 
-static void read_function_data(struct go_table *table, const struct binary *binary)
+static void read_function_data(struct go_table *table, struct elf_file *elf)
 {
 	uint64_t size = 0;
 	struct record record;
@@ -135,26 +135,20 @@ static void read_function_data(struct go_table *table, const struct binary *bina
 	for (size_t i = 0; i < go_table_count(table); i++)
 		if (read_record(table, i, &record) && record.inline_tree != ABSENT)
 			size = MAX(size, (uint64_t)record.inline_tree + LAST_TREE_ROOM);
-	table->function_data = binary_read(binary, table->module.function_data, size);
+	table->function_data = elf_bytes_at(elf, table->module.function_data, size);
 }
 
-struct go_table *go_table_read(int fd, bool with_inlined)
+struct go_table *go_table_read(struct elf_file *elf, bool with_inlined)
 {
-	AUTO_BINARY struct binary binary;
 	AUTO(go_table) table = mem_alloc(sizeof(*table));
-	struct error *error = binary_init(&binary, fd);
 
-	if (error) {
-		error_destroy(error);
-		return NULL;
-	}
-	if (!go_module_find(&binary, &table->module))
+	if (!go_module_find(elf, &table->module))
 		return NULL;
 	table->text_size = function_start(table, go_table_count(table));
-	if (!binary_code_offset(&binary, table->module.text, table->text_size, &table->text_offset))
+	if (!elf_file_code_offset(elf, table->module.text, table->text_size, &table->text_offset))
 		return NULL;
 	if (with_inlined && table->module.function_data)
-		read_function_data(table, &binary);
+		read_function_data(table, elf);
 	return TAKE(table);
 }
 
@@ -162,8 +156,8 @@ void go_table_destroy(struct go_table *table)
 {
 	if (!table)
 		return;
-	binary_bytes_deinit(&table->module.bytes);
-	binary_bytes_deinit(&table->function_data);
+	elf_bytes_deinit(&table->module.bytes);
+	elf_bytes_deinit(&table->function_data);
 	free(table);
 }
 
@@ -226,7 +220,7 @@ static struct go_frame frame_at(const struct go_table *table, const struct recor
 static const char *inlined_call(const struct go_table *table, const struct record *record, int32_t index, uint32_t *at,
 				uint32_t *start_line)
 {
-	struct cursor cursor = binary_cursor(&table->function_data);
+	struct cursor cursor = elf_bytes_cursor(&table->function_data);
 	uint64_t size = is_1_18(table) ? 20 : 16, name_field = is_1_18(table) ? 12 : 4;
 
 	cursor_seek(&cursor, record->inline_tree + (uint64_t)index * size + name_field);

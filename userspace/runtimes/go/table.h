@@ -3,13 +3,13 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/memory.h"
+#include "elf/elf_file.h"
 
 struct go_table;
 
-/* Reads the ELF file `fd` with pread. NULL if it has no table that can be used. Without `with_inlined`, less is read
+/* NULL if the file has no table that can be used. Without `with_inlined`, less is read
  * and go_table_frames() gives one frame. */
-struct go_table *go_table_read(int fd, bool with_inlined);
+struct go_table *go_table_read(struct elf_file *elf, bool with_inlined);
 void go_table_destroy(struct go_table *table);
 DEFINE_AUTO(go_table)
 /* The memory that it holds. */

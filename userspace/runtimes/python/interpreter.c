@@ -1,63 +1,24 @@
 #include "runtimes/python/interpreter.h"
 
-#include "base/cursor.h"
-#include "base/memory.h"
 #include "base/text.h"
+#include "elf/bytes.h"
 
-#include <elf.h>
 #include <stdio.h>
+#include <sys/param.h>
 
-enum { MOST_HEADERS = 256, LARGEST_NAMES = 16 << 10, LARGEST_CONSTANTS = 256 << 20, CHUNK = 256 << 10 };
+enum { LARGEST_CONSTANTS = 256 << 20, CHUNK = 256 << 10 };
 enum { DEBUG_OFFSETS_BYTES = 1024, LARGEST_OFFSET = 1 << 20, RELEASE_CANDIDATE = 0xc };
 
 static const struct python_layout layouts[] = {
 #include "runtimes/python/layouts.def"
 };
 
-struct sections {
-	Elf64_Shdr runtime, constants;
-};
-
-static bool read_whole(int fd, void *to, size_t size, uint64_t offset)
+static bool place_runtime(const struct elf_file *elf, uint64_t address, struct python_interpreter *interpreter)
 {
-	return pread(fd, to, size, (off_t)offset) == (ssize_t)size;
-}
-
-/* From 3.10 on, _PyRuntime has a section to itself, so that debuggers can find it in a stripped file. */
-static bool find_sections(int fd, const Elf64_Ehdr *header, struct sections *found)
-{
-	Elf64_Shdr sections[MOST_HEADERS];
-	char names[LARGEST_NAMES];
-
-	if (header->e_shnum > MOST_HEADERS || header->e_shstrndx >= header->e_shnum ||
-	    !read_whole(fd, sections, header->e_shnum * sizeof(*sections), header->e_shoff))
-		return false;
-	uint64_t size = sections[header->e_shstrndx].sh_size;
-	if (size >= sizeof(names) || !read_whole(fd, names, size, sections[header->e_shstrndx].sh_offset))
-		return false;
-	names[size] = 0;
-	for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
-		const char *name = section->sh_name < size ? names + section->sh_name : "";
-
-		if (strcmp(name, ".PyRuntime") == 0)
-			found->runtime = *section;
-		else if (strcmp(name, ".rodata") == 0)
-			found->constants = *section;
-	}
-	return found->runtime.sh_size != 0;
-}
-
-static bool place_runtime(int fd, const Elf64_Ehdr *header, uint64_t address, struct python_interpreter *interpreter)
-{
-	Elf64_Phdr segments[MOST_HEADERS];
-
-	if (header->e_phnum > MOST_HEADERS ||
-	    !read_whole(fd, segments, header->e_phnum * sizeof(*segments), header->e_phoff))
-		return false;
-	for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum; segment++) {
-		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)) {
-			interpreter->text_offset = segment->p_offset;
-			interpreter->runtime_distance = address - segment->p_vaddr;
+	vec_each (load, &elf->loads) {
+		if (load->executable) {
+			interpreter->text_offset = load->offset;
+			interpreter->runtime_distance = address - load->address;
 			return true;
 		}
 	}
@@ -65,20 +26,21 @@ static bool place_runtime(int fd, const Elf64_Ehdr *header, uint64_t address, st
 }
 
 /* The minor version in sys.implementation.cache_tag, "cpython-312". 0 if there is no such string, or two differ. */
-static unsigned find_minor_version(int fd, const Elf64_Shdr *constants)
+static unsigned find_minor_version(struct elf_file *elf)
 {
 	static const char tag[] = "cpython-3";
 	const size_t length = strlen(tag), whole = length + 3;
-	AUTO_FREE char *chunk = mem_alloc(CHUNK + whole);
+	const struct elf_section *constants = elf_file_section(elf, ".rodata");
 	unsigned minor = 0;
 
-	for (uint64_t done = 0; done < constants->sh_size && done < LARGEST_CONSTANTS; done += CHUNK) {
-		ssize_t got = pread(fd, chunk, CHUNK + whole, (off_t)(constants->sh_offset + done));
+	for (uint64_t done = 0; constants && done < MIN(constants->header.sh_size, LARGEST_CONSTANTS); done += CHUNK) {
+		AUTO_BYTES struct elf_bytes chunk =
+			elf_bytes_at_offset(elf, constants->header.sh_offset + done, CHUNK + whole);
 
-		if (got < (ssize_t)whole)
+		if (chunk.size < whole)
 			break;
-		const char *end = chunk + got;
-		for (const char *at = chunk; (at = memmem(at, (size_t)(end - at), tag, length)); at += length) {
+		const char *start = (const char *)chunk.data, *end = start + chunk.size;
+		for (const char *at = start; (at = memmem(at, (size_t)(end - at), tag, length)); at += length) {
 			if ((size_t)(end - at) < whole || at[whole - 1] || strspn(at + length, "0123456789") != 2)
 				continue;
 			unsigned found = (unsigned)strtoul(at + length, NULL, 10);
@@ -126,12 +88,12 @@ static bool fits_walker(const struct python_layout *layout)
 	       is_in_identity(layout, at->code_name) && is_in_identity(layout, at->code_first_line);
 }
 
-static bool choose_layout(int fd, const struct sections *sections, struct python_interpreter *interpreter)
+static bool choose_layout(struct elf_file *elf, const struct elf_section *runtime, struct python_interpreter *interpreter)
 {
 	uint8_t bytes[DEBUG_OFFSETS_BYTES];
 	struct cursor stated = cursor_over(bytes, sizeof(bytes));
 	bool has_offsets =
-		read_whole(fd, bytes, sizeof(bytes), sections->runtime.sh_offset) && memcmp(bytes, "xdebugpy", 8) == 0;
+		elf_file_read(elf, runtime->header.sh_offset, bytes, sizeof(bytes)) && memcmp(bytes, "xdebugpy", 8) == 0;
 	uint64_t version = 0, free_threaded = 0;
 
 	if (has_offsets) {
@@ -139,7 +101,7 @@ static bool choose_layout(int fd, const struct sections *sections, struct python
 		version = cursor_u64(&stated); /* PY_VERSION_HEX */
 		free_threaded = cursor_u64(&stated);
 	}
-	unsigned minor = has_offsets ? (version >> 16) & 0xff : find_minor_version(fd, &sections->constants);
+	unsigned minor = has_offsets ? (version >> 16) & 0xff : find_minor_version(elf);
 	/* Structs change between an alpha or a beta and its release. */
 	bool early = has_offsets && ((version >> 4) & 0xf) < RELEASE_CANDIDATE;
 	if (!minor || (has_offsets && version >> 24 != 3))
@@ -175,16 +137,15 @@ static void recognise_old(const char *path, struct python_interpreter *interpret
 struct python_interpreter python_interpreter_find(int fd, const char *path)
 {
 	struct python_interpreter interpreter = { .support = PYTHON_ABSENT };
-	struct sections sections = { 0 };
-	Elf64_Ehdr header;
+	AUTO(elf_file) elf = elf_file_borrow(fd);
 
-	if (!read_whole(fd, &header, sizeof(header), 0) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-	    header.e_ident[EI_CLASS] != ELFCLASS64)
+	if (!elf || !elf_file_is_wide(elf))
 		return interpreter;
-	if (!find_sections(fd, &header, &sections))
+	/* From 3.10 on, _PyRuntime has a section to itself, so that debuggers can find it in a stripped file. */
+	const struct elf_section *runtime = elf_file_section(elf, ".PyRuntime");
+	if (!runtime)
 		recognise_old(path, &interpreter);
-	else if (choose_layout(fd, &sections, &interpreter) &&
-		 place_runtime(fd, &header, sections.runtime.sh_addr, &interpreter))
+	else if (choose_layout(elf, runtime, &interpreter) && place_runtime(elf, runtime->header.sh_addr, &interpreter))
 		interpreter.support = PYTHON_SUPPORTED;
 	else
 		interpreter.support = PYTHON_UNSUPPORTED;

@@ -17,5 +17,5 @@ struct python_interpreter {
 	uint64_t text_offset, runtime_distance;
 };
 
-/* Reads the untrusted file `fd`, which was mapped from `path`. For any other file than CPython it makes three reads. */
+/* Reads the untrusted file `fd`, which was mapped from `path`. Of any other than CPython it reads only the headers. */
 struct python_interpreter python_interpreter_find(int fd, const char *path);

@@ -13,7 +13,7 @@ static void find_code(struct dw_image *image)
 {
 	image->code_start = UINT64_MAX;
 	vec_each (section, &image->elf->sections) {
-		const GElf_Shdr *header = &section->header;
+		const Elf64_Shdr *header = &section->header;
 
 		if (!(header->sh_flags & SHF_EXECINSTR))
 			continue;

@@ -3,6 +3,7 @@
  * The first fault ends all reading: a file that is damaged in one place cannot be trusted for names in another. */
 #pragma once
 
+#include "base/interner.h"
 #include "elf/section.h"
 
 enum dw_section {

@@ -1,4 +1,4 @@
-#include "symbols/debuginfod.h"
+#include "elf/debuginfod.h"
 
 #include "base/clock.h"
 #include "base/text.h"

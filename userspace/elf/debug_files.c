@@ -1,4 +1,4 @@
-#include "symbols/debug_files.h"
+#include "elf/debug_files.h"
 
 #include "base/safe_open.h"
 #include "elf/debug_links.h"
@@ -14,12 +14,42 @@
 enum root_choice { IN_TARGET, IN_HOST };
 
 struct search {
-	struct symbol_context *context;
+	const struct debug_places *places;
 	const struct elf_file *program;
 	struct debug_link link;
 	bool wants_shared;
 	struct debug_search result;
 };
+
+struct debug_places *debug_places_create(const struct string_vec *folders, bool with_servers, const atomic_bool *hurry)
+{
+	struct debug_places *places = mem_alloc(sizeof(*places));
+
+	places->hurry = hurry;
+	vec_each (folder, folders) {
+		AUTO_FREE char *inside = mem_printf("%s/.", *folder);
+		char *resolved = realpath(inside, NULL);
+
+		if (resolved)
+			vec_push(&places->folders, resolved);
+		else
+			error_report(error_errno(errno, "cannot look for debug files in %s", *folder));
+	}
+	if (with_servers)
+		error_report(debug_server_connect(hurry, &places->server));
+	return places;
+}
+
+void debug_places_destroy(struct debug_places *places)
+{
+	if (!places)
+		return;
+	vec_each (folder, &places->folders)
+		free(*folder);
+	vec_free(&places->folders);
+	debug_server_destroy(places->server);
+	free(places);
+}
 
 static void add_problem(struct search *search, const char *path, const char *cause)
 {
@@ -52,7 +82,7 @@ static void consider(struct search *search, int fd, const char *path, bool is_gu
 		cause = candidate->damage;
 	} else if (!is_useful(search, candidate)) {
 		return;
-	} else if (!debug_link_matches(&search->link, candidate, search->context->options->hurry)) {
+	} else if (!debug_link_matches(&search->link, candidate, search->places->hurry)) {
 		cause = "it belongs to another build";
 	} else {
 		search->result.found = TAKE(candidate);
@@ -63,7 +93,7 @@ static void consider(struct search *search, int fd, const char *path, bool is_gu
 
 static int open_in(const struct search *search, enum root_choice root, const char *path)
 {
-	return root == IN_TARGET ? file_open_beside(search->program->file, path) : safe_open(-1, path);
+	return root == IN_TARGET ? elf_file_open_beside(search->program, path) : safe_open(-1, path);
 }
 
 static PRINTF_LIKE(3, 4) void try_path(struct search *search, enum root_choice root, const char *format, ...)
@@ -89,7 +119,7 @@ static void try_build_id(struct search *search, enum root_choice root, const cha
 /* A build that was copied there before it was stripped. */
 static void try_namesake(struct search *search, const char *folder, const char *ending)
 {
-	AUTO_FREE char *path = mem_printf("%s/%s%s", folder, basename(file_path(search->program->file)), ending);
+	AUTO_FREE char *path = mem_printf("%s/%s%s", folder, basename(search->program->path), ending);
 
 	if (!search->result.found && search->link.id.hex[0])
 		consider(search, safe_open(-1, path), path, true);
@@ -97,27 +127,27 @@ static void try_namesake(struct search *search, const char *folder, const char *
 
 static struct debug_search finish(struct search *search)
 {
-	const char *path = file_path(search->program->file);
-	int fd = search->result.found ? -1 : debug_server_fetch(search->context->server, &search->link.id, path);
+	const char *path = search->program->path;
+	int fd = search->result.found ? -1 : debug_server_fetch(search->places->server, &search->link.id, path);
 
 	if (fd >= 0)
 		consider(search, fd, "from debuginfod", false);
-	if (search->result.found || search->result.missed || symbol_context_hurries(search->context))
+	if (search->result.found || search->result.missed || (search->places->hurry && *search->places->hurry))
 		error_destroy(TAKE(search->result.problem));
 	return search->result;
 }
 
 static char *folder_of(const struct elf_file *elf)
 {
-	const char *path = file_path(elf->file);
+	const char *path = elf->path;
 	const char *slash = strrchr(path, '/');
 
 	return mem_copy(path, slash ? (size_t)(slash - path) : 0);
 }
 
-struct debug_search debug_files_find(struct symbol_context *context, struct elf_file *program)
+struct debug_search debug_files_find(const struct debug_places *places, struct elf_file *program)
 {
-	struct search search = { context, program };
+	struct search search = { places, program };
 	AUTO_FREE char *home = folder_of(program);
 	const char *name = search.link.path;
 
@@ -128,7 +158,7 @@ struct debug_search debug_files_find(struct symbol_context *context, struct elf_
 		try_path(&search, IN_TARGET, "%s/.debug/%s", home, name);
 		try_path(&search, IN_TARGET, SYSTEM_FOLDER "%s/%s", home, name);
 	}
-	vec_each (folder, &context->debug_dirs) {
+	vec_each (folder, &places->folders) {
 		try_build_id(&search, IN_HOST, *folder);
 		if (name[0]) {
 			try_path(&search, IN_HOST, "%s/%s", *folder, name);
@@ -149,10 +179,10 @@ static void try_shared_path(struct search *search, enum root_choice root, const 
 	try_path(search, root, "%s%s%s", path[0] == '/' ? "" : home, path[0] == '/' ? "" : "/", path);
 }
 
-struct debug_search debug_files_find_shared(struct symbol_context *context, const struct elf_file *program,
+struct debug_search debug_files_find_shared(const struct debug_places *places, const struct elf_file *program,
 					    struct elf_file *debug)
 {
-	struct search search = { context, program, .wants_shared = true };
+	struct search search = { places, program, .wants_shared = true };
 	AUTO_FREE char *home = folder_of(debug);
 	const char *path = search.link.path;
 
@@ -162,7 +192,7 @@ struct debug_search debug_files_find_shared(struct symbol_context *context, cons
 	try_shared_path(&search, IN_TARGET, home);
 	/* A debug package that was unpacked somewhere else still names the place where it would be installed. */
 	const char *inside = strstr(path, "/.dwz/");
-	vec_each (folder, &context->debug_dirs) {
+	vec_each (folder, &places->folders) {
 		try_build_id(&search, IN_HOST, *folder);
 		if (inside)
 			try_path(&search, IN_HOST, "%s%s", *folder, inside);

@@ -1,0 +1,30 @@
+/* Finds the separate files that hold a program's symbols and DWARF, and proves that they belong to its build. */
+#pragma once
+
+#include "elf/debuginfod.h"
+
+/* Where to look, besides the places that the program names and the system's folder. */
+struct debug_places {
+	struct VEC(char *) folders; /* with their links resolved: the user named them, so those may be followed */
+	struct debug_server *server; /* or NULL */
+	const atomic_bool *hurry; /* or NULL. Slow searches end when it becomes true. */
+};
+
+/* It warns of a folder or a server that cannot be used. */
+NEVER_NULL struct debug_places *debug_places_create(const struct string_vec *folders, bool with_servers,
+						    const atomic_bool *hurry);
+void debug_places_destroy(struct debug_places *places);
+
+struct debug_search {
+	struct elf_file *found; /* the caller owns it */
+	struct error *problem; /* and this: why a file that was there could not be used. NULL if one was found. */
+	bool missed; /* there was no descriptor to look with */
+};
+
+/* By build ID and by .gnu_debuglink. */
+struct debug_search debug_files_find(const struct debug_places *places, struct elf_file *program);
+/* The file that dwz moved part of the DWARF of `debug` to. Neither a file nor a problem if there is none. */
+struct debug_search debug_files_find_shared(const struct debug_places *places, const struct elf_file *program,
+					    struct elf_file *debug);
+/* MiniDebugInfo: the compressed ELF file in .gnu_debugdata, or NULL. */
+struct elf_file *debug_files_unpack(struct elf_file *program);

@@ -1,0 +1,113 @@
+#include "elf/symbols.h"
+
+#include "base/text.h"
+
+#include <sys/param.h>
+
+#define SYMBOLS_MAX (16 << 20)
+/* A whole number of entries of either width. */
+#define BATCH_SIZE ((size_t)48 << 10)
+
+struct elf_symbol elf_symbol_read(const struct elf_file *elf, struct cursor *cursor)
+{
+	bool is_wide = elf_file_is_wide(elf);
+	struct elf_symbol symbol = { .name = cursor_u32(cursor) };
+
+	if (!is_wide) {
+		symbol.address = cursor_u32(cursor);
+		symbol.size = cursor_u32(cursor);
+	}
+	uint8_t info = (uint8_t)cursor_u16(cursor);
+	symbol.type = ELF64_ST_TYPE(info);
+	symbol.binding = ELF64_ST_BIND(info);
+	symbol.section = cursor_u16(cursor);
+	if (is_wide) {
+		symbol.address = cursor_u64(cursor);
+		symbol.size = cursor_u64(cursor);
+	}
+	return symbol;
+}
+
+bool elf_symbols_each(struct elf_file *elf, uint32_t type, struct section *names, elf_symbol_visitor *visit,
+		      void *context)
+{
+	const struct elf_section *table = elf_file_section_of_type(elf, type);
+
+	section_init(names, elf, NULL);
+	if (!table)
+		return false;
+	const Elf64_Shdr *header = &table->header;
+	if (header->sh_link >= elf->sections.len || elf->sections.items[header->sh_link].header.sh_type != SHT_STRTAB)
+		return elf_file_fault(elf, "its table of symbols is damaged");
+	if (header->sh_size / sizeof(Elf64_Sym) > SYMBOLS_MAX)
+		return elf_file_fault(elf, "it has too many symbols");
+	section_init(names, elf, &elf->sections.items[header->sh_link]);
+	AUTO_FREE uint8_t *batch = mem_alloc(BATCH_SIZE);
+	for (uint64_t at = 0; at < header->sh_size; at += BATCH_SIZE) {
+		struct cursor cursor = cursor_over(batch, MIN(header->sh_size - at, BATCH_SIZE));
+
+		if (!elf_file_read(elf, header->sh_offset + at, batch, cursor.size))
+			return false;
+		while (cursor_left(&cursor)) {
+			struct elf_symbol symbol = elf_symbol_read(elf, &cursor);
+
+			if (!cursor.failed && !visit(context, &symbol))
+				return true;
+		}
+	}
+	return true;
+}
+
+struct prefix_walk {
+	const char *prefix;
+	elf_named_visitor *visit;
+	void *context;
+	struct section names;
+	bool has_ended;
+};
+
+static bool visit_by_prefix(void *context, const struct elf_symbol *symbol)
+{
+	struct prefix_walk *walk = context;
+
+	/* All at once, which takes far fewer reads. */
+	if (!walk->names.loaded && section_read(&walk->names, 0, walk->names.size).failed)
+		return false;
+	const char *name = symbol->section == SHN_UNDEF ? NULL : section_string(&walk->names, symbol->name);
+	walk->has_ended = name && text_starts_with(name, walk->prefix) && !walk->visit(walk->context, name, symbol);
+	return !walk->has_ended;
+}
+
+void elf_symbols_starting(struct elf_file *elf, const char *prefix, elf_named_visitor *visit, void *context)
+{
+	static const uint32_t types[] = { SHT_DYNSYM, SHT_SYMTAB };
+	struct prefix_walk walk = { prefix, visit, context };
+
+	for (size_t i = 0; i < ARRAY_LEN(types) && !walk.has_ended; i++) {
+		elf_symbols_each(elf, types[i], &walk.names, visit_by_prefix, &walk);
+		section_deinit(&walk.names);
+	}
+}
+
+struct name_search {
+	const char *name;
+	struct elf_symbol *symbol;
+	bool is_found;
+};
+
+static bool visit_by_name(void *context, const char *name, const struct elf_symbol *symbol)
+{
+	struct name_search *search = context;
+
+	search->is_found = strcmp(name, search->name) == 0;
+	*search->symbol = *symbol;
+	return !search->is_found;
+}
+
+bool elf_symbol_find(struct elf_file *elf, const char *name, struct elf_symbol *symbol)
+{
+	struct name_search search = { name, symbol };
+
+	elf_symbols_starting(elf, name, visit_by_name, &search);
+	return search.is_found;
+}
