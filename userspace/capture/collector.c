@@ -1,5 +1,6 @@
 #include "capture/collector.h"
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "unwind/walk.h"
 
@@ -82,7 +83,7 @@ static void mark_probe_overhead(struct pass *pass, size_t first)
 	for (size_t i = first; i < pass->frames.len; i++) {
 		const char *name = name_at(pass, i);
 
-		if (strstr(name, "uprobe") || strstr(name, "exc_int3") || strstr(name, "exc_debug")) {
+		if (strstr(name, "uprobe") || arch_is_probe_trap(name)) {
 			pass->frames.len = first;
 			push_marker(pass, MARKER_PROBE_OVERHEAD);
 			return;

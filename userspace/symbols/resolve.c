@@ -1,9 +1,9 @@
 #include "symbols/resolve.h"
 
-#include "arch/x86_64/jumps.h"
+#include "arch/arch.h"
 #include "symbols/names.h"
 
-/* The longest function that is only a jump: endbr64 and jmp. */
+/* The longest function that is only a jump, after a mark that it may be called. */
 #define WRAPPER_SIZE_MAX 9
 #define GO_DEPTH_MAX 128
 
@@ -111,7 +111,7 @@ static void check_wrapper(void *context, const char *name, uint64_t address)
 
 	if (!elf_file_offset(search->elf, address, &offset) ||
 	    !elf_file_read(search->elf, offset, code, sizeof(code)) ||
-	    !x86_decode_jump(cursor_over(code, sizeof(code)), address, &target) || target != search->target)
+	    !arch_of(search->elf)->decode_jump(cursor_over(code, sizeof(code)), address, &target) || target != search->target)
 		return;
 	search->is_ambiguous |= search->wrapper && search->wrapper != address;
 	search->wrapper = address;
@@ -122,7 +122,7 @@ static const char *from_vdso_wrapper(struct query *query)
 {
 	struct wrapper_search search = { query->sources->program, query->result.start };
 
-	if (strcmp(search.elf->path, "[vdso]") != 0)
+	if (strcmp(search.elf->path, "[vdso]") != 0 || !arch_of(search.elf))
 		return NULL;
 	struct symtab *table = sources_table(query->sources, TABLE_DYNAMIC);
 	symtab_each(table, check_wrapper, &search);

@@ -1,10 +1,10 @@
 /* The places that one file's names can come from, each opened when it is first needed. */
 #pragma once
 
-#include "arch/x86_64/plt.h"
 #include "runtimes/go/table.h"
 #include "symbols/context.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/plt.h"
 #include "symbols/symtab.h"
 #include "unwind/functions.h"
 

@@ -1,5 +1,8 @@
 #include "unwind/cfi.h"
 
+#include "arch/arch.h"
+#include "unwind/cfi_frame.h"
+
 #include <dwarf.h>
 
 #define FORMAT_BITS 0x0f
@@ -64,10 +67,15 @@ static struct elf_bytes find_by_header(struct elf_file *elf, uint64_t at, uint64
 /* A static program with neither sections nor a header still begins its .eh_frame with the CIE of the start-up code. */
 static struct elf_bytes find_by_content(struct elf_file *elf)
 {
-	static const uint8_t cie[] = { 0x14, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, 16, 1 };
+	const struct arch *arch = arch_of(elf);
 
-	vec_each (segment, &elf->loads) {
-		uint64_t address = elf_bytes_search(elf, segment, segment->address, cie, sizeof(cie));
+	if (!arch || !arch->unwinding)
+		return (struct elf_bytes){ 0 };
+	const struct cfi_reader *reader = arch->unwinding->cfi;
+
+	vec_each (load, &elf->loads) {
+		uint64_t address =
+			elf_bytes_search(elf, load, load->address, reader->first_cie, sizeof(reader->first_cie));
 
 		if (address)
 			return elf_bytes_at(elf, address, UINT64_MAX);

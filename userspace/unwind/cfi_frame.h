@@ -1,18 +1,18 @@
-/* What a CFI program has said of a frame so far, as far as a walk needs it, and the rule that this amounts to.
- * All that call frame information knows of x86-64 is here. */
+/* What a CFI program has said of a frame so far, as far as a walk needs it. An architecture turns that into a rule. */
 #pragma once
 
 #include "base/cursor.h"
 #include "bpf/abi/unwind.h"
 
-enum cfi_how { CFI_SAME, CFI_UNDEFINED, CFI_AT_CFA, CFI_AT_BP, CFI_IN_REGISTER, CFI_OTHER };
+enum cfi_how { CFI_SAME, CFI_UNDEFINED, CFI_AT_CFA, CFI_AT_FRAME_POINTER, CFI_IN_REGISTER, CFI_OTHER };
 
 struct cfi_place {
 	enum cfi_how how;
 	int64_t value; /* an offset, or a DWARF register number */
 };
 
-enum cfi_column { CFI_RETURN, CFI_BP, CFI_BX, CFI_SP, CFI_IGNORED, CFI_COLUMNS };
+/* An architecture numbers the other registers that it follows from CFI_FOLLOWED on. */
+enum { CFI_IGNORED, CFI_RETURN, CFI_SP, CFI_FOLLOWED, CFI_COLUMNS = CFI_FOLLOWED + 6 };
 
 struct cfi_frame {
 	uint64_t cfa_register; /* a DWARF register number */
@@ -21,9 +21,11 @@ struct cfi_frame {
 	struct cfi_place places[CFI_COLUMNS];
 };
 
-enum cfi_column cfi_frame_column(uint64_t dwarf_register);
-/* DWARF expressions are matched against the few forms that toolchains write, not evaluated. */
-struct unwind_rule cfi_frame_match_cfa(struct cursor expression);
-struct cfi_place cfi_frame_match_place(struct cursor expression);
-
-void cfi_frame_rule(const struct cfi_frame *frame, bool is_signal, struct unwind_rule *rule);
+struct cfi_reader {
+	uint8_t columns[32]; /* by DWARF register number */
+	uint8_t first_cie[16]; /* how the start-up code's CIE begins */
+	/* DWARF expressions are matched against the few forms that toolchains write, not evaluated. */
+	struct unwind_rule (*match_cfa)(struct cursor expression);
+	struct cfi_place (*match_place)(struct cursor expression);
+	void (*make_rule)(const struct cfi_frame *frame, bool is_signal, struct unwind_rule *rule);
+};

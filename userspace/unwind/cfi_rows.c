@@ -1,6 +1,6 @@
 #include "unwind/cfi_rows.h"
 
-#include "base/memory.h"
+#include "arch/arch.h"
 #include "unwind/cfi_frame.h"
 
 #include <dwarf.h>
@@ -12,6 +12,7 @@
 struct machine {
 	const struct cfi *cfi;
 	struct elf_file *elf;
+	const struct cfi_reader *reader;
 	const struct cfi_cie *cie;
 	struct cursor program;
 	struct cfi_frame frame;
@@ -26,14 +27,19 @@ static int64_t scaled(const struct machine *machine, uint64_t factored)
 	return (int64_t)(factored * (uint64_t)machine->cie->data_factor);
 }
 
+static unsigned column_of(const struct machine *machine, uint64_t reg)
+{
+	return reg < ARRAY_LEN(machine->reader->columns) ? machine->reader->columns[reg] : CFI_IGNORED;
+}
+
 static void place(struct machine *machine, uint64_t reg, enum cfi_how how, int64_t value)
 {
-	machine->frame.places[cfi_frame_column(reg)] = (struct cfi_place){ how, value };
+	machine->frame.places[column_of(machine, reg)] = (struct cfi_place){ how, value };
 }
 
 static void restore(struct machine *machine, uint64_t reg)
 {
-	enum cfi_column column = cfi_frame_column(reg);
+	unsigned column = column_of(machine, reg);
 
 	machine->frame.places[column] = machine->initial->places[column];
 }
@@ -72,7 +78,7 @@ static void run_on_register(struct machine *machine, uint8_t opcode)
 		place(machine, reg, CFI_IN_REGISTER, (int64_t)cursor_uleb(program));
 		break;
 	case DW_CFA_expression:
-		machine->frame.places[cfi_frame_column(reg)] = cfi_frame_match_place(read_block(program));
+		machine->frame.places[column_of(machine, reg)] = machine->reader->match_place(read_block(program));
 		break;
 	case DW_CFA_val_expression:
 		read_block(program);
@@ -113,7 +119,7 @@ static void run_on_frame(struct machine *machine, uint8_t opcode)
 		frame->cfa_offset = scaled(machine, (uint64_t)cursor_sleb(program));
 		break;
 	case DW_CFA_def_cfa_expression:
-		frame->cfa_expression = cfi_frame_match_cfa(read_block(program));
+		frame->cfa_expression = machine->reader->match_cfa(read_block(program));
 		break;
 	case DW_CFA_remember_state:
 		if (machine->depth < MAX_REMEMBERED)
@@ -193,7 +199,7 @@ static struct initial_frame run_cie(struct machine *machine, const struct cfi_ci
 
 	start(machine, cie, &empty, cie->program);
 	bool valid = run_row(machine, 0) == UINT64_MAX && !machine->program.failed &&
-		     cfi_frame_column(cie->return_column) == CFI_RETURN;
+		     column_of(machine, cie->return_column) == CFI_RETURN;
 
 	return (struct initial_frame){ machine->frame, valid };
 }
@@ -213,7 +219,7 @@ static bool run_fde(struct machine *machine, const struct cfi_fde *fde, const st
 
 		if (machine->program.failed)
 			return false;
-		cfi_frame_rule(&machine->frame, machine->cie->is_signal, &rule);
+		machine->reader->make_rule(&machine->frame, machine->cie->is_signal, &rule);
 		rows_put(writer, at, &rule);
 		if (size >= end - at)
 			return true;
@@ -224,7 +230,7 @@ static bool run_fde(struct machine *machine, const struct cfi_fde *fde, const st
 size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_writer *writer)
 {
 	AUTO_VEC struct VEC(struct initial_frame) initial = { 0 };
-	struct machine machine = { .cfi = cfi, .elf = elf };
+	struct machine machine = { .cfi = cfi, .elf = elf, .reader = arch_of(elf)->unwinding->cfi };
 	size_t damaged = 0;
 
 	vec_reserve(&initial, cfi->cies.len);

@@ -4,5 +4,6 @@
 #include "unwind/cfi.h"
 #include "unwind/rows.h"
 
-/* Writes one layer. All the code of an FDE whose program is damaged gets RULE_DAMAGED. Returns how many were. */
+/* Writes one layer. All the code of an FDE whose program is damaged gets RULE_DAMAGED. Returns how many were.
+ * The file's architecture must have `unwinding`. */
 size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_writer *writer);

@@ -1,8 +1,9 @@
 #include "unwind/table.h"
 
-#include "arch/x86_64/gaps.h"
+#include "arch/arch.h"
 #include "runtimes/go/rows.h"
 #include "unwind/cfi_rows.h"
+#include "unwind/gaps.h"
 
 static size_t write_cfi(struct elf_file *elf, enum cfi_section section, struct row_writer *writer)
 {
@@ -18,8 +19,8 @@ struct error *unwind_table_build(int fd, struct unwind_table *table)
 	AUTO(elf_file) elf = elf_file_borrow(fd);
 
 	rows_init(&writer, table);
-	if (!elf || elf->header.e_machine != EM_X86_64 || !elf_file_is_wide(elf))
-		return error_new("it is not an ELF file for x86-64");
+	if (!elf || arch_of(elf) != arch_of_host())
+		return error_new("it is not an ELF file for this machine");
 	bool is_go = go_write_rows(elf, &writer);
 	size_t damaged = write_cfi(elf, CFI_EH_FRAME, &writer);
 

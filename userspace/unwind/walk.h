@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#define STACK_COPY_PAGE 4096
+#define STACK_COPY_PAGE 4096 /* a unit of copying, and no larger than any machine's page */
 
 /* Borrowed bytes of a stack. */
 struct stack_copy {

@@ -263,3 +263,11 @@ uint32_t x86_flow_entry_size(struct cursor code)
 	}
 	return calls ? (uint32_t)code.at : 0;
 }
+
+/* glibc's __start_context begins with mov rsp, rbx; mov rdi, [rsp]. */
+bool x86_flow_starts_context(struct cursor code)
+{
+	static const uint8_t start[] = { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24 };
+
+	return code.size >= sizeof(start) && memcmp(code.data, start, sizeof(start)) == 0;
+}

@@ -12,3 +12,4 @@ void x86_flow_write_rows(struct cursor code, uint32_t start, struct row_writer *
 
 /* The size of the code at a file's entry point, up to its final jump; or 0 if it returns, as no entry point does. */
 uint32_t x86_flow_entry_size(struct cursor code);
+bool x86_flow_starts_context(struct cursor code);

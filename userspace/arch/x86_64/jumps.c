@@ -1,11 +1,14 @@
 #include "arch/x86_64/jumps.h"
 
+#include <sys/param.h>
+
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define BND "\xf2"
 #define JUMP_THROUGH_SLOT "\xff\x25"
 #define JUMP "\xe9"
 #define PUSH "\x68"
 #define MOVE_TO_R11 "\x41\xbb"
+#define STUB_SIZE 16
 #define SHORT_STUB_SIZE 8
 
 static bool accept_bytes(struct cursor *code, const char *bytes)
@@ -22,14 +25,12 @@ static uint64_t read_relative(struct cursor *code, uint64_t start)
 	return start + code->at + (uint64_t)(int64_t)distance;
 }
 
-bool x86_is_native(const Elf64_Ehdr *header)
-{
-	return header->e_machine == EM_X86_64 && header->e_ident[EI_CLASS] == ELFCLASS64;
-}
-
 /* The first entry of a table, which enters the loader, starts with a push from memory and so matches nothing here. */
-struct stub x86_decode_stub(struct cursor code, uint64_t start, uint64_t address)
+struct stub x86_decode_stub(struct cursor table, uint64_t start, uint64_t address)
 {
+	cursor_seek(&table, (address - start) / STUB_SIZE * STUB_SIZE);
+	start += table.at;
+	struct cursor code = cursor_split(&table, MIN(cursor_left(&table), STUB_SIZE));
 	struct cursor second = code;
 	struct stub stub = { STUB_UNKNOWN };
 
@@ -51,13 +52,6 @@ struct stub x86_decode_stub(struct cursor code, uint64_t start, uint64_t address
 	else if (accept_bytes(&code, PUSH))
 		stub = (struct stub){ STUB_BY_INDEX, cursor_u32(&code) };
 	return code.failed ? (struct stub){ STUB_UNKNOWN } : stub;
-}
-
-enum slot_kind x86_slot_kind(uint32_t relocation_type)
-{
-	if (relocation_type == R_X86_64_JUMP_SLOT || relocation_type == R_X86_64_GLOB_DAT)
-		return SLOT_BY_SYMBOL;
-	return relocation_type == R_X86_64_IRELATIVE ? SLOT_BY_RESOLVER : SLOT_OTHER;
 }
 
 bool x86_decode_jump(struct cursor code, uint64_t start, uint64_t *target)

@@ -1,5 +1,7 @@
 #include "runtimes/go/module.h"
 
+#include "runtimes/go/machine.h"
+
 /* Words of the runtime's struct moduledata. Go 1.20 put two more before `end`. */
 enum {
 	MODULE_HEADER = 0,
@@ -18,7 +20,7 @@ enum {
 static bool read_header(struct elf_file *elf, uint64_t address, struct go_header *header)
 {
 	return elf_bytes_copy(elf, address, header, sizeof(*header)) &&
-	       (header->magic == GO_MAGIC_1_18 || header->magic == GO_MAGIC_1_20) && header->instruction_size == 1 &&
+	       (header->magic == GO_MAGIC_1_18 || header->magic == GO_MAGIC_1_20) && header->instruction_size == go_machine_of(elf)->instruction_size &&
 	       header->pointer_size == 8 && header->function_count && header->function_count < UINT32_MAX &&
 	       header->names >= sizeof(*header) && header->names < header->units && header->units <= header->files &&
 	       header->files <= header->values && header->values <= header->functions && header->functions < UINT32_MAX;
@@ -39,7 +41,7 @@ static bool may_be_go(struct elf_file *elf)
 
 static uint64_t search_header(struct elf_file *elf, struct go_header *header)
 {
-	static const uint8_t after_first_byte[] = { 0xff, 0xff, 0xff, 0, 0, 1, 8 };
+	const uint8_t after_first_byte[] = { 0xff, 0xff, 0xff, 0, 0, go_machine_of(elf)->instruction_size, 8 };
 	int tries = MAX_CANDIDATES;
 
 	vec_each (segment, &elf->loads) {
@@ -90,12 +92,12 @@ static bool find_in_relocations(struct elf_file *elf, uint64_t header, uint64_t 
 	uint64_t at = 0;
 
 	for (size_t i = 0; i < count && !at; i++)
-		if (relocations[i].r_info == R_X86_64_RELATIVE && (uint64_t)relocations[i].r_addend == header)
+		if (relocations[i].r_info == arch_of(elf)->relative && (uint64_t)relocations[i].r_addend == header)
 			at = relocations[i].r_offset;
 	if (!at || !elf_bytes_copy(elf, at, words, size))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		if (relocations[i].r_info == R_X86_64_RELATIVE && relocations[i].r_offset - at < size)
+		if (relocations[i].r_info == arch_of(elf)->relative && relocations[i].r_offset - at < size)
 			words[(relocations[i].r_offset - at) / sizeof(*words)] = (uint64_t)relocations[i].r_addend;
 	return true;
 }
@@ -106,7 +108,7 @@ bool go_module_find(struct elf_file *elf, struct go_module *module)
 	uint64_t words[MODULE_WORDS], size = UINT64_MAX;
 
 	*module = (struct go_module){ 0 };
-	uint64_t address = find_header(elf, header);
+	uint64_t address = go_machine_of(elf) ? find_header(elf, header) : 0;
 
 	if (!address)
 		return false;

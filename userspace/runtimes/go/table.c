@@ -114,14 +114,16 @@ bool go_values_next(struct go_values *values)
 
 	values->value = (int32_t)((uint32_t)values->value + (-(change & 1) ^ (change >> 1)));
 	values->start = values->end;
-	values->end += size;
+	values->end += (uint64_t)size * values->unit;
 	return size;
 }
 
 /* -1 if there is none. */
 static int32_t value_for(const struct go_table *table, uint32_t offset, uint32_t at)
 {
-	for (struct go_values values = GO_VALUES(values_at(table, offset)); go_values_next(&values);)
+	struct go_values values = GO_VALUES(values_at(table, offset), table->module.header.instruction_size);
+
+	while (go_values_next(&values))
 		if (at < values.end)
 			return values.value;
 	return -1;

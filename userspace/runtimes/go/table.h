@@ -38,13 +38,14 @@ struct go_function {
 size_t go_table_count(const struct go_table *table);
 bool go_table_function(const struct go_table *table, size_t index, struct go_function *function);
 
-/* Walks a table of values by address. It starts as GO_VALUES(bytes). */
+/* Walks a table of values by address. It starts as GO_VALUES(bytes, the least size of an instruction). */
 struct go_values {
 	struct cursor bytes;
 	uint64_t start, end; /* from the start of the function */
 	int32_t value;
+	uint8_t unit;
 };
 
-#define GO_VALUES(cursor) ((struct go_values){ .bytes = (cursor), .value = -1 })
+#define GO_VALUES(cursor, size) ((struct go_values){ .bytes = (cursor), .value = -1, .unit = (size) })
 
 bool go_values_next(struct go_values *values);

@@ -1,6 +1,6 @@
-#include "arch/x86_64/gaps.h"
+#include "unwind/gaps.h"
 
-#include "arch/x86_64/flow.h"
+#include "arch/arch.h"
 #include "unwind/walk.h"
 
 #include <sys/param.h>
@@ -10,6 +10,7 @@
 #define FILE_BUDGET (8U << 20)
 #define WINDOW_SIZE (32U << 10)
 #define MAX_ENTRY_SIZE 256
+#define CONTEXT_START_SIZE 16
 /* Nearly every function is followed by padding. In large code, reading it all would cost more than the table. */
 #define LARGE_CODE (4U << 20)
 
@@ -21,6 +22,7 @@ struct spans VEC(struct span);
 
 struct scanner {
 	struct elf_file *elf;
+	const struct arch_unwinding *arch;
 	struct row_writer *writer;
 	struct elf_bytes window;
 	uint64_t window_start, budget;
@@ -67,14 +69,10 @@ static struct cursor read_code(struct scanner *scanner, uint64_t start, uint64_t
 	return cursor_split(&window, size);
 }
 
-/* A coroutine from makecontext "returns" to the first byte of glibc's __start_context, so the padding before that is
- * its entry point. The function begins with mov rsp, rbx; mov rdi, [rsp]. */
+/* A return address belongs to the byte before it, so the padding before such a function is the entry point. */
 static void mark_context_start(struct scanner *scanner, uint64_t at)
 {
-	static const uint8_t start_context[] = { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24 };
-	struct cursor code = read_code(scanner, at, sizeof(start_context));
-
-	if (code.failed || memcmp(code.data, start_context, sizeof(start_context)) != 0)
+	if (!scanner->arch->starts_context(read_code(scanner, at, CONTEXT_START_SIZE)))
 		return;
 	rows_put(scanner->writer, (uint32_t)at - 1, &(struct unwind_rule){ .kind = RULE_ENTRY });
 	rows_put_gap(scanner->writer, (uint32_t)at);
@@ -85,7 +83,7 @@ static void scan_gap(struct scanner *scanner, struct span gap)
 	while (gap.start < gap.end && scanner->budget) {
 		uint64_t size = MIN(MIN(gap.end - gap.start, PIECE_SIZE), scanner->budget);
 
-		x86_flow_write_rows(read_code(scanner, gap.start, size), (uint32_t)gap.start, scanner->writer);
+		scanner->arch->trace(read_code(scanner, gap.start, size), (uint32_t)gap.start, scanner->writer);
 		scanner->budget -= size;
 		gap.start += size;
 	}
@@ -131,13 +129,13 @@ static void write_entry(struct scanner *scanner)
 	while (size < code.size && !walk_find_row(rows->items, rows->len, start + size))
 		size++;
 	rows_put(scanner->writer, start, &(struct unwind_rule){ .kind = RULE_ENTRY });
-	rows_put_gap(scanner->writer, start + x86_flow_entry_size(cursor_over(code.data, size)));
+	rows_put_gap(scanner->writer, start + scanner->arch->entry_size(cursor_over(code.data, size)));
 	rows_end_layer(scanner->writer);
 }
 
 void gaps_write_rows(struct elf_file *elf, struct row_writer *writer)
 {
-	struct scanner scanner = { .elf = elf, .writer = writer, .budget = FILE_BUDGET };
+	struct scanner scanner = { elf, arch_of(elf)->unwinding, writer, .budget = FILE_BUDGET };
 	AUTO_VEC struct spans code = find_code(elf);
 	uint64_t done = 0;
 	size_t row = 0;

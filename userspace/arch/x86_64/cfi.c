@@ -1,10 +1,11 @@
-#include "unwind/cfi_frame.h"
+#include "arch/x86_64/cfi.h"
 
 #include "base/memory.h"
 
 #include <dwarf.h>
 
 enum { DWARF_BX = 3, DWARF_BP = 6, DWARF_SP = 7, DWARF_RETURN = 16 };
+enum { CFI_BP = CFI_FOLLOWED, CFI_BX };
 
 static const struct unwind_rule unsupported = { .kind = RULE_UNSUPPORTED };
 
@@ -18,22 +19,6 @@ static bool convert_register(uint64_t dwarf_register, __u8 *reg)
 		return false;
 	*reg = registers[dwarf_register];
 	return true;
-}
-
-enum cfi_column cfi_frame_column(uint64_t dwarf_register)
-{
-	switch (dwarf_register) {
-	case DWARF_RETURN:
-		return CFI_RETURN;
-	case DWARF_BP:
-		return CFI_BP;
-	case DWARF_BX:
-		return CFI_BX;
-	case DWARF_SP:
-		return CFI_SP;
-	default:
-		return CFI_IGNORED;
-	}
 }
 
 /* Consumes `bytes` if they come next. */
@@ -57,7 +42,7 @@ static struct unwind_rule match_plt(struct cursor *expression, struct unwind_rul
 }
 
 /* register + offset [+ register * 8] [, loaded [, + addend]]: realigned frames, signal frames and OpenSSL. */
-struct unwind_rule cfi_frame_match_cfa(struct cursor expression)
+static struct unwind_rule match_cfa(struct cursor expression)
 {
 	struct unwind_rule rule = { .kind = RULE_GENERAL };
 	bool valid = convert_register((uint64_t)cursor_u8(&expression) - DW_OP_breg0, &rule.cfa_register);
@@ -86,14 +71,14 @@ struct unwind_rule cfi_frame_match_cfa(struct cursor expression)
 	return expression.failed || cursor_left(&expression) || rule.cfa_addend != addend ? unsupported : rule;
 }
 
-struct cfi_place cfi_frame_match_place(struct cursor expression)
+static struct cfi_place match_place(struct cursor expression)
 {
 	bool from_bp = cursor_u8(&expression) == DW_OP_breg0 + DWARF_BP;
 	int64_t offset = cursor_sleb(&expression);
 
 	if (!from_bp || expression.failed || cursor_left(&expression))
 		return (struct cfi_place){ CFI_OTHER };
-	return (struct cfi_place){ CFI_AT_BP, offset };
+	return (struct cfi_place){ CFI_AT_FRAME_POINTER, offset };
 }
 
 static int16_t saved_offset(const struct cfi_place *place, struct unwind_rule *rule, enum rule_flag from_bp)
@@ -102,7 +87,7 @@ static int16_t saved_offset(const struct cfi_place *place, struct unwind_rule *r
 		return RULE_UNCHANGED;
 	if (place->value != (int16_t)place->value)
 		return RULE_LOST;
-	if (place->how == CFI_AT_BP) {
+	if (place->how == CFI_AT_FRAME_POINTER) {
 		rule->flags |= from_bp;
 		return (int16_t)place->value;
 	}
@@ -143,7 +128,7 @@ static bool is_signal_frame(const struct unwind_rule *cfa)
 	       cfa->cfa_offset == UNWIND_SIGNAL_REGISTERS + UNWIND_SP * 8 && !cfa->cfa_addend;
 }
 
-void cfi_frame_rule(const struct cfi_frame *frame, bool is_signal, struct unwind_rule *rule)
+static void make_rule(const struct cfi_frame *frame, bool is_signal, struct unwind_rule *rule)
 {
 	if (frame->places[CFI_RETURN].how == CFI_UNDEFINED) {
 		*rule = (struct unwind_rule){ .kind = RULE_ENTRY };
@@ -176,3 +161,11 @@ void cfi_frame_rule(const struct cfi_frame *frame, bool is_signal, struct unwind
 	else if (rule->kind == RULE_GENERAL && !rule->flags && rule->cfa_register == UNWIND_BP)
 		rule->kind = RULE_BP;
 }
+
+const struct cfi_reader x86_cfi = {
+	.columns = { [DWARF_RETURN] = CFI_RETURN, [DWARF_SP] = CFI_SP, [DWARF_BP] = CFI_BP, [DWARF_BX] = CFI_BX },
+	.first_cie = { 0x14, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, DWARF_RETURN, 1 },
+	.match_cfa = match_cfa,
+	.match_place = match_place,
+	.make_rule = make_rule,
+};

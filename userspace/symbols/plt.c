@@ -1,6 +1,6 @@
-#include "arch/x86_64/plt.h"
+#include "symbols/plt.h"
 
-#include "arch/x86_64/jumps.h"
+#include "arch/arch.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "elf/symbols.h"
@@ -14,6 +14,7 @@ struct slot {
 
 struct plt {
 	struct elf_file *elf;
+	const struct arch *arch; /* or NULL */
 	struct table slots; /* from an address to its struct slot */
 	/* Most stubs use .rela.plt. The other relocations, which can be millions, are read only if one does not. */
 	bool has_read_own, has_read_others;
@@ -25,6 +26,7 @@ struct plt *plt_create(struct elf_file *elf)
 	struct plt *plt = mem_alloc(sizeof(*plt));
 
 	plt->elf = elf;
+	plt->arch = arch_of(elf);
 	plt->slots = TABLE(uint64_t, struct slot);
 	return plt;
 }
@@ -51,12 +53,13 @@ static void read_relocations(struct plt *plt, const struct elf_section *section)
 				   count * sizeof(*batch)))
 			return;
 		for (const Elf64_Rela *item = batch; item < batch + count; item++) {
-			enum slot_kind kind = x86_slot_kind(ELF64_R_TYPE(item->r_info));
+			uint32_t type = ELF64_R_TYPE(item->r_info);
+			bool is_indirect = type == plt->arch->indirect;
 
-			if (kind != SLOT_OTHER)
+			if (is_indirect || type == plt->arch->jump_slot || type == plt->arch->global_data)
 				*(struct slot *)table_put(&plt->slots, &item->r_offset, NULL) =
 					(struct slot){ ELF64_R_SYM(item->r_info),
-						       kind == SLOT_BY_RESOLVER ? (uint64_t)item->r_addend : 0 };
+						       is_indirect ? (uint64_t)item->r_addend : 0 };
 		}
 	}
 }
@@ -91,7 +94,7 @@ static const struct slot *slot_of(struct plt *plt, struct stub stub)
 
 static struct stub stub_at(struct elf_file *elf, uint64_t address)
 {
-	uint8_t code[STUB_SIZE_MAX];
+	uint8_t code[ARCH_STUB_SIZE_MAX];
 
 	vec_each (section, &elf->sections) {
 		uint64_t place = address - section->header.sh_addr;
@@ -103,7 +106,7 @@ static struct stub stub_at(struct elf_file *elf, uint64_t address)
 		size_t size =
 			section->header.sh_size - place < sizeof(code) ? section->header.sh_size - place : sizeof(code);
 		if (elf_file_read(elf, section->header.sh_offset + place, code, size))
-			return x86_decode_stub(cursor_over(code, size), section->header.sh_addr + place, address);
+			return arch_of(elf)->decode_stub(cursor_over(code, size), section->header.sh_addr + place, address);
 	}
 	return (struct stub){ STUB_UNKNOWN };
 }
@@ -111,7 +114,7 @@ static struct stub stub_at(struct elf_file *elf, uint64_t address)
 bool plt_find(struct plt *plt, uint64_t address, struct plt_target *target)
 {
 	struct stub stub =
-		x86_is_native(&plt->elf->header) ? stub_at(plt->elf, address) : (struct stub){ STUB_UNKNOWN };
+		plt->arch ? stub_at(plt->elf, address) : (struct stub){ STUB_UNKNOWN };
 	const struct slot *slot = stub.kind == STUB_UNKNOWN ? NULL : slot_of(plt, stub);
 
 	if (!slot)

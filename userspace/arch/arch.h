@@ -1,0 +1,51 @@
+/* All that the host knows of a processor. It is picked by a file's e_machine, so a recording can be named on a machine
+ * of another kind. Code outside arch/ includes no other header of it. */
+#pragma once
+
+#include "base/cursor.h"
+#include "elf/elf_file.h"
+
+#define ARCH_STUB_SIZE_MAX 32
+#define ARCH_ARGUMENTS 6
+
+struct cfi_reader;
+struct row_writer;
+
+/* A stub in a procedure linkage table. */
+struct stub {
+	enum { STUB_UNKNOWN, STUB_BY_SLOT, STUB_BY_INDEX } kind;
+	uint64_t value; /* the address of the slot that it jumps through, or the index of its relocation */
+};
+
+/* How unwind rows are made. They are for our own sampler, so only the host's architecture needs this. */
+struct arch_unwinding {
+	const struct cfi_reader *cfi;
+	/* Derives rows for `code`, which has none and lies at the file offset `start`. */
+	void (*trace)(struct cursor code, uint32_t start, struct row_writer *writer);
+	/* The size of the code at a file's entry point; or 0 if it returns, as no entry point does. */
+	uint32_t (*entry_size)(struct cursor code);
+	/* True if `code` begins a function that a coroutine's first frame returns to, though nothing called it. */
+	bool (*starts_context)(struct cursor code);
+};
+
+struct arch {
+	uint16_t machine;
+	const struct arch_unwinding *unwinding; /* or NULL */
+
+	/* `table` starts at the address `start` with a procedure linkage table's first byte, or is a part of one that
+	 * starts a multiple of ARCH_STUB_SIZE_MAX into it. Decodes the stub that holds `address`. */
+	struct stub (*decode_stub)(struct cursor table, uint64_t start, uint64_t address);
+	/* True if `code`, at the address `start`, begins with a direct jump. */
+	bool (*decode_jump)(struct cursor code, uint64_t start, uint64_t *target);
+	uint32_t jump_slot, global_data, indirect, relative; /* types of relocation */
+
+	uint8_t arguments[ARCH_ARGUMENTS]; /* of a C function, as enum unwind_register */
+	const char *const *probe_traps; /* the kernel's handlers of a uprobe's traps, up to a NULL */
+};
+
+/* NULL for a machine that has no row, and for a 32-bit file. */
+const struct arch *arch_of(const struct elf_file *elf);
+/* That of the running kernel. */
+const struct arch *arch_of_host(void);
+/* True if the name of a kernel function holds that of one of the host's `probe_traps`. */
+bool arch_is_probe_trap(const char *function);

@@ -1,0 +1,23 @@
+#include "arch/x86_64/cfi.h"
+#include "arch/x86_64/flow.h"
+#include "arch/x86_64/jumps.h"
+
+static const struct arch_unwinding unwinding = {
+	.cfi = &x86_cfi,
+	.trace = x86_flow_write_rows,
+	.entry_size = x86_flow_entry_size,
+	.starts_context = x86_flow_starts_context,
+};
+
+const struct arch x86_64_arch = {
+	.machine = EM_X86_64,
+	.unwinding = &unwinding,
+	.decode_stub = x86_decode_stub,
+	.decode_jump = x86_decode_jump,
+	.jump_slot = R_X86_64_JUMP_SLOT,
+	.global_data = R_X86_64_GLOB_DAT,
+	.indirect = R_X86_64_IRELATIVE,
+	.relative = R_X86_64_RELATIVE,
+	.arguments = { UNWIND_DI, UNWIND_SI, UNWIND_DX, UNWIND_CX, UNWIND_R8, UNWIND_R9 },
+	.probe_traps = (const char *const[]){ "exc_int3", "exc_debug", NULL },
+};

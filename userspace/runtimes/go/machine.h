@@ -1,0 +1,32 @@
+/* What Go's support needs of an architecture. Each folder in arch/ defines NAME_go. */
+#pragma once
+
+#include "arch/arch.h"
+#include "runtimes/go/table.h"
+
+/* What a function means for a walk. */
+enum go_role {
+	GO_ORDINARY,
+	GO_ENTRY,
+	GO_SIGNAL_RETURN,
+	GO_PREEMPTION, /* a signal handler makes it look as if the interrupted instruction had called it */
+	GO_SCHEDULER, /* leaves the goroutine for good, and is the root of the thread's own stack from there */
+	GO_CLONE,
+	GO_SYSTEMSTACK,
+	GO_CGOCALL,
+};
+
+struct go_machine {
+	uint16_t machine;
+	uint8_t instruction_size; /* the least */
+	uint8_t arguments[ARCH_ARGUMENTS]; /* as enum unwind_register */
+	/* A function starts over when its stack has had to grow, or it was asked to yield. This gives the size of the
+	 * check at its start, after which code runs once for each call; or 0. */
+	size_t (*check_size)(struct cursor code);
+	/* Writes a function's rows, and returns how much work that was, in rows or instructions. */
+	size_t (*write_rows)(struct elf_file *elf, const struct go_function *function, enum go_role role,
+			     struct row_writer *writer);
+};
+
+/* NULL if the file's architecture has none. */
+const struct go_machine *go_machine_of(const struct elf_file *elf);
