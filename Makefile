@@ -9,7 +9,7 @@ BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpfto
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-unused-parameter \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
-INCLUDES := -D_GNU_SOURCE -iquote userspace -iquote . -isystem $(BUILD)/generated
+INCLUDES := -D_GNU_SOURCE -iquote userspace -iquote . -iquote $(BUILD)/include -isystem $(BUILD)/generated
 COMPILE = -std=gnu11 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) -MMD -MP
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LIBRARIES := -lbpf -ldw -lelf -llzma -lzstd -liberty -lyajl -lprotobuf-c -lncursesw -ltinfo -levent -lz -lm -pthread

@@ -1,11 +1,18 @@
 # The BPF object, and the skeleton header that embeds it. Version 3 of the instruction set has the atomic exchanges.
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror) -D__TARGET_ARCH_x86 \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -iquote . -fdebug-compilation-dir=.
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -iquote . -iquote $(BUILD)/include -fdebug-compilation-dir=.
 GENERATED += $(BUILD)/generated/flametap.skel.h
 
+# Each of these includes one header of every runtime that has it. The preprocessor cannot do that from the table.
+RUNTIME_LISTS := $(foreach list,types rules walkers,$(BUILD)/include/runtime_$(list).h)
+GENERATED += $(RUNTIME_LISTS)
+$(RUNTIME_LISTS): $(BUILD)/include/runtime_%.h: bpf/runtimes/runtimes.def
+	@mkdir -p $(@D)
+	printf '#include "%s"\n' $(sort $(wildcard bpf/runtimes/*/$(*:walkers=walk).h)) > $@
+
 # Linking drops the DWARF and keeps the BTF.
-$(BUILD)/bpf/flametap.o: bpf/flametap.bpf.c $(shell find bpf -name "*.h" -o -name "*.def")
+$(BUILD)/bpf/flametap.o: bpf/flametap.bpf.c $(RUNTIME_LISTS) $(shell find bpf -name "*.h" -o -name "*.def")
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -c -o $@.full $<
 	$(BPFTOOL) gen object $@ $@.full

@@ -3,16 +3,13 @@
 #pragma once
 
 #include "bpf/abi/unwind.h"
-#include "bpf/runtimes/python/types.h"
 
-#define MAX_USER_FRAMES 1024
 #define MAX_KERNEL_FRAMES 127 /* the kernel's own limit, kernel.perf_event_max_stack */
-#define MAX_EXTRA_WORDS 1024
 #define MAX_PID (1 << 22)
 #define MAX_PROBES 256
 #define PROBE_WALKS 8
 #define COMM_SIZE 16
-#define COPY_PAGE 4096
+#define COPY_PAGE ARCH_SMALLEST_PAGE
 #define MAX_COPY_PAGES 256
 
 enum target_kind { TARGET_ALL, TARGET_PIDS, TARGET_CGROUP };
@@ -28,6 +25,7 @@ struct settings {
 	__u32 ring_size;
 	__u32 walks_per_cpu, first_wait_walk, first_probe_walk, sweep_walk;
 	__u32 known_mask;
+	__u32 runtimes; /* a bit for each whose walker may run */
 	__u8 target; /* enum target_kind */
 	__u8 way; /* enum unwind_way */
 	__u8 nested; /* flametap is not in the initial PID namespace */
@@ -149,21 +147,7 @@ struct space_page {
 	struct code_mapping mappings[SPACE_PAGE_MAPPINGS]; /* unused ones have size 0 */
 };
 
-enum record_type {
-	RECORD_THREAD,
-	RECORD_KERNEL_STACK,
-	RECORD_USER_STACK,
-	RECORD_PAGE,
-	RECORD_COUNT,
-	RECORD_PYTHON_CODE
-};
-
-struct record_header {
-	__u32 type; /* enum record_type */
-	__u32 window;
-	__u64 id;
-	__u64 time;
-};
+enum record_type { RECORD_THREAD, RECORD_KERNEL_STACK, RECORD_USER_STACK, RECORD_PAGE, RECORD_COUNT, RECORD_CODE };
 
 struct thread_record {
 	struct record_header header;
@@ -186,10 +170,10 @@ struct user_stack_record {
 	__u32 mount_namespace;
 	__u32 end; /* enum walk_end; WALK_NOT_LOADED if pages were sent, and the walk goes on from `state` */
 	__u32 depth;
-	__u32 extra; /* words after the frames that describe an interpreter's stack */
+	__u32 runtime_frames; /* these follow the `depth` addresses */
 	__u32 unused;
 	struct unwind_state state;
-	__u64 words[MAX_USER_FRAMES + MAX_EXTRA_WORDS];
+	__u64 words[MAX_USER_FRAMES + MAX_RUNTIME_FRAMES * sizeof(struct runtime_frame) / 8];
 };
 
 /* Part of a copied stack. Pages come in rising order, before the stack record with their ID. */
@@ -198,12 +182,6 @@ struct page_record {
 	__u64 address;
 	__u64 size;
 	__u8 bytes[COPY_PAGE];
-};
-
-struct python_record {
-	struct record_header header;
-	__u32 tid, unused;
-	struct python_snapshot snapshot;
 };
 
 struct count_record {

@@ -2,6 +2,7 @@
 /* Counting under IDs, and sending what the IDs stand for. Whatever is taken ends in a count or in a total. */
 #pragma once
 
+#include "bpf/core/ids.h"
 #include "bpf/core/maps.h"
 
 /* Longer waits and larger allocations go through the ring, since their squares could overflow a sum. */
@@ -62,20 +63,9 @@ INLINE void count_loss(const struct claim *claim, __u64 kind, const struct amoun
 		add_total(&claim->totals->lost[kind], amount);
 }
 
-INLINE __u64 mix(__u64 hash, __u64 value)
-{
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 29;
-}
-
 INLINE __u64 first_hash(__u32 window, enum record_type type)
 {
 	return mix(settings.seed, (__u64)window << 8 | type);
-}
-
-INLINE __u64 finish_id(__u64 hash)
-{
-	return mix(hash, hash >> 32) | 1ULL << 63;
 }
 
 INLINE __u64 ring_used(void)
@@ -95,6 +85,15 @@ INLINE bool is_known(__u64 id)
 	const __u64 *sent = bpf_map_lookup_elem(&known, &slot);
 
 	return sent && *sent == id;
+}
+
+INLINE void mark_known(__u64 id)
+{
+	__u32 slot = id & settings.known_mask;
+	__u64 *sent = bpf_map_lookup_elem(&known, &slot);
+
+	if (sent)
+		*sent = id;
 }
 
 /* Sends the record unless its ID is known, and marks it known only once it is in the ring. */

@@ -2,6 +2,8 @@
 /* The few kernel structs that the programs read. CO-RE finds the fields' real offsets when they are loaded. */
 #pragma once
 
+#include "bpf/arch/arch.h"
+
 #include <linux/bpf.h>
 #include <linux/types.h>
 #include <stdbool.h>
@@ -10,12 +12,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
-#define INLINE static inline __attribute__((always_inline))
-/* The verifier checks a global function once, however often it is called, but knows nothing of its arguments. */
-#define VERIFIED_ONCE __attribute__((noinline))
 #define READ_ONCE(value) (*(volatile __typeof__(value) *)&(value))
-/* Keeps the compiler from checking the bounds of one copy of a value and using another. */
-#define OPAQUE(value) __asm__ volatile("" : "+r"(value))
 
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
@@ -77,10 +74,6 @@ struct signal_struct {
 	atomic_t live;
 };
 
-struct thread_struct {
-	unsigned long fsbase;
-};
-
 struct uprobe_task {
 	unsigned long vaddr, xol_vaddr;
 };
@@ -100,7 +93,6 @@ struct task_struct {
 	struct css_set *cgroups;
 	struct signal_struct *signal;
 	struct uprobe_task *utask;
-	struct thread_struct thread;
 };
 
 /* Its width differs between kernels. */

@@ -4,9 +4,9 @@
 
 #include "bpf/abi/shared.h"
 #include "bpf/core/kernel.h"
-#include "bpf/runtimes/python/state.h"
 
 #define RULE_CACHE_SIZE 2048
+#define REMEMBERED_THREADS 8192
 
 /* The part of the target's memory that was read last, which ends with its page. */
 struct stack_reader {
@@ -31,11 +31,10 @@ struct walk {
 	struct thread_record thread;
 	struct unwind_registers registers;
 	struct user_stack_record user;
-	__u64 stack_pointers[MAX_USER_FRAMES];
 	struct kernel_stack_record kernel;
 	struct stack_reader reader;
 	struct cached_rule rules[RULE_CACHE_SIZE];
-	struct python_walk python;
+	struct runtime_walk runtimes;
 };
 
 /* A thread that is off the CPU. */
@@ -95,8 +94,8 @@ struct {
 	__array(values, struct chunk_map);
 } chunks SEC(".maps");
 
-MAP(pythons, HASH, struct python_process_key, struct python_process, PYTHON_MOST_PROCESSES, BPF_F_NO_PREALLOC);
-MAP(python_threads, ARRAY, __u32, struct python_thread, PYTHON_REMEMBERED_THREADS, 0);
+MAP(runtimes, HASH, struct runtime_process_key, struct runtime_process, MAX_RUNTIME_PROCESSES, BPF_F_NO_PREALLOC);
+MAP(thread_memories, ARRAY, __u32, struct thread_memory, REMEMBERED_THREADS, 0);
 
 MAP(waits, HASH, __u32, struct wait, 1, 0);
 MAP(probes, ARRAY, __u32, struct probe_totals, 1, BPF_F_MMAPABLE);

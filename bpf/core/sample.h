@@ -3,7 +3,6 @@
 #pragma once
 
 #include "bpf/core/target.h"
-#include "bpf/runtimes/python/walk.h"
 #include "bpf/unwind/copy.h"
 #include "bpf/unwind/walk.h"
 
@@ -98,7 +97,7 @@ INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool i
 	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
 		return false;
 	if (bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers), (void *)bpf_task_pt_regs(task)) ||
-	    !registers_are_users(&walk->registers) || !walk->registers.ip)
+	    !registers_are_users(&walk->registers) || !registers_pc(&walk->registers))
 		return false;
 	if (is_current)
 		undo_uprobe(task, &walk->registers);
@@ -110,7 +109,7 @@ INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool i
 	user->tid = walk->thread.tid;
 	user->kernel_pid = task->tgid;
 	user->end = WALK_NOT_LOADED;
-	user->depth = user->extra = 0;
+	user->depth = user->runtime_frames = 0;
 	walk->by_frame_pointer = false;
 	walk->hash = mix(first_hash(user->header.window, RECORD_USER_STACK), user->token);
 	if (registers_are_32_bit(&walk->registers)) {
@@ -148,18 +147,20 @@ INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is
 
 	if (!begin_user_stack(walk, task, is_current))
 		return true;
+	begin_runtimes(walk, thread_pointer(task));
 	take_user_stack(walk, task, is_current);
-	if (!take_python_stack(walk, task, is_current))
+	if (!finish_runtimes(walk, task, is_current))
 		return false;
 	walk->key.user_stack = user->header.id;
 	/* User space must open the files of a new process while it lives. */
 	bool urgent = walk->new_generation || (user->end == WALK_NOT_LOADED && settings.way != WAY_COPY);
 	user->mount_namespace = urgent ? task->nsproxy->mnt_ns->ns.inum : 0;
-	__u64 words = user->depth + user->extra;
+	__u64 words = user->depth + user->runtime_frames * (sizeof(struct runtime_frame) / 8);
 	OPAQUE(words);
-	if (words > MAX_USER_FRAMES + MAX_EXTRA_WORDS)
+	if (words > sizeof(user->words) / 8)
 		return false;
-	return send_once(&user->header, __builtin_offsetof(struct user_stack_record, words) + words * 8, urgent);
+	return send_once(&user->header, __builtin_offsetof(struct user_stack_record, words) + words * 8,
+			 urgent || walk->runtimes.is_urgent);
 }
 
 /* The rest of a sample, after begin_sample() and reading the kernel stack. False if the ring was full. */

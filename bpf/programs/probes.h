@@ -62,46 +62,37 @@ VERIFIED_ONCE int note_argument(struct probe_totals *probe, __s64 value)
 	return 0;
 }
 
-INLINE __u64 word_at(__u64 address)
-{
-	__u64 word = 0;
-
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
-}
-
 /* realloc and the aligned forms pass some requests on to malloc, by a jump or a call. With no return probe to say that
  * the outer call has ended, its return address still being in place must do. */
-INLINE bool was_passed_on(const struct unwind_state *state, __u32 role, __u64 size)
+INLINE bool was_passed_on(const struct probed_call *call, __u32 role, __u64 size)
 {
 	__u32 tid = bpf_get_current_pid_tgid();
 	struct outer_allocation *outer = bpf_map_lookup_elem(&outer_allocations, &tid);
 	bool passed_on = false;
 
-	if (outer && outer->size == size && role == PROBE_MALLOC && state->sp <= outer->sp &&
-	    word_at(outer->sp) == outer->return_address)
-		passed_on =
-			state->sp == outer->sp || word_at(state->sp) - state->pc + ALLOCATOR_SPAN < 2 * ALLOCATOR_SPAN;
+	if (outer && outer->size == size && role == PROBE_MALLOC && call->sp <= outer->sp &&
+	    probed_return_address(outer->sp) == outer->return_address)
+		passed_on = call->sp == outer->sp ||
+			    probed_return_address(call->sp) - call->pc + ALLOCATOR_SPAN < 2 * ALLOCATOR_SPAN;
 	if (outer)
 		outer->size = 0;
 	if (role == PROBE_OUTER_ALLOCATOR) {
-		struct outer_allocation call = { state->sp, word_at(state->sp), size };
+		struct outer_allocation entered = { call->sp, probed_return_address(call->sp), size };
 
-		bpf_map_update_elem(&outer_allocations, &tid, &call, BPF_ANY);
+		bpf_map_update_elem(&outer_allocations, &tid, &entered, BPF_ANY);
 	}
 	return passed_on;
 }
 
 /* What to count for this hit: nothing, if `count` stays 0. */
-VERIFIED_ONCE int weigh_hit(struct unwind_state *state, __u64 cookie, __u32 window, struct amount *amount)
+VERIFIED_ONCE int weigh_hit(struct probed_call *call, __u64 cookie, __u32 window, struct amount *amount)
 {
 	__u32 role = cookie >> 40;
 	__u32 index = (__u32)cookie * 2 + (window & 1);
-	__u64 argument = 0;
 
-	if (!state || !amount)
+	if (!call || !amount)
 		return 0;
-	bpf_probe_read_kernel(&argument, sizeof(argument), (char *)state + (cookie >> 32 & 15) * 8);
+	__u64 argument = call->argument;
 	if (role < PROBE_MALLOC) {
 		struct probe_totals *probe = bpf_map_lookup_elem(&probes, &index);
 
@@ -114,8 +105,8 @@ VERIFIED_ONCE int weigh_hit(struct unwind_state *state, __u64 cookie, __u32 wind
 		return 0;
 	}
 	if (role == PROBE_CALLOC)
-		argument = state->di >> 32 && argument >> 32 ? 0 : argument * state->di;
-	if (was_passed_on(state, role, argument) || argument >= IMPOSSIBLE_SIZE ||
+		argument = call->first_argument >> 32 && argument >> 32 ? 0 : argument * call->first_argument;
+	if (was_passed_on(call, role, argument) || argument >= IMPOSSIBLE_SIZE ||
 	    bpf_get_prandom_u32() % BYTES_PER_STACK >= argument)
 		return 0;
 	*amount = (struct amount){ 1, argument > BYTES_PER_STACK ? argument : BYTES_PER_STACK, argument };
@@ -145,15 +136,14 @@ int on_probe(struct unwind_registers *registers)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 cookie = bpf_get_attach_cookie(registers);
-	struct unwind_state state = {};
 	struct amount amount = {};
 	struct claim claim;
 
 	if (!is_recording() || standing_of(task) != TARGET || !claim_side(&claim))
 		return 0;
 	__sync_fetch_and_add(&claim.totals->probe_hits, 1);
-	unwind_begin(&state, registers);
-	weigh_hit(&state, cookie, claim.window, &amount);
+	struct probed_call call = probed_call_of(registers, (__u8)(cookie >> 32));
+	weigh_hit(&call, cookie, claim.window, &amount);
 	if (amount.count)
 		count_hit(&claim, task, cookie, &amount);
 	release_side(&claim);

@@ -2,8 +2,9 @@
 /* Sending the rest of a stack to user space, for a walk that cannot go on here. */
 #pragma once
 
-#include "bpf/arch/x86_64/task.h"
 #include "bpf/core/count.h"
+
+#include ARCH_HEADER(task.h)
 
 /* Further below both the first thread's stack and its own control block than this, a thread is on some other stack,
  * such as a coroutine's, whose top we do not know. */

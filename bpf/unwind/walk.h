@@ -2,42 +2,10 @@
 /* The walk over the current task's user stack. */
 #pragma once
 
-#include "bpf/core/count.h"
+#include "bpf/runtimes/sample.h"
 #include "bpf/unwind/rules.h"
 
 #define PLAIN_RUN 16
-
-/* Reads from a little below the address to the end of its page, since a walk goes up the stack and a read costs about
- * the same at any size. A word that straddles two pages is read alone. */
-VERIFIED_ONCE int refill(struct stack_reader *reader, __u64 address)
-{
-	__u64 low = address % COPY_PAGE >= 64 ? address - 64 : address & -(__u64)COPY_PAGE;
-	__u64 size = COPY_PAGE - low % COPY_PAGE;
-
-	if (!reader)
-		return 0;
-	if (address % COPY_PAGE > COPY_PAGE - 8) {
-		low = address;
-		size = 8;
-	}
-	reader->size = 0;
-	OPAQUE(size);
-	if (size > COPY_PAGE || bpf_probe_read_user(reader->bytes, size, (void *)low))
-		return 0;
-	reader->low = low;
-	reader->size = size - 7;
-	return 1;
-}
-
-INLINE bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
-{
-	if (address - reader->low >= reader->size && !refill(reader, address))
-		return false;
-	*value = *(__u64 *)&reader->bytes[(address - reader->low) % COPY_PAGE];
-	return true;
-}
-
-#include "bpf/unwind/step.h"
 
 struct walking {
 	struct walk *walk;
@@ -58,7 +26,7 @@ INLINE bool add_frame(struct walk *walk, __u64 address)
 	if (depth >= MAX_USER_FRAMES)
 		return false;
 	walk->user.words[depth] = address;
-	walk->stack_pointers[depth] = walk->user.state.sp;
+	walk->runtimes.stack_pointers[depth] = walk->user.state.sp;
 	walk->user.depth = depth + 1;
 	walk->hash = mix(walk->hash, address);
 	return true;
@@ -85,33 +53,61 @@ VERIFIED_ONCE int walk_plain_frames(struct walk *walk)
 	return WALK_ON;
 }
 
+/* A JIT's code comes and goes with no change of token, so its step is never cached. */
+INLINE long take_jit_frame(struct walk *walk, __u32 runtime)
+{
+	struct user_stack_record *user = &walk->user;
+
+	if (!runtime_has_room(&walk->runtimes) || !add_frame(walk, unwind_address(&user->state)))
+		return 1;
+	walk->runtimes.depth = user->depth;
+	user->end = runtime_unwind(runtime, &walk->runtimes, &user->state, &walk->reader);
+	return user->end != WALK_ON;
+}
+
+/* The rule of the current frame, or NULL if its table is not loaded. */
+INLINE const struct unwind_rule *load_rule(struct walk *walk)
+{
+	struct user_stack_record *user = &walk->user;
+	__u64 tag;
+	struct cached_rule *cached = rule_slot(walk, &tag);
+
+	/* With WAY_FRAME_POINTER the cache stays zeroed, and a zeroed rule steps by frame pointer. */
+	if (settings.way == WAY_FRAME_POINTER || cached->tag == tag || user->depth >= MAX_USER_FRAMES)
+		return &cached->rule;
+	cached->tag = 0;
+	if (walk->by_frame_pointer)
+		cached->rule = (struct unwind_rule){};
+	else if (find_rule(user->pid, user->token, unwind_address(&user->state), cached))
+		cached->tag = tag;
+	else
+		return NULL;
+	return &cached->rule;
+}
+
 /* Takes any one frame, after the plain ones before it. */
 static long walk_frames(__u32 round, struct walking *walking)
 {
 	struct walk *walk = walking->walk;
 	struct user_stack_record *user = &walk->user;
-	__u64 tag;
+	const struct runtime_process *process = &walk->runtimes.process;
 
 	user->end = settings.way == WAY_FRAME_POINTER ? WALK_ON : walk_plain_frames(walk);
 	if (user->end != WALK_ON)
 		return 1;
-	struct cached_rule *cached = rule_slot(walk, &tag);
-	if (settings.way == WAY_FRAME_POINTER) {
-		/* The cache stays zeroed, and a zeroed rule steps by frame pointer. */
-	} else if (cached->tag != tag && user->depth < MAX_USER_FRAMES) {
-		cached->tag = 0;
-		if (walk->by_frame_pointer) {
-			cached->rule = (struct unwind_rule){};
-		} else if (find_rule(user->pid, user->token, unwind_address(&user->state), cached)) {
-			cached->tag = tag;
-		} else {
-			user->end = WALK_NOT_LOADED;
-			return 1;
-		}
-	}
-	if (!add_frame(walk, unwind_frame_address(&user->state, &cached->rule)))
+	__u32 jit = process->present ? runtime_of_code(process, unwind_address(&user->state)) : RUNTIME_COUNT;
+	if (jit != RUNTIME_COUNT)
+		return take_jit_frame(walk, jit);
+	const struct unwind_rule *rule = load_rule(walk);
+	if (!rule || (rule->kind == RULE_NONE && process->awaited && !walk->by_frame_pointer)) {
+		user->end = WALK_NOT_LOADED;
 		return 1;
-	user->end = unwind_step(&user->state, &cached->rule, &walk->reader);
+	}
+	if (rule->kind == RULE_NONE && process->present && process->rowless && !walk->by_frame_pointer)
+		return take_jit_frame(walk, process->rowless - 1);
+	if (!add_frame(walk, unwind_frame_address(&user->state, rule)))
+		return 1;
+	user->end = unwind_step(&user->state, rule, &walk->reader);
 	return user->end != WALK_ON;
 }
 

@@ -25,7 +25,7 @@ static bool read_input(void *context, uint64_t address, void *to, size_t size)
 
 static void use_code(struct python_code *code)
 {
-	for (uint32_t instruction = 0; instruction <= PYTHON_NO_INSTRUCTION; instruction = instruction * 4 + 1)
+	for (uint32_t instruction = 0; instruction <= UINT16_MAX; instruction = instruction * 4 + 1)
 		python_code_line(code, instruction);
 	python_code_deinit(code);
 }
@@ -33,7 +33,7 @@ static void use_code(struct python_code *code)
 static void read_objects(const struct python_layout *layout, const uint8_t *data, size_t size)
 {
 	struct cursor input = cursor_over(data, size);
-	struct python_memory memory = { read_input, &input };
+	struct memory memory = { read_input, &input };
 	struct python_snapshot snapshot = { 0 };
 	struct python_code code;
 

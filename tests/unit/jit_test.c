@@ -1,7 +1,7 @@
 #include "base/clock.h"
+#include "runtimes/perfmap/flags.h"
 #include "runtimes/perfmap/jit.h"
 #include "runtimes/perfmap/names.h"
-#include "runtimes/perfmap/runtimes.h"
 
 #include <fcntl.h>
 #include <setjmp.h>

@@ -88,7 +88,7 @@ static void names_and_lines_are_the_interpreters_own(void **state)
 		struct python_code code;
 		char *expected;
 		uint64_t address = strtoull(line, &expected, 10);
-		struct python_memory memory = { read_process, &pid };
+		struct memory memory = { read_process, &pid };
 
 		assert_false(python_code_read(&interpreter.layout, &memory, address + 1, true, &code));
 		assert_true(python_code_read(&interpreter.layout, &memory, address, true, &code));

@@ -1,13 +1,29 @@
 #include "base/worker.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/vec.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
+
+#define PATIENCE (250 * NS_PER_MS)
+#define MOST_STUCK 16
+#define GIVEN_UP UINT64_MAX
+
+/* A thread's own, since it may outlive the worker. */
+struct hand {
+	atomic_uint references;
+	_Atomic uint64_t risking_since; /* 0 outside worker_risk() */
+	uint64_t cause;
+};
 
 struct worker {
 	pthread_t thread;
+	const char *name;
+	struct hand *hand;
+	struct VEC(struct hand *) stuck; /* belongs to the working thread */
 	worker_function *work;
 	void *context;
 	int done_fd;
@@ -41,21 +57,88 @@ static void *run(void *argument)
 	return NULL;
 }
 
+static void release_hand(struct hand *hand)
+{
+	if (--hand->references == 0)
+		free(hand);
+}
+
+static int start_thread(struct worker *worker)
+{
+	worker->hand = mem_alloc(sizeof(*worker->hand));
+	int code = pthread_create(&worker->thread, NULL, run, worker);
+
+	if (code)
+		free(TAKE(worker->hand));
+	else
+		pthread_setname_np(worker->thread, worker->name);
+	return code;
+}
+
+static bool is_stuck_on(struct worker *worker, uint64_t cause)
+{
+	for (size_t i = worker->stuck.len; i-- > 0;) {
+		struct hand *hand = worker->stuck.items[i];
+
+		if (hand->references == 1) {
+			free(hand);
+			worker->stuck.items[i] = worker->stuck.items[--worker->stuck.len];
+		} else if (hand->cause == cause) {
+			return true;
+		}
+	}
+	return worker->stuck.len >= MOST_STUCK;
+}
+
+bool worker_risk(struct worker *worker, uint64_t cause, void (*call)(void *argument), void *argument)
+{
+	struct hand *hand = worker->hand;
+
+	if (is_stuck_on(worker, cause))
+		return false;
+	hand->cause = cause;
+	hand->references = 2;
+	hand->risking_since = clock_now();
+	call(argument);
+	if (atomic_exchange(&hand->risking_since, 0) != GIVEN_UP)
+		return true;
+	release_hand(hand);
+	pthread_exit(NULL);
+}
+
+static bool give_up(struct worker *worker, uint64_t patience)
+{
+	uint64_t since = worker->hand->risking_since;
+
+	if (!since || clock_now() - since < patience ||
+	    !atomic_compare_exchange_strong(&worker->hand->risking_since, &since, GIVEN_UP))
+		return false;
+	pthread_detach(worker->thread);
+	vec_push(&worker->stuck, TAKE(worker->hand));
+	return true;
+}
+
+void worker_rescue(struct worker *worker)
+{
+	if (give_up(worker, PATIENCE) && start_thread(worker) != 0)
+		mem_exhausted();
+}
+
 struct error *worker_start(const char *name, worker_function *work, void *context, int done_fd, struct worker **worker)
 {
 	AUTO_FREE struct worker *started = mem_alloc(sizeof(*started));
 
 	*started = (struct worker){
+		.name = name,
 		.work = work,
 		.context = context,
 		.done_fd = done_fd,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
-	int code = pthread_create(&started->thread, NULL, run, started);
+	int code = start_thread(started);
 	if (code)
 		return error_errno(code, "cannot start a thread");
-	pthread_setname_np(started->thread, name);
 	*worker = TAKE(started);
 	return NULL;
 }
@@ -68,7 +151,17 @@ void worker_stop(struct worker *worker, worker_function *discard)
 	worker->stopping = true;
 	pthread_cond_signal(&worker->changed);
 	pthread_mutex_unlock(&worker->lock);
-	pthread_join(worker->thread, NULL);
+	for (struct timespec soon; !give_up(worker, PATIENCE / 10);) {
+		uint64_t until = clock_read(CLOCK_REALTIME) + PATIENCE / 10;
+
+		soon = (struct timespec){ (time_t)(until / NS_PER_S), (long)(until % NS_PER_S) };
+		if (pthread_timedjoin_np(worker->thread, NULL, &soon) == 0)
+			break;
+	}
+	free(worker->hand);
+	vec_each (hand, &worker->stuck)
+		release_hand(*hand);
+	vec_free(&worker->stuck);
 	for (size_t i = worker->taken; i < worker->jobs.len; i++)
 		discard(worker->context, worker->jobs.items[i]);
 	vec_free(&worker->jobs);

@@ -25,14 +25,18 @@ struct pass {
 void collector_init(struct collector *collector, const struct capture_options *options)
 {
 	*collector = (struct collector){ options, symbolizer_create(&options->symbols) };
-	jits_init(&collector->jits, options);
+	collector->runtimes.options = (struct runtime_options){ options->show_interpreter, options->symbols.signatures,
+								options->symbols.lines };
+	each_runtime (runtime, create)
+		collector->runtimes.of[runtime_kind_of(runtime)] = runtime->create(&collector->runtimes.options);
 }
 
 void collector_deinit(struct collector *collector)
 {
 	window_destroy(collector->held);
 	cgroup_names_deinit(&collector->cgroups);
-	jits_deinit(&collector->jits);
+	each_runtime (runtime, destroy)
+		runtime->destroy(collector->runtimes.of[runtime_kind_of(runtime)]);
 	symbolizer_destroy(collector->symbolizer);
 }
 
@@ -253,7 +257,7 @@ static void add_window(struct collector *collector, const struct window *window,
 {
 	struct pass pass = { collector, window, ledger, ledger->profile };
 
-	pass.namer = (struct namer){ collector->symbolizer, &collector->jits, window, ledger->profile, may_wait };
+	pass.namer = (struct namer){ collector->symbolizer, &collector->runtimes, window, ledger->profile, may_wait };
 	namer_init(&pass.namer);
 	vec_resize(&pass.threads, window->threads.len);
 	enter_counts(&pass);
@@ -269,12 +273,21 @@ void collector_add(struct collector *collector, const struct window *window, con
 	vec_each (change, &window->kernel_changes)
 		symbolizer_kernel_change(collector->symbolizer, change->address, change->size, change->name,
 					 change->added, change->time);
-	jits_begin_round(&collector->jits);
+	each_runtime (runtime, begin_window)
+		runtime->begin_window(collector->runtimes.of[runtime_kind_of(runtime)]);
+	collector->windows++;
 	add_window(collector, window, ledger, more_to_come);
-	if (collector->held && (!more_to_come || collector->jits.round % WINDOWS_BETWEEN_RETRIES == 0)) {
+	if (collector->held && (!more_to_come || collector->windows % WINDOWS_BETWEEN_RETRIES == 0)) {
 		struct window *held = TAKE(collector->held);
 
 		add_window(collector, held, ledger, more_to_come);
 		window_destroy(held);
 	}
+}
+
+void collector_print_advice(const struct collector *collector, const struct profile *profile)
+{
+	symbolizer_print_advice(collector->symbolizer, profile);
+	each_runtime (runtime, advise)
+		runtime->advise(collector->runtimes.of[runtime_kind_of(runtime)], profile);
 }

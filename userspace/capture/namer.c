@@ -1,6 +1,6 @@
 #include "capture/namer.h"
 
-#include "profile/translation.h"
+#include "capture/codes.h"
 
 enum run_state { RUN_UNKNOWN, RUN_NAMED, RUN_AWAITED };
 
@@ -12,18 +12,13 @@ struct frame_run {
 
 void namer_init(struct namer *namer)
 {
-	struct translation named = translation_init(namer->profile, namer->window->named);
-
 	namer->runs = mem_array(namer->window->locations.len, sizeof(*namer->runs));
-	namer->named = mem_copy(&named, sizeof(named));
 }
 
 void namer_deinit(struct namer *namer)
 {
 	free(namer->runs);
 	vec_free(&namer->frames);
-	translation_deinit(namer->named);
-	free(namer->named);
 }
 
 static void add_nameless(struct namer *namer, const char *name)
@@ -32,6 +27,25 @@ static void add_nameless(struct namer *namer, const char *name)
 
 	frame.module = frame.name;
 	vec_push(&namer->frames, profile_add_frame(namer->profile, &frame));
+}
+
+static bool is_hidden(const struct namer *namer, uint32_t frame)
+{
+	each_runtime (runtime, hides) {
+		if (runtime->hides(namer->runtimes->of[runtime_kind_of(runtime)], namer->profile, frame))
+			return true;
+	}
+	return false;
+}
+
+static bool name_anonymous(struct namer *namer, const struct location *location, uint64_t time)
+{
+	each_runtime (runtime, name_address) {
+		if (runtime->name_address(namer->runtimes->of[runtime_kind_of(runtime)], location->image,
+					  location->address, time, namer->may_wait, namer->profile, &namer->frames))
+			return true;
+	}
+	return false;
 }
 
 /* False if the name may yet appear. */
@@ -46,14 +60,14 @@ static bool name_location(struct namer *namer, uint32_t number)
 		return true;
 	case LOCATION_FILE:
 		symbolizer_user(namer->symbolizer, location->file, location->address, namer->profile, &namer->frames);
-		if (jits_hides(namer->jits, namer->profile, vec_last(&namer->frames)))
+		if (is_hidden(namer, vec_last(&namer->frames)))
 			namer->frames.len--;
 		return true;
 	case LOCATION_ANONYMOUS:
-		return jits_name(namer->jits, location->image, location->address, time, namer->may_wait, namer->profile,
-				 &namer->frames);
-	case LOCATION_NAMED:
-		vec_push(&namer->frames, translate_frame(namer->named, (uint32_t)location->address));
+		return name_anonymous(namer, location, time);
+	case LOCATION_RUNTIME:
+		code_frames(location->code, (uint32_t)location->address, &namer->runtimes->options, namer->profile,
+			    &namer->frames);
 		return true;
 	default:
 		add_nameless(namer, "[unknown mapping]");

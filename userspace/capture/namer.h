@@ -2,19 +2,24 @@
 #pragma once
 
 #include "capture/window.h"
-#include "runtimes/perfmap/jits.h"
+#include "runtimes/runtime.h"
 #include "symbols/symbolizer.h"
+
+/* What the runtimes keep from one window to the next. It must not move. */
+struct runtime_states {
+	struct runtime_options options;
+	void *of[RUNTIME_COUNT];
+};
 
 struct namer {
 	struct symbolizer *symbolizer;
-	struct jits *jits;
+	const struct runtime_states *runtimes;
 	const struct window *window;
 	struct profile *profile;
 	bool may_wait; /* names that are missing can be asked for again later */
 
 	struct frame_run *runs; /* for each location */
 	struct u32_vec frames; /* the runs' frames */
-	struct translation *named;
 };
 
 /* The caller has set the first five fields. */

@@ -1,9 +1,7 @@
 #include "capture/stacks.h"
 
 #include "base/clock.h"
-#include "runtimes/perfmap/jits.h"
-#include "runtimes/python/frames.h"
-#include "sources/bpf/requirements.h"
+#include "capture/merge.h"
 #include "unwind/walk.h"
 
 #define YOUTH (10 * NS_PER_MS)
@@ -28,9 +26,6 @@ struct unfinished {
 
 void stacks_init(struct stacks *stacks)
 {
-	long limit = requirements_kernel_setting("perf_event_max_stack");
-
-	stacks->kernel_depth_limit = limit > 0 && limit < MAX_KERNEL_FRAMES ? (size_t)limit : MAX_KERNEL_FRAMES;
 	stacks->copies = TABLE(uint64_t, struct copy);
 }
 
@@ -139,7 +134,8 @@ static struct location locate(struct image *image, const struct mapping *mapping
 		return (struct location){ LOCATION_FILE,
 					  address - mapping->start + mapping->offset,
 					  { mapping->origin->file } };
-	jits_learn_owner(image);
+	each_runtime (runtime, meet)
+		runtime->meet(image);
 	return (struct location){ LOCATION_ANONYMOUS, address, { .image = image } };
 }
 
@@ -201,11 +197,20 @@ static bool finish(struct unfinished *stack)
 	if (end != WALK_NOT_LOADED && stacks->options->unwind == UNWIND_FP)
 		end = check_last_frame(stack, end);
 	if (should_publish(stack))
-		spaces_publish(stacks->spaces, stack->image, record);
+		stacks->mirror->put_space(stacks->mirror->context, stack->image, record);
 	if (end == WALK_NOT_LOADED)
 		return false;
-	end = python_frames_merge(stacks->pythons, stack->window, record, stacks->stack_pointers.items,
-				  stacks->options->show_interpreter, end, &stacks->locations);
+	struct merging merging = {
+		.hosts = stacks->hosts,
+		.codes = stacks->codes,
+		.window = stack->window,
+		.time = record->header.time,
+		.show_interpreter = stacks->options->show_interpreter,
+		.frames = (const struct runtime_frame *)(record->words + record->depth),
+		.count = record->runtime_frames,
+		.stack_pointers = stacks->stack_pointers.items,
+	};
+	end = merge_runtime_frames(&merging, end, &stacks->locations);
 	window_add_stack(stack->window, record->header.id, &stacks->locations, end, record->end == WALK_NOT_LOADED);
 	return true;
 }
@@ -218,7 +223,7 @@ void stacks_add_user(struct stacks *stacks, struct window *window, const struct 
 	struct unfinished stack = { stacks, window, processes_find(stacks->processes, &sighting), record };
 	const struct copy *copy = table_get(&stacks->copies, &record->header.id);
 
-	pythons_examine(stacks->pythons, stack.image, record->layout, record->token);
+	hosts_examine(stacks->hosts, stack.image, record->layout, record->token);
 	if (copy) {
 		stack.copy = *copy;
 		table_remove(&stacks->copies, &record->header.id);

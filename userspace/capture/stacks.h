@@ -2,21 +2,22 @@
  * waits if it needs a table that is still being built. The draining thread owns this. */
 #pragma once
 
+#include "capture/codes.h"
+#include "capture/options.h"
+#include "capture/tables.h"
 #include "capture/window.h"
 #include "process/processes.h"
-#include "runtimes/python/pythons.h"
-#include "sources/bpf/spaces.h"
 
 struct stacks {
 	/* Set by the owner. */
 	const struct capture_options *options;
 	struct processes *processes;
 	struct tables *tables;
-	struct spaces *spaces;
-	struct pythons *pythons;
-	size_t pending_limit;
+	const struct mirror *mirror;
+	struct hosts *hosts;
+	struct codes *codes;
+	size_t pending_limit, kernel_depth_limit;
 
-	size_t kernel_depth_limit;
 	struct table copies; /* by ID: those whose record has not come yet */
 	struct VEC(struct unfinished *) pending;
 	size_t pending_bytes;

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/worker.h"
-#include "sources/bpf/chunk.h"
+#include "capture/chunk.h"
 #include "unwind/table.h"
 #include "unwind/walk.h"
 
@@ -29,7 +29,7 @@ struct tables {
 	struct worker *builder;
 
 	/* The builder's. */
-	int index;
+	const struct mirror *mirror;
 	uint32_t last_number;
 	struct chunk *shared;
 };
@@ -37,12 +37,12 @@ struct tables {
 static struct chunk *room_for(struct tables *tables, size_t words)
 {
 	if (words > SHARED_CHUNK_WORDS / 2 || words * sizeof(uint64_t) > tables->memory_limit / 8)
-		return chunk_create(tables->index, ++tables->last_number, words);
+		return chunk_create(tables->mirror, ++tables->last_number, words);
 	if (!tables->shared || tables->shared->capacity - tables->shared->used < words) {
 		size_t share = tables->memory_limit / 4 / sizeof(uint64_t);
 
 		chunk_release(tables->shared, true);
-		tables->shared = chunk_create(tables->index, ++tables->last_number,
+		tables->shared = chunk_create(tables->mirror, ++tables->last_number,
 					      share < SHARED_CHUNK_WORDS ? share : SHARED_CHUNK_WORDS);
 	}
 	tables->shared->references++;
@@ -86,13 +86,13 @@ static void leave_to_owner(void *context, void *job)
 {
 }
 
-struct error *tables_create(int index, size_t memory_limit, int done_fd, struct tables **tables)
+struct error *tables_create(const struct mirror *mirror, size_t memory_limit, int done_fd, struct tables **tables)
 {
 	*tables = mem_alloc(sizeof(**tables));
 	**tables = (struct tables){
 		.loaded = TABLE(uint64_t, struct loaded *),
 		.memory_limit = memory_limit,
-		.index = index,
+		.mirror = mirror,
 		.last_number = CHUNK_NO_TABLE,
 	};
 	return worker_start("flametap-tables", build, *tables, done_fd, &(*tables)->builder);

@@ -2,15 +2,15 @@
  * processes, and evicted when its file is no longer mapped or memory is short. The draining thread owns this. */
 #pragma once
 
-#include "bpf/abi/shared.h"
-#include "process/file.h"
+#include "capture/mirror.h"
 
 #include <stddef.h>
 
 struct tables;
 
-/* `index` is BPF's map of chunks, or -1 if BPF walks no tables. `done_fd` is signalled when a table is built. */
-MUST_USE struct error *tables_create(int index, size_t memory_limit, int done_fd, struct tables **tables);
+/* `mirror` is NULL if BPF walks no tables. `done_fd` is signalled when a table is built. */
+MUST_USE struct error *tables_create(const struct mirror *mirror, size_t memory_limit, int done_fd,
+				     struct tables **tables);
 void tables_destroy(struct tables *tables);
 
 /* Sets the rule for an offset. False if the table is not built yet, which this call then sets going. */

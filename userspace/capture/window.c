@@ -1,8 +1,7 @@
 #include "capture/window.h"
 
 #include "base/hash.h"
-#include "profile/translation.h"
-#include "runtimes/python/code.h"
+#include "capture/codes.h"
 
 struct window *window_create(uint32_t number)
 {
@@ -14,8 +13,6 @@ struct window *window_create(uint32_t number)
 	window->locations = TABLE(struct location, uint64_t);
 	window->counts = TABLE(struct count_key, struct sums);
 	window->probe_skid = TABLE_OF_KEYS(uint32_t);
-	window->python_codes = TABLE(uint64_t, struct python_code);
-	window->named = profile_create();
 	return window;
 }
 
@@ -30,19 +27,17 @@ void window_destroy(struct window *window)
 			file_release(location->file);
 		else if (location->kind == LOCATION_ANONYMOUS)
 			image_release(location->image);
+		else if (location->kind == LOCATION_RUNTIME)
+			code_release(location->code);
 	}
 	vec_each (change, &window->kernel_changes)
 		free(change->name);
-	for (size_t i = 0; i < window->python_codes.len; i++)
-		python_code_deinit(table_value(&window->python_codes, i));
-	table_deinit(&window->python_codes);
 	table_deinit(&window->threads);
 	table_deinit(&window->stacks);
 	table_deinit(&window->locations);
 	table_deinit(&window->counts);
 	table_deinit(&window->probe_skid);
 	interner_deinit(&window->paths);
-	profile_destroy(window->named);
 	vec_free(&window->ticks);
 	vec_free(&window->probes);
 	vec_free(&window->kernel_changes);
@@ -61,6 +56,8 @@ uint32_t window_add_location(struct window *window, struct location location, ui
 		file_retain(location.file);
 	else if (location.kind == LOCATION_ANONYMOUS)
 		image_retain(location.image);
+	else if (location.kind == LOCATION_RUNTIME)
+		code_retain(location.code);
 	return number;
 }
 
@@ -132,8 +129,7 @@ void window_add_totals(struct window *window, const struct side_totals *totals)
 		add_total(&window->totals.lost[kind], &totals->lost[kind]);
 }
 
-static struct raw_stack copy_stack(struct window *window, const struct window *from, struct translation *names,
-				   struct raw_stack stack)
+static struct raw_stack copy_stack(struct window *window, const struct window *from, struct raw_stack stack)
 {
 	AUTO_VEC struct u32_vec locations = { 0 };
 	struct stack path = window_path(from, &stack);
@@ -141,20 +137,18 @@ static struct raw_stack copy_stack(struct window *window, const struct window *f
 	for (size_t i = 0; i < path.depth; i++) {
 		struct location location = *window_location(from, path.frames[i]);
 
-		if (location.kind == LOCATION_NAMED)
-			location.address = translate_frame(names, (uint32_t)location.address);
 		vec_push(&locations, window_add_location(window, location, window_location_time(from, path.frames[i])));
 	}
 	stack.locations = interner_add(&window->paths, locations.items, locations.len * sizeof(*locations.items));
 	return stack;
 }
 
-static void inherit_stack(struct window *window, const struct window *previous, struct translation *names, uint64_t id)
+static void inherit_stack(struct window *window, const struct window *previous, uint64_t id)
 {
 	const struct raw_stack *stack = table_get(&window->stacks, &id) ? NULL : table_get(&previous->stacks, &id);
 
 	if (stack) {
-		struct raw_stack copy = copy_stack(window, previous, names, *stack);
+		struct raw_stack copy = copy_stack(window, previous, *stack);
 
 		*(struct raw_stack *)table_put(&window->stacks, &id, NULL) = copy;
 	}
@@ -162,8 +156,6 @@ static void inherit_stack(struct window *window, const struct window *previous, 
 
 void window_inherit(struct window *window, const struct window *previous)
 {
-	AUTO_TRANSLATION names = translation_init(window->named, previous->named);
-
 	for (size_t i = 0; i < window->counts.len; i++) {
 		const struct count_key *key = table_key(&window->counts, i);
 
@@ -172,19 +164,19 @@ void window_inherit(struct window *window, const struct window *previous)
 		const struct thread_record *thread = table_get(&previous->threads, &key->thread);
 		if (thread)
 			*(struct thread_record *)table_put(&window->threads, &key->thread, NULL) = *thread;
-		inherit_stack(window, previous, &names, key->kernel_stack);
-		inherit_stack(window, previous, &names, key->user_stack);
+		inherit_stack(window, previous, key->kernel_stack);
+		inherit_stack(window, previous, key->user_stack);
 	}
 }
 
 /* The new IDs come from the content, so that what recurs in many windows is kept once. */
-static uint64_t keep_stack(struct window *window, const struct window *from, struct translation *names, uint64_t id)
+static uint64_t keep_stack(struct window *window, const struct window *from, uint64_t id)
 {
 	const struct raw_stack *stack = table_get(&from->stacks, &id);
 
 	if (!stack)
 		return id;
-	struct raw_stack copy = copy_stack(window, from, names, *stack);
+	struct raw_stack copy = copy_stack(window, from, *stack);
 	id = (uint64_t)copy.locations << 16 | (uint64_t)copy.end << 8 | (uint64_t)copy.was_copied << 1 | 1;
 	*(struct raw_stack *)table_put(&window->stacks, &id, NULL) = copy;
 	return id;
@@ -203,15 +195,14 @@ static uint64_t keep_thread(struct window *window, const struct window *from, ui
 
 void window_keep(struct window *window, const struct window *from, const struct u32_vec *entries)
 {
-	AUTO_TRANSLATION names = translation_init(window->named, from->named);
 	AUTO_FREE uint32_t *moved = mem_array(from->counts.len, sizeof(*moved)); /* the new entry plus 1 */
 
 	vec_each (entry, entries) {
 		struct count_key key = *(const struct count_key *)table_key(&from->counts, *entry);
 
 		key.thread = keep_thread(window, from, key.thread);
-		key.kernel_stack = keep_stack(window, from, &names, key.kernel_stack);
-		key.user_stack = keep_stack(window, from, &names, key.user_stack);
+		key.kernel_stack = keep_stack(window, from, key.kernel_stack);
+		key.user_stack = keep_stack(window, from, key.user_stack);
 		moved[*entry] = table_insert(&window->counts, &key, NULL) + 1;
 		sums_add(table_value(&window->counts, moved[*entry] - 1), table_value(&from->counts, *entry));
 	}

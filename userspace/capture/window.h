@@ -11,7 +11,7 @@ enum location_kind {
 	LOCATION_FILE, /* `address` is an offset in `file` */
 	LOCATION_ANONYMOUS, /* `address` in `image`, whose owner is known */
 	LOCATION_UNMAPPED, /* `address` */
-	LOCATION_NAMED, /* `address` is the number of a frame in the window's `named` */
+	LOCATION_RUNTIME, /* `address` is a position in `code` */
 };
 
 struct location {
@@ -20,6 +20,7 @@ struct location {
 	union {
 		struct file *file;
 		struct image *image;
+		struct code *code;
 	};
 };
 
@@ -57,8 +58,6 @@ struct window {
 	struct table stacks; /* ID -> struct raw_stack */
 	struct table locations; /* struct location, which holds a reference -> uint64_t, the time it was first seen */
 	struct interner paths;
-	struct profile *named; /* only its frames are used */
-	struct table python_codes; /* key -> struct python_code */
 	struct table counts; /* struct count_key -> struct sums */
 	struct VEC(struct raw_tick) ticks;
 	struct side_totals totals; /* of all CPUs */

@@ -1,7 +1,7 @@
 #include "cli/recording.h"
 
 #include "base/clock.h"
-#include "runtimes/perfmap/runtimes.h"
+#include "runtimes/runtime.h"
 #include "sources/perf/event_kinds.h"
 
 #include <poll.h>
@@ -113,8 +113,10 @@ struct error *recording_prepare(struct recording *recording, const struct record
 	TRY(check_sampling(options));
 	if (!operands->len)
 		return NULL;
-	if (arguments->jit_flags)
-		jit_runtime_set_flags();
+	each_runtime (runtime, set_flags) {
+		if (arguments->jit_flags)
+			runtime->set_flags();
+	}
 	TRY(launch_prepare(&recording->launch, &command));
 	options->command_pid = (uint32_t)recording->launch.pid;
 	options->command_path = recording->launch.path;

@@ -4,6 +4,8 @@
 
 #include <linux/types.h>
 
+#define ARCH_SMALLEST_PAGE 4096
+
 /* A function may keep data this far below its stack pointer. */
 #define UNWIND_RED_ZONE 128
 

@@ -11,6 +11,14 @@ struct event_context {
 	__u64 period;
 };
 
+struct thread_struct {
+	unsigned long fsbase;
+} __attribute__((preserve_access_index));
+
+struct task_struct___x86_64 {
+	struct thread_struct thread;
+} __attribute__((preserve_access_index));
+
 #define SEGMENT_USER_32 0x23
 #define LONGEST_INSTRUCTION 15
 #define BREAKPOINT_BYTE 0xcc
@@ -18,6 +26,11 @@ struct event_context {
 INLINE bool registers_are_users(const struct unwind_registers *registers)
 {
 	return registers->cs & 3;
+}
+
+INLINE __u64 registers_pc(const struct unwind_registers *registers)
+{
+	return registers->ip;
 }
 
 INLINE bool registers_are_32_bit(const struct unwind_registers *registers)
@@ -28,7 +41,7 @@ INLINE bool registers_are_32_bit(const struct unwind_registers *registers)
 /* The thread's control block, which a thread library puts just above its stack. */
 INLINE __u64 thread_pointer(struct task_struct *task)
 {
-	return task->thread.fsbase;
+	return ((struct task_struct___x86_64 *)task)->thread.fsbase;
 }
 
 /* While the kernel handles a uprobe, the saved pc is past the breakpoint, or in the page where the displaced
@@ -46,4 +59,39 @@ INLINE void undo_uprobe(struct task_struct *task, struct unwind_registers *regis
 	else if (registers->orig_ax == ~0ULL && registers->ip % 16 &&
 		 !bpf_probe_read_user(&before, 1, (void *)(registers->ip - 1)) && before == BREAKPOINT_BYTE)
 		registers->ip--;
+}
+
+/* A call, at the first instruction of its function. */
+struct probed_call {
+	__u64 argument, first_argument;
+	__u64 sp, pc;
+};
+
+/* The verifier allows only constant offsets into a context, so each register is loaded before one is chosen. */
+INLINE __u64 if_wanted(__u64 value, enum unwind_register which, enum unwind_register wanted)
+{
+	OPAQUE(value);
+	return which == wanted ? value : 0;
+}
+
+INLINE struct probed_call probed_call_of(const struct unwind_registers *at, enum unwind_register argument)
+{
+	return (struct probed_call){
+		if_wanted(at->di, UNWIND_DI, argument) | if_wanted(at->si, UNWIND_SI, argument) |
+			if_wanted(at->dx, UNWIND_DX, argument) | if_wanted(at->cx, UNWIND_CX, argument) |
+			if_wanted(at->r8, UNWIND_R8, argument) | if_wanted(at->r9, UNWIND_R9, argument) |
+			if_wanted(at->ax, UNWIND_AX, argument) | if_wanted(at->bx, UNWIND_BX, argument),
+		at->di,
+		at->sp,
+		at->ip,
+	};
+}
+
+/* The return address of the call that was entered with this stack pointer, or 0. */
+INLINE __u64 probed_return_address(__u64 sp)
+{
+	__u64 word = 0;
+
+	bpf_probe_read_user(&word, sizeof(word), (void *)sp);
+	return word;
 }

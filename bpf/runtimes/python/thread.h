@@ -13,88 +13,83 @@
 #define PYTHON_SHORT_SEARCH 16
 #define PYTHON_REST_NS_PER_STATE 20000
 
-INLINE struct python_thread *python_memory_of(const struct python_walk *python)
-{
-	__u32 slot = python->memory;
-
-	return bpf_map_lookup_elem(&python_threads, &slot);
-}
-
 /* A state that was freed may still look like ours. */
-INLINE void python_forget_thread(const struct python_walk *python)
+INLINE void python_forget_thread(const struct runtime_walk *walk)
 {
-	struct python_thread *known = python_memory_of(python);
+	struct thread_memory *known = thread_memory_of(walk);
 
 	if (known)
-		known->state = 0;
+		known->words[PYTHON_STATE] = 0;
 }
 
-/* Makes the walk go on at the state's frames, if it is this thread's and has any. */
-INLINE bool python_try_state(const struct python_reader *reader, bool is_current, __u64 state,
-			     struct python_thread *known)
+/* Makes the walk go on at the state's frames, if it is this thread's and has any. CPython's ID for a thread is
+ * pthread_self(), which is the thread pointer in glibc and in musl. */
+INLINE bool python_try_state(const struct target *target, bool is_current, __u64 state, struct thread_memory *known)
 {
-	struct python_walk *python = &reader->walk->python;
-	const struct python_layout *layout = &python->process.layout;
+	struct python_walk *python = &target->walk->python;
+	const struct python_layout *layout = &target->walk->process.python.layout;
 
-	if (python_word(reader, is_current, state + layout->at.thread_id) != python->thread_id)
+	if (target_word(target, is_current, state + layout->at.thread_id) != target->walk->thread_pointer)
 		return false;
-	known->state = state;
-	python->native = 0;
-	python->frame = python->cframe = python_word(reader, is_current, state + layout->at.thread_frame);
+	known->words[PYTHON_STATE] = state;
+	target->walk->native = 0;
+	python->frame = python->cframe = target_word(target, is_current, state + layout->at.thread_frame);
 	if (layout->minor <= 12)
-		python->frame = python_word(reader, is_current, python->cframe + layout->cframe_current);
+		python->frame = target_word(target, is_current, python->cframe + layout->cframe_current);
 	return python->frame;
 }
 
 /* A thread may be in several interpreters at once, so what is remembered is enough only if there is one. */
-INLINE long python_begin_search(const struct python_reader *reader, bool is_current, struct python_thread *known)
+INLINE long python_begin_search(const struct target *target, bool is_current, struct thread_memory *known)
 {
-	struct python_walk *python = &reader->walk->python;
-	const struct python_offsets *at = &python->process.layout.at;
-	__u64 interpreter = python_word(reader, is_current, python->process.runtime + at->runtime_interpreters);
+	struct python_walk *python = &target->walk->python;
+	const struct python_offsets *at = &target->walk->process.python.layout.at;
+	__u64 interpreter =
+		target_word(target, is_current, target->walk->process.python.runtime + at->runtime_interpreters);
 
 	if (!interpreter)
 		return 1;
-	python->next_interpreter = python_word(reader, is_current, interpreter + at->interpreter_next);
+	python->next_interpreter = target_word(target, is_current, interpreter + at->interpreter_next);
 	python->stage = PYTHON_FOUND;
-	if (!python->next_interpreter && python_try_state(reader, is_current, known->state, known))
+	if (!python->next_interpreter && python_try_state(target, is_current, known->words[PYTHON_STATE], known))
 		return 0;
-	python->next_state = python_word(reader, is_current, interpreter + at->interpreter_threads);
+	python->next_state = target_word(target, is_current, interpreter + at->interpreter_threads);
 	/* Threads share slots. */
-	__u64 list = python->next_state ^ python->thread_id;
-	if (known->list == list && bpf_ktime_get_ns() < known->rest_until)
+	__u64 list = python->next_state ^ target->walk->thread_pointer;
+	if (known->words[PYTHON_LIST] == list && walker_clock() < known->words[PYTHON_REST_UNTIL])
 		return 1;
-	known->list = list;
-	known->rest_until = 0;
+	known->words[PYTHON_LIST] = list;
+	known->words[PYTHON_REST_UNTIL] = 0;
 	python->searched = 0;
 	python->stage = PYTHON_SEARCHING;
 	return 0;
 }
 
 /* One step towards the next chain of frames. Returns 1 when there is none. */
-INLINE long python_find_frames(const struct python_reader *reader, bool is_current)
+INLINE long python_find_frames(const struct target *target, bool is_current)
 {
-	struct python_walk *python = &reader->walk->python;
-	const struct python_offsets *at = &python->process.layout.at;
-	struct python_thread *known = python_memory_of(python);
+	struct python_walk *python = &target->walk->python;
+	const struct python_offsets *at = &target->walk->process.python.layout.at;
+	struct thread_memory *known = thread_memory_of(target->walk);
 
 	if (!known || python->stage == PYTHON_FOUND)
 		return 1;
 	if (python->stage == PYTHON_BEGUN)
-		return python_begin_search(reader, is_current, known);
+		return python_begin_search(target, is_current, known);
 	__u64 state = python->next_state, interpreter = python->next_interpreter;
 	if ((!state && !interpreter) || ++python->searched > PYTHON_MOST_SEARCHED) {
-		if (!reader->walk->user.extra && python->searched > PYTHON_SHORT_SEARCH)
-			known->rest_until = bpf_ktime_get_ns() + (__u64)python->searched * PYTHON_REST_NS_PER_STATE;
+		if (target->walk->count == python->first_frame && python->searched > PYTHON_SHORT_SEARCH)
+			known->words[PYTHON_REST_UNTIL] =
+				walker_clock() + (__u64)python->searched * PYTHON_REST_NS_PER_STATE;
 		return 1;
 	}
 	if (!state) {
-		python->next_state = python_word(reader, is_current, interpreter + at->interpreter_threads);
-		python->next_interpreter = python_word(reader, is_current, interpreter + at->interpreter_next);
-	} else if (python_try_state(reader, is_current, state, known)) {
+		python->next_state = target_word(target, is_current, interpreter + at->interpreter_threads);
+		python->next_interpreter = target_word(target, is_current, interpreter + at->interpreter_next);
+	} else if (python_try_state(target, is_current, state, known)) {
 		python->next_state = 0;
 	} else {
-		python->next_state = python_word(reader, is_current, state + at->thread_next);
+		python->next_state = target_word(target, is_current, state + at->thread_next);
 	}
 	return 0;
 }

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* What BPF and the host share about CPython. The walk itself is in python.h. */
+/* What BPF and the host share about CPython. The walk itself is in walk.h. */
 #pragma once
-
-#include <linux/types.h>
 
 /* In bytes, named after the struct that they point into. From 3.13 on, _Py_DebugOffsets states all of these. */
 struct python_offsets {
@@ -38,47 +36,38 @@ static inline __u32 python_identity_offset(const struct python_layout *layout)
 	return layout->at.code_lines + 8 - PYTHON_IDENTITY_BYTES;
 }
 
-/* A process's interpreter. One with `pid` 0 serves the forks of all with that `layout`, from their first instruction.
- */
-struct python_process_key {
-	__u64 layout; /* mm->start_stack, which a fork keeps and an exec moves */
-	__u64 pid;
-};
-
 struct python_process {
 	__u64 runtime; /* the address of _PyRuntime */
 	struct python_layout layout;
-	__u64 pid;
-};
-
-/* A thread's Python stack is a list of words, leaf first.
- *
- * A frame's word is a key in bits 16 to 62, and an instruction's number in the rest. Code objects are freed and their
- * addresses reused, so the key is a hash of the object's address and identity.
- * An anchor ends the frames that one call of the eval loop is running. Each call links a struct on the C stack into
- * the chain, so the native frame that holds this address is the loop, whichever piece of it is running and whatever
- * its name. The anchor has the number of that frame if the native walk has reached it, and else the address. */
-#define PYTHON_ANCHOR (1ULL << 63)
-#define PYTHON_ANCHOR_PLACED (1ULL << 62)
-#define PYTHON_NO_INSTRUCTION 0xffffULL
-#define PYTHON_KEY_MASK (~PYTHON_ANCHOR & ~PYTHON_NO_INSTRUCTION)
-/* A last word may say that the chain could not be followed to its end. */
-#define PYTHON_WORD_BROKEN 1ULL
-#define PYTHON_WORD_TOO_DEEP 2ULL
-
-/* A piece of the target's memory. */
-struct python_piece {
-	__u64 address;
-	__u32 size, unused;
 };
 
 /* A code object and what it points to, copied when BPF first meets it: it may not outlive the sample by a microsecond.
  */
 struct python_snapshot {
-	__u64 key, address;
-	struct python_layout layout;
-	struct python_piece identity_piece, name_piece, file_piece, lines_piece;
+	struct code_record record;
+	__u64 address;
+	struct memory_piece identity_piece, name_piece, file_piece, lines_piece;
 	__u8 identity[PYTHON_IDENTITY_BYTES];
 	__u8 name[256], file[512];
 	__u8 lines[2048]; /* sent only when lines are wanted */
+};
+
+/* Offsets into a buffer are taken modulo this, and a word is read there. */
+#define PYTHON_BUFFER 128
+#define PYTHON_BATCH 2048
+
+/* The words of a thread's memory: its PyThreadState when last seen, and the last search's list and time of rest. */
+enum { PYTHON_STATE, PYTHON_LIST, PYTHON_REST_UNTIL };
+
+enum python_stage { PYTHON_BEGUN, PYTHON_SEARCHING, PYTHON_FOUND };
+
+struct python_walk {
+	__u64 next_interpreter, next_state; /* of the search */
+	__u64 frame, cframe; /* the next ones */
+	__u64 code, key; /* the last ones, which a recursion repeats */
+	__u64 file, file_hash; /* the same for a 3.11 path, which most calls repeat */
+	__u32 stage, searched, skipped, is_cut, first_frame;
+	__u64 last_frame, batch_start, batch_size; /* frames that start within this size are in `batch` */
+	__u8 batch[PYTHON_BATCH + PYTHON_BUFFER];
+	struct python_snapshot snapshot;
 };

@@ -113,8 +113,7 @@ bool go_module_find(struct elf_file *elf, struct go_module *module)
 	if (!address)
 		return false;
 	module->text = header->text; /* which Go 1.26 leaves at 0 */
-	if ((find_in_data(elf, address, address + header->names, words) ||
-	     find_in_relocations(elf, address, words)) &&
+	if ((find_in_data(elf, address, address + header->names, words) || find_in_relocations(elf, address, words)) &&
 	    words[MODULE_FUNCTIONS] == address + header->functions) {
 		module->text = words[MODULE_TEXT];
 		module->function_data =

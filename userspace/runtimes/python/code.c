@@ -9,7 +9,7 @@ enum { FORM_ONE_LINE = 10, FORM_NO_COLUMNS = 13, FORM_LONG = 14, FORM_NONE = 15 
 
 struct reader {
 	const struct python_layout *layout;
-	const struct python_memory *memory;
+	const struct memory *memory;
 	bool failed;
 };
 
@@ -82,7 +82,7 @@ static void read_line_table(struct reader *reader, uint64_t address, struct byte
 		vec_free(table);
 }
 
-bool python_code_read(const struct python_layout *layout, const struct python_memory *memory, uint64_t address,
+bool python_code_read(const struct python_layout *layout, const struct memory *memory, uint64_t address,
 		      bool with_lines, struct python_code *code)
 {
 	struct reader reader = { .layout = layout, .memory = memory };
@@ -109,10 +109,10 @@ bool python_code_read(const struct python_layout *layout, const struct python_me
 
 struct snapshot_memory {
 	const struct python_snapshot *snapshot;
-	const struct python_memory *live;
+	const struct memory *live;
 };
 
-static bool read_piece(const struct python_piece *piece, const uint8_t *bytes, size_t capacity, uint64_t address,
+static bool read_piece(const struct memory_piece *piece, const uint8_t *bytes, size_t capacity, uint64_t address,
 		       void *to, size_t size)
 {
 	uint64_t offset = address - piece->address;
@@ -126,7 +126,7 @@ static bool read_piece(const struct python_piece *piece, const uint8_t *bytes, s
 static bool read_snapshot(void *context, uint64_t address, void *to, size_t size)
 {
 	const struct python_snapshot *copy = ((struct snapshot_memory *)context)->snapshot;
-	const struct python_memory *live = ((struct snapshot_memory *)context)->live;
+	const struct memory *live = ((struct snapshot_memory *)context)->live;
 	uint8_t identity[PYTHON_IDENTITY_BYTES];
 
 	if (read_piece(&copy->identity_piece, copy->identity, sizeof(copy->identity), address, to, size) ||
@@ -141,12 +141,12 @@ static bool read_snapshot(void *context, uint64_t address, void *to, size_t size
 }
 
 bool python_code_from_snapshot(const struct python_layout *layout, const struct python_snapshot *snapshot,
-			       const struct python_memory *live, bool with_lines, struct python_code *code)
+			       const struct memory *live, bool with_lines, struct python_code *code)
 {
 	struct snapshot_memory context = { snapshot, live };
 
-	return python_code_read(layout, &(struct python_memory){ read_snapshot, &context }, snapshot->address,
-				with_lines, code);
+	return python_code_read(layout, &(struct memory){ read_snapshot, &context }, snapshot->address, with_lines,
+				code);
 }
 
 void python_code_deinit(struct python_code *code)

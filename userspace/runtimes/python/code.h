@@ -2,18 +2,13 @@
 #pragma once
 
 #include "base/vec.h"
-#include "bpf/runtimes/python/types.h"
+#include "bpf/abi/runtimes.h"
+#include "runtimes/memory.h"
 
 #include <stdbool.h>
 
 #define PYTHON_LONGEST_NAME 4096 /* characters; longer ones are cut */
 #define PYTHON_LARGEST_LINE_TABLE (1 << 20)
-
-struct python_memory {
-	/* Reads all `size` bytes, or fails. */
-	bool (*read)(void *context, uint64_t address, void *to, size_t size);
-	void *context;
-};
 
 struct python_code {
 	char *name, *file; /* the qualified name; both in UTF-8 */
@@ -23,11 +18,11 @@ struct python_code {
 };
 
 /* False, with `code` zeroed, if what lies at `address` does not look like a code object. */
-bool python_code_read(const struct python_layout *layout, const struct python_memory *memory, uint64_t address,
+bool python_code_read(const struct python_layout *layout, const struct memory *memory, uint64_t address,
 		      bool with_lines, struct python_code *code);
 /* The same, from BPF's copy. What the copy lacks is read from `live`, if the object is still there. */
 bool python_code_from_snapshot(const struct python_layout *layout, const struct python_snapshot *snapshot,
-			       const struct python_memory *live, bool with_lines, struct python_code *code);
+			       const struct memory *live, bool with_lines, struct python_code *code);
 void python_code_deinit(struct python_code *code);
 /* The line of the instruction with that number, or 0. */
 uint32_t python_code_line(const struct python_code *code, uint32_t instruction);

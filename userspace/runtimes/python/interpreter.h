@@ -1,7 +1,7 @@
 /* Recognising CPython in a program or a shared library. It needs no symbols. */
 #pragma once
 
-#include "bpf/runtimes/python/types.h"
+#include "bpf/abi/runtimes.h"
 
 #include <stdint.h>
 

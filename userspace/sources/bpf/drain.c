@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "capture/stacks.h"
-#include "runtimes/python/frames.h"
 #include "sources/bpf/counts.h"
+#include "sources/bpf/requirements.h"
 #include "sources/bpf/ring.h"
+#include "sources/bpf/spaces.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -34,10 +35,13 @@ struct drain {
 	struct processes *processes;
 	struct tables *tables;
 	struct spaces spaces;
-	struct pythons pythons;
+	struct errands *errands;
+	struct hosts hosts;
+	struct codes codes;
 	struct stacks stacks;
-	struct u32_vec changed; /* PIDs with new code that may need probes, or be Python */
+	struct u32_vec changed; /* PIDs with new code that may need probes, or hold a runtime */
 	struct window *current, *closing;
+	uint64_t closing_errands; /* 1 plus the errands that `closing` needs, or 0 until its last stack is whole */
 	uint64_t next_chores, last_chores, next_target_check;
 	int epoll, wake, ended;
 
@@ -57,7 +61,7 @@ static void on_code(void *context, struct image *image, bool may_be_unnoticed)
 		spaces_invalidate(&drain->spaces, image);
 	if (drain->changed.len && vec_last(&drain->changed) == image->pid)
 		return;
-	if (drain->probes || (drain->program->has_waits && pythons_suspect(&image->live)))
+	if (drain->probes || (drain->program->has_waits && hosts_suspect(&image->live)))
 		vec_push(&drain->changed, image->pid);
 }
 
@@ -66,7 +70,7 @@ static struct image *examine_process(struct drain *drain, uint32_t pid)
 	struct image *image = processes_find_live(drain->processes, pid);
 
 	if (image)
-		pythons_examine(&drain->pythons, image, image->layout, 0);
+		hosts_examine(&drain->hosts, image, image->layout, 0);
 	return image;
 }
 
@@ -101,8 +105,8 @@ static void on_record(void *context, const void *record, size_t size)
 	case RECORD_PAGE:
 		stacks_add_page(&drain->stacks, record);
 		break;
-	case RECORD_PYTHON_CODE:
-		python_frames_add_code(window, record, size);
+	case RECORD_CODE:
+		codes_add(&drain->codes, record, size);
 		break;
 	case RECORD_COUNT:
 		window_add_record(window, record, drain->options->timeline);
@@ -142,7 +146,7 @@ static void begin_cut(struct drain *drain)
 	read_rings(drain);
 	counts_read(drain->program, drain->closing);
 	stacks_drop_orphans(&drain->stacks, drain->closing->number);
-	pythons_trim(&drain->pythons);
+	hosts_trim(&drain->hosts);
 }
 
 static void finish_cut(struct drain *drain)
@@ -153,6 +157,13 @@ static void finish_cut(struct drain *drain)
 		stacks_retry(&drain->stacks, true);
 	if (stacks_are_pending(&drain->stacks, drain->closing))
 		return;
+	if (!drain->closing_errands) {
+		drain->closing_errands = errands_added(drain->errands) + 1;
+		codes_trim(&drain->codes, drain->closing->number);
+	}
+	if (errands_finished(drain->errands) + 1 < drain->closing_errands)
+		return;
+	drain->closing_errands = 0;
 	drain->finished = TAKE(drain->closing);
 	sem_post(&drain->window_ready);
 }
@@ -200,6 +211,7 @@ static void *run(void *argument)
 		if (request == REQUEST_LAST_CUT)
 			cpus_stop_sampling(&drain->cpus);
 		bool has_new_tables = tables_update(drain->tables);
+		errands_update(drain->errands);
 		if (request == REQUEST_NONE)
 			read_rings(drain);
 		else
@@ -244,7 +256,7 @@ static struct error *open_sources(struct drain *drain, const struct limits *limi
 		.event_name = drain->options->event ? drain->options->event : EVENT_CPU_CLOCK,
 		.program = sampler ? program->on_event : -1,
 		.ring_size = limits->sideband,
-		/* A new Python process must be known before its first wait, which may be its only one. */
+		/* A new interpreter must be known before its first wait, which may be its only one. */
 		.wake_for_each_record =
 			drain->probes || (program->has_waits && following_of(drain->options) != FOLLOW_KNOWN),
 		.epoll = drain->epoll,
@@ -255,6 +267,35 @@ static struct error *open_sources(struct drain *drain, const struct limits *limi
 	vec_each (process, &drain->targets->processes)
 		watch(drain, process->pidfd, true);
 	return cpus_open(&drain->cpus, program->cpus);
+}
+
+static struct error *set_up_capture(struct drain *drain, const struct limits *limits)
+{
+	const struct mirror *mirror = &drain->spaces.mirror;
+	long kernel_depth = requirements_kernel_setting("perf_event_max_stack");
+
+	spaces_init(&drain->spaces, drain->program);
+	TRY(tables_create(drain->options->unwind == UNWIND_AUTO ? mirror : NULL, limits->tables, drain->wake,
+			  &drain->tables));
+	drain->spaces.tables = drain->tables;
+	TRY(errands_create(drain->wake, &drain->errands));
+	drain->hosts = (struct hosts){ mirror, drain->errands };
+	hosts_init(&drain->hosts);
+	drain->codes = (struct codes){ &drain->hosts, drain->errands };
+	codes_init(&drain->codes);
+	drain->stacks = (struct stacks){
+		.options = drain->options,
+		.processes = drain->processes,
+		.tables = drain->tables,
+		.mirror = mirror,
+		.hosts = &drain->hosts,
+		.codes = &drain->codes,
+		.pending_limit = limits->pending,
+		.kernel_depth_limit =
+			kernel_depth > 0 && kernel_depth < MAX_KERNEL_FRAMES ? (size_t)kernel_depth : MAX_KERNEL_FRAMES,
+	};
+	stacks_init(&drain->stacks);
+	return NULL;
 }
 
 struct error *drain_create(const struct program *program, struct targets *targets, const struct limits *limits,
@@ -278,14 +319,8 @@ struct error *drain_create(const struct program *program, struct targets *target
 	sem_init(&drain->window_ready, 0, 0);
 	if (drain->epoll < 0 || drain->wake < 0 || drain->ended < 0)
 		return error_errno(errno, "cannot set up the sampler");
-	TRY(tables_create(options->unwind == UNWIND_AUTO ? program->chunks : -1, limits->tables, drain->wake,
-			  &drain->tables));
-	spaces_init(&drain->spaces, program, drain->tables);
 	drain->sideband = (struct sideband){ drain->processes, on_code, drain };
-	pythons_init(&drain->pythons, program->pythons);
-	drain->stacks = (struct stacks){ options,	 drain->processes, drain->tables,
-					 &drain->spaces, &drain->pythons,  limits->pending };
-	stacks_init(&drain->stacks);
+	TRY(set_up_capture(drain, limits));
 	return open_sources(drain, limits, sampler);
 }
 
@@ -340,10 +375,12 @@ void drain_destroy(struct drain *drain)
 	}
 	cpus_close(&drain->cpus);
 	ring_deinit(&drain->ring);
+	errands_destroy(drain->errands);
 	stacks_deinit(&drain->stacks);
-	pythons_deinit(&drain->pythons);
-	spaces_deinit(&drain->spaces);
+	codes_deinit(&drain->codes);
+	hosts_deinit(&drain->hosts);
 	tables_destroy(drain->tables);
+	spaces_deinit(&drain->spaces);
 	sideband_deinit(&drain->sideband);
 	processes_destroy(drain->processes);
 	window_destroy(drain->current);

@@ -40,6 +40,7 @@ static struct error * override(struct limits *limits, const char *text)
 		{ "waits=", &limits->waits },
 		{ "tables=", &limits->tables },
 		{ "pending=", &limits->pending },
+		{ "runtimes=", &limits->runtimes },
 	};
 
 	while (*text) {
@@ -72,6 +73,7 @@ struct error *limits_choose(const struct capture_options *options, unsigned cpus
 		.waits = options->mode == MODE_CPU ? 1 : power_of_two_within(threads_on_machine() * 2, 32768, 1048576),
 		.tables = 128 * MIB,
 		.pending = 64 * MIB,
+		.runtimes = UINT32_MAX,
 	};
 	return overrides ? override(limits, overrides) : NULL;
 }

@@ -13,10 +13,11 @@
 #include <sys/stat.h>
 
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
+#define LOG_STATISTICS 4 /* the verifier's BPF_LOG_STATS */
 
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
 {
-	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
+	return level == LIBBPF_DEBUG && !strstr(format, "PROG LOAD LOG") ? 0 : vfprintf(stderr, format, args);
 }
 
 static bool is_in_nested_namespace(void)
@@ -45,6 +46,8 @@ static struct settings settings_for(const struct program *program, const struct 
 		.command_pid = options->command_pid,
 		.ring_size = (uint32_t)limits->ring,
 		.known_mask = (uint32_t)limits->known - 1,
+		/* Any process may load any runtime while it is recorded. */
+		.runtimes = options->kernel_only ? 0 : (uint32_t)limits->runtimes,
 		.target = target_of(options),
 		.way = ways[options->unwind],
 		.nested = is_in_nested_namespace(),
@@ -136,7 +139,7 @@ static struct error *expose(struct program *program)
 	program->generations = bpf_map__fd(bpf->maps.generations);
 	program->spaces = bpf_map__fd(bpf->maps.spaces);
 	program->chunks = bpf_map__fd(bpf->maps.chunks);
-	program->pythons = bpf_map__fd(bpf->maps.pythons);
+	program->runtimes = bpf_map__fd(bpf->maps.runtimes);
 	return NULL;
 }
 
@@ -162,7 +165,8 @@ struct error *program_init(struct program *program, const struct capture_options
 		.probe_count = options->count_calls.len || options->allocs ? MAX_PROBES : 0,
 	};
 	libbpf_set_print(getenv("FLAMETAP_DEBUG") ? print_libbpf : NULL);
-	program->skeleton = flametap_bpf__open();
+	LIBBPF_OPTS(bpf_object_open_opts, opening, .kernel_log_level = getenv("FLAMETAP_DEBUG") ? LOG_STATISTICS : 0);
+	program->skeleton = flametap_bpf__open_opts(&opening);
 	if (!program->skeleton)
 		return error_errno(errno, "cannot open the sampler's BPF object");
 	program->skeleton->rodata->settings = settings_for(program, options, limits);

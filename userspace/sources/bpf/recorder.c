@@ -4,13 +4,12 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "profile/timeline.h"
-#include "runtimes/python/pythons.h"
 #include "sources/bpf/drain.h"
 #include "sources/bpf/requirements.h"
+#include "sources/bpf/survey.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 struct recorder {
@@ -51,91 +50,6 @@ static struct error *find_sleepers(struct recorder *recorder)
 	return got < 0 ? error_errno(errno, "cannot list the threads that are waiting") : NULL;
 }
 
-/* Probes fire so often that copying stacks while tables are built would run out of budget. */
-static struct error *probe_file(struct recorder *recorder, uint32_t pid, struct file *file, const char *executable)
-{
-	AUTO_CLOSE int fd = file ? file_open_original(file) : -1;
-	struct stat own;
-	struct stat exe;
-
-	if (fd < 0 || fstat(fd, &own) != 0)
-		return NULL;
-	drain_load_table(recorder->drain, file);
-	return probes_attach(recorder->probes, pid, file,
-			     executable && stat(executable, &exe) == 0 && own.st_dev == exe.st_dev &&
-				     own.st_ino == exe.st_ino);
-}
-
-static struct error *probe_path(struct recorder *recorder, const char *path)
-{
-	struct file *file = drain_open_path(recorder->drain, path);
-	struct error *error = probe_file(recorder, recorder->options.command_pid, file, recorder->options.command_path);
-
-	file_release(file);
-	return error;
-}
-
-static struct error *learn_command(struct recorder *recorder)
-{
-	drain_follow_process(recorder->drain, recorder->options.command_pid);
-	if (!recorder->probes)
-		return NULL;
-	TRY(probe_path(recorder, recorder->options.command_path));
-	vec_each (path, &recorder->options.command_libraries)
-		TRY(probe_path(recorder, *path));
-	return NULL;
-}
-
-/* Only the executable of a process that the user named may be probed for the whole machine. */
-static struct error *learn_process(struct recorder *recorder, uint32_t pid, bool was_named)
-{
-	const struct image *image = drain_learn_process(recorder->drain, pid);
-	AUTO_FREE char *executable = was_named ? mem_printf("/proc/%u/exe", pid) : NULL;
-
-	if (!image || !recorder->probes)
-		return NULL;
-	vec_each (mapping, &image->live) {
-		if (mapping->origin->kind == ORIGIN_FILE)
-			TRY(probe_file(recorder, pid, mapping->origin->file, executable));
-	}
-	return NULL;
-}
-
-/* A thread that sleeps throughout is sampled once, so its interpreter must be known by then. */
-static void learn_pythons(struct recorder *recorder)
-{
-	AUTO_VEC struct u32_vec pids = { 0 };
-
-	pythons_list_suspects(&pids);
-	vec_each (pid, &pids)
-		drain_learn_process(recorder->drain, *pid);
-}
-
-/* One that is never sampled still makes calls, waits and forks. */
-static struct error *learn_descendants(struct recorder *recorder)
-{
-	AUTO_VEC struct u32_vec pids = { 0 };
-
-	targets_list_descendants(&recorder->targets, &recorder->program, &pids);
-	vec_each (pid, &pids) {
-		drain_follow_process(recorder->drain, *pid);
-		if (recorder->probes || recorder->program.has_waits)
-			TRY(learn_process(recorder, *pid, false));
-	}
-	return NULL;
-}
-
-static struct error *learn_targets(struct recorder *recorder)
-{
-	if (recorder->program.has_waits && (recorder->options.all || recorder->options.cgroup))
-		learn_pythons(recorder);
-	vec_each (process, &recorder->targets.processes)
-		TRY(recorder->options.command_pid ? learn_command(recorder)
-						  : learn_process(recorder, process->pid, true));
-	TRY(learn_descendants(recorder));
-	return recorder->probes ? probes_start(recorder->probes) : NULL;
-}
-
 static struct error *start(struct recorder *recorder)
 {
 	const struct capture_options *options = &recorder->options;
@@ -158,7 +72,8 @@ static struct error *start(struct recorder *recorder)
 	TRY(drain_create(&recorder->program, &recorder->targets, &limits,
 			 options->mode == MODE_OFF_CPU ? NULL : &recorder->sampler, recorder->probes,
 			 &recorder->drain));
-	TRY(learn_targets(recorder));
+	TRY(survey_targets(&(struct survey){ options, &recorder->targets, &recorder->program, recorder->drain,
+					     recorder->probes }));
 	TRY(drain_start(recorder->drain));
 	recorder->program.control->start_time = recorder->window_start = clock_now();
 	recorder->program.control->end_time =
@@ -348,6 +263,5 @@ struct recorder_progress recorder_progress(const struct recorder *recorder)
 
 void recorder_print_advice(const struct recorder *recorder, const struct profile *profile)
 {
-	symbolizer_print_advice(recorder->collector.symbolizer, profile);
-	jits_print_advice(&recorder->collector.jits, profile);
+	collector_print_advice(&recorder->collector, profile);
 }

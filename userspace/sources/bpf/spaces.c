@@ -1,17 +1,13 @@
 #include "sources/bpf/spaces.h"
 
 #include <bpf/bpf.h>
+#include <sys/mman.h>
 
 struct published {
 	struct image *image;
 	uint64_t token, time, tables_version;
 	uint32_t kernel_pid, pages;
 };
-
-void spaces_init(struct spaces *spaces, const struct program *program, const struct tables *tables)
-{
-	*spaces = (struct spaces){ program, tables, TABLE(uint32_t, struct published) };
-}
 
 void spaces_deinit(struct spaces *spaces)
 {
@@ -64,8 +60,12 @@ static uint32_t write_pages(const struct spaces *spaces, const struct image *ima
 	return key.page + 1;
 }
 
-void spaces_publish(struct spaces *spaces, struct image *image, const struct user_stack_record *record)
+/* Publishes the image's mappings under the token of `record`, unless BPF has them. The side-band records up to the
+ * time of `record` have been applied. */
+static void put_space(void *context, struct image *image, const struct user_stack_record *record)
 {
+	struct spaces *spaces = context;
+
 	if (image->ended || image->doubted_since || !image->live.len)
 		return;
 	struct published *published = table_put(&spaces->published, &image->pid, NULL);
@@ -85,6 +85,47 @@ void spaces_publish(struct spaces *spaces, struct image *image, const struct use
 	remove_pages(spaces, image->pid, pages, published->pages);
 	published->pages = pages;
 	published->tables_version = tables_version(spaces->tables);
+}
+
+static void *share_chunk(void *context, uint32_t number, size_t words)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE | BPF_F_INNER_MAP);
+	const struct spaces *spaces = context;
+	AUTO_CLOSE int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "unwind_tables", sizeof(uint32_t), sizeof(uint64_t),
+					    (uint32_t)words, &options);
+	size_t size = words * sizeof(uint64_t);
+	void *memory = map < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	if (bpf_map_update_elem(spaces->program->chunks, &number, &map, BPF_ANY) == 0)
+		return memory;
+	munmap(memory, size);
+	return NULL;
+}
+
+static void unlist_chunk(void *context, uint32_t number)
+{
+	bpf_map_delete_elem(((const struct spaces *)context)->program->chunks, &number);
+}
+
+static void put_runtimes(void *context, const struct runtime_process_key *key, const struct runtime_process *process)
+{
+	int map = ((const struct spaces *)context)->program->runtimes;
+
+	if (process)
+		bpf_map_update_elem(map, key, process, BPF_ANY);
+	else
+		bpf_map_delete_elem(map, key);
+}
+
+void spaces_init(struct spaces *spaces, const struct program *program)
+{
+	*spaces = (struct spaces){
+		.mirror = { spaces, share_chunk, unlist_chunk, put_space, put_runtimes },
+		.program = program,
+		.published = TABLE(uint32_t, struct published),
+	};
 }
 
 void spaces_invalidate(struct spaces *spaces, const struct image *image)

@@ -1,4 +1,4 @@
-/* Tells BPF where each sampled process has which file, and where the files' tables are. */
+/* The mirror in BPF's maps: where each sampled process has which file, the files' tables, and its runtimes. */
 #pragma once
 
 #include "base/table.h"
@@ -7,16 +7,14 @@
 #include "sources/bpf/program.h"
 
 struct spaces {
+	struct mirror mirror;
 	const struct program *program;
-	const struct tables *tables;
+	const struct tables *tables; /* the owner sets it */
 	struct table published; /* by PID */
 };
 
-void spaces_init(struct spaces *spaces, const struct program *program, const struct tables *tables);
+void spaces_init(struct spaces *spaces, const struct program *program);
 void spaces_deinit(struct spaces *spaces);
-/* Publishes the image's mappings under the token of `record`, unless BPF has them. The side-band records up to the
- * time of `record` must have been applied. */
-void spaces_publish(struct spaces *spaces, struct image *image, const struct user_stack_record *record);
 /* Makes BPF take a new token for the image, and so ask for its mappings again. */
 void spaces_invalidate(struct spaces *spaces, const struct image *image);
 /* Removes the processes that have ended or are no longer followed. */

@@ -1,10 +1,12 @@
-#include "runtimes/perfmap/jits.h"
+/* The row for code that is in no file, and is named by the perf map or jitdump file that its process writes. */
+#include "runtimes/runtime.h"
 
 #include "base/clock.h"
 #include "base/safe_open.h"
 #include "base/text.h"
 #include "process/processes.h"
 #include "process/procfs.h"
+#include "runtimes/perfmap/flags.h"
 #include "runtimes/perfmap/jit.h"
 #include "runtimes/perfmap/names.h"
 
@@ -12,6 +14,13 @@
 /* Names that no sample has needed for this long are let go, and read again if need be. */
 #define IDLE_LIFE (120 * NS_PER_S)
 enum { MOST_ENDED = 64 };
+
+struct jits {
+	const struct runtime_options *options;
+	struct table processes;
+	uint64_t round;
+	uint32_t unnamed[JIT_RUNTIME_COUNT]; /* a process of each runtime that had no map, or 0 */
+};
 
 struct process_key {
 	uint64_t pid, born;
@@ -42,7 +51,7 @@ static void hold_folders(struct owner *owner, int root)
 	}
 }
 
-void jits_learn_owner(struct image *image)
+static void learn_owner(struct image *image)
 {
 	struct owner *owner = &image->owner;
 
@@ -61,20 +70,27 @@ void jits_learn_owner(struct image *image)
 		hold_folders(owner, image->root->fd);
 }
 
-void jits_init(struct jits *jits, const struct capture_options *options)
+static void *create(const struct runtime_options *options)
 {
-	*jits = (struct jits){ .options = options, .processes = TABLE(struct process_key, struct process) };
+	struct jits jits = { .options = options, .processes = TABLE(struct process_key, struct process) };
+
+	return mem_copy(&jits, sizeof(jits));
 }
 
-void jits_deinit(struct jits *jits)
+static void destroy(void *state)
 {
+	struct jits *jits = state;
+
 	for (size_t i = 0; i < jits->processes.len; i++)
 		jit_names_destroy(((struct process *)table_value(&jits->processes, i))->names);
 	table_deinit(&jits->processes);
+	free(jits);
 }
 
-void jits_begin_round(struct jits *jits)
+/* A process's files are read once more in each round, when its code is first asked for. */
+static void begin_round(void *state)
 {
+	struct jits *jits = state;
 	uint64_t now = clock_now();
 	size_t ended = 0;
 
@@ -105,15 +121,16 @@ static const struct process *refreshed(struct jits *jits, const struct image *im
 	return process;
 }
 
-bool jits_name(struct jits *jits, const struct image *image, uint64_t address, uint64_t time, bool may_wait,
-	       struct profile *profile, struct u32_vec *frames)
+static bool name_address(void *state, const struct image *image, uint64_t address, uint64_t time, bool may_wait,
+			 struct profile *profile, struct u32_vec *frames)
 {
+	struct jits *jits = state;
 	const struct process *process = refreshed(jits, image);
 	const char *name = jit_names_find(process->names, address, time);
 	struct frame frame = { .kind = FRAME_NATIVE };
 
 	if (name) {
-		frame = jit_name_frame(profile, name, jits->options->symbols.signatures);
+		frame = jit_name_frame(profile, name, jits->options->signatures);
 	} else if (may_wait && !process->had_ended) {
 		return false;
 	} else {
@@ -125,8 +142,9 @@ bool jits_name(struct jits *jits, const struct image *image, uint64_t address, u
 	return true;
 }
 
-bool jits_hides(const struct jits *jits, const struct profile *profile, uint32_t frame)
+static bool hides(const void *state, const struct profile *profile, uint32_t frame)
 {
+	const struct jits *jits = state;
 	const char *name = profile_string(profile, profile_frame(profile, frame)->name);
 
 	return !jits->options->show_interpreter && text_starts_with(name, "Builtins_") &&
@@ -161,8 +179,10 @@ static double broken_in_named_code(const struct profile *profile)
 	return count;
 }
 
-void jits_print_advice(const struct jits *jits, const struct profile *profile)
+static void advise(const void *state, const struct profile *profile)
 {
+	const struct jits *jits = state;
+
 	for (enum jit_runtime runtime = JIT_NO_RUNTIME + 1; runtime < JIT_RUNTIME_COUNT; runtime++) {
 		if (jits->unnamed[runtime] || (runtime == JIT_NODE && has_nameless_bytecode(profile)))
 			jit_runtime_advise(runtime, jits->unnamed[runtime]);
@@ -171,3 +191,15 @@ void jits_print_advice(const struct jits *jits, const struct profile *profile)
 		notice("many stacks end in generated code that keeps no frame pointer: a JVM needs "
 		       "-XX:+PreserveFramePointer");
 }
+
+const struct runtime perfmap_runtime = {
+	.label = "generated",
+	.meet = learn_owner,
+	.create = create,
+	.destroy = destroy,
+	.begin_window = begin_round,
+	.name_address = name_address,
+	.hides = hides,
+	.advise = advise,
+	.set_flags = jit_runtime_set_flags,
+};

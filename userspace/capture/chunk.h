@@ -4,20 +4,17 @@
  * never used again: a mapping that still names an evicted chunk finds nothing, and takes the copy path. */
 #pragma once
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "capture/mirror.h"
 
 struct chunk {
 	atomic_uint references;
 	uint32_t number;
-	int index; /* the map of chunks */
+	const struct mirror *mirror;
 	uint64_t *words;
 	size_t capacity, used; /* in words */
 };
 
-/* With an `index` of -1, or if the kernel refuses, only the host can see the chunk, and its number is 0. */
-struct chunk *chunk_create(int index, uint32_t number, size_t capacity);
+/* Without a mirror, or if the kernel refuses, only the host can see the chunk, and its number is 0. */
+struct chunk *chunk_create(const struct mirror *mirror, uint32_t number, size_t capacity);
 /* `unlist` takes it out of the index, which is slow, and needless when the index is about to go. NULL-safe. */
 void chunk_release(struct chunk *chunk, bool unlist);

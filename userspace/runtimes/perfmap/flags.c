@@ -1,4 +1,4 @@
-#include "runtimes/perfmap/runtimes.h"
+#include "runtimes/perfmap/flags.h"
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -6,7 +6,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static const struct runtime {
+static const struct flagged {
 	const char *name;
 	const char *files[4]; /* patterns for the name of its program or library */
 	const char *variable, *flags;
@@ -45,7 +45,7 @@ enum jit_runtime jit_runtime_of(const char *path)
 
 void jit_runtime_advise(enum jit_runtime runtime, unsigned pid)
 {
-	const struct runtime *row = &runtimes[runtime];
+	const struct flagged *row = &runtimes[runtime];
 	AUTO_FREE char *which =
 		pid ? mem_printf("(PID %u) wrote no perf map, so its", pid) : mem_string("has interpreted");
 
@@ -55,7 +55,7 @@ void jit_runtime_advise(enum jit_runtime runtime, unsigned pid)
 
 void jit_runtime_set_flags(void)
 {
-	for (const struct runtime *row = runtimes + 1; row < runtimes + JIT_RUNTIME_COUNT; row++) {
+	for (const struct flagged *row = runtimes + 1; row < runtimes + JIT_RUNTIME_COUNT; row++) {
 		const char *old = getenv(row->variable);
 		AUTO_FREE char *value =
 			mem_printf("%s%s%s%s", row->flags, row->unasked_flags ?: "", old ? " " : "", old ?: "");

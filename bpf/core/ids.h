@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The hash behind IDs and keys. */
+#pragma once
+
+#include "bpf/arch/arch.h"
+
+#include <linux/types.h>
+
+INLINE __u64 mix(__u64 hash, __u64 value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 29;
+}
+
+INLINE __u64 finish_id(__u64 hash)
+{
+	return mix(hash, hash >> 32) | 1ULL << 63;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Steps from a thread's own stack back to its goroutine's. */
+#pragma once
+
+/* Offsets in the Go runtime's struct g, of which releases after 1.20 need only the first. */
+#define GO_G_STACK_HIGH 8
+#define GO_G_M 48
+#define GO_G_SAVED_SP 56
+#define GO_G_SAVED_BP 104
+
+/* Before Go 1.21, systemstack has no frame, and only g.m.curg.sched tells where it came from. Go code keeps g in r14,
+ * which no step changes. Assembly may not, so the goroutine counts only if it was left with our frame pointer. */
+INLINE bool go_find_systemstack(const struct unwind_state *state, __s32 curg_offset, struct stack_reader *reader,
+				__u64 *sp)
+{
+	__u64 at;
+
+	return stack_read(reader, state->r14 + GO_G_M, &at) && stack_read(reader, at + curg_offset, &at) &&
+	       stack_read(reader, at + GO_G_SAVED_SP, sp) && stack_read(reader, at + GO_G_SAVED_BP, &at) &&
+	       at == state->bp;
+}
+
+/* asmcgocall saves its depth in the goroutine's stack, which may move, or with no goroutine its plain stack pointer. */
+INLINE bool go_find_cgocall(__u64 saved, struct stack_reader *reader, __u64 *sp)
+{
+	__u64 at;
+
+	if (!stack_read(reader, saved, sp) || !stack_read(reader, saved + 8, &at))
+		return false;
+	if (!at)
+		return true;
+	if (!stack_read(reader, at + GO_G_STACK_HIGH, &at))
+		return false;
+	*sp = at - *sp;
+	return true;
+}
+
+INLINE enum walk_end go_step(struct unwind_state *state, const struct unwind_rule *rule, struct stack_reader *reader)
+{
+	__u64 sp;
+
+	if (rule->kind == RULE_GO_SYSTEMSTACK && go_find_systemstack(state, rule->cfa_offset, reader, &sp))
+		sp += 8;
+	else if (rule->kind == RULE_GO_CGOCALL && go_find_cgocall(state->sp + rule->cfa_offset, reader, &sp))
+		sp += rule->cfa_addend;
+	else
+		return WALK_OTHER_STACK;
+	return unwind_return(state, sp, rule->bp_offset, rule->bx_offset, reader);
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What a runtime's walker is written against. It compiles for BPF and for the host, where walkers finish copied stacks
+ * and are fuzzed.
+ *
+ * The includer first defines
+ *	bool target_read(const struct target *, bool is_current, void *to, __u32 size, __u64 address);
+ * which zeroes `to` if it fails, and
+ *	bool code_is_known(struct runtime_walk *, __u64 key);
+ *	void code_send(struct runtime_walk *, struct code_record *, __u64 size);
+ *	struct thread_memory *thread_memory_of(const struct runtime_walk *);
+ *	__u64 walker_clock(void);
+ * `is_current` is a constant wherever these are inlined: only a sleepable program may read another task. */
+#pragma once
+
+#include "bpf/core/ids.h"
+#include "bpf/unwind/step.h"
+
+/* A word in a walker's buffer, at any alignment. BPF's compiler would load an unaligned one byte by byte. */
+#ifdef __bpf__
+#define WORD_AT(bytes) (*(const __u64 *)(bytes))
+#else
+typedef __u64 __attribute__((aligned(1), may_alias)) unaligned_word;
+#define WORD_AT(bytes) (*(const unaligned_word *)(bytes))
+#endif
+
+/* 0 if it cannot be read. */
+INLINE __u64 target_word(const struct target *target, bool is_current, __u64 address)
+{
+	__u64 word;
+
+	target_read(target, is_current, &word, sizeof(word), address);
+	return word;
+}
+
+/* An object may be shorter than `size`, which is a power of two, and the page after it absent. */
+INLINE void target_read_piece(const struct target *target, bool is_current, struct memory_piece *piece, void *to,
+			      __u64 size, __u64 address)
+{
+	__u64 in_page = ARCH_SMALLEST_PAGE - address % ARCH_SMALLEST_PAGE;
+
+	piece->address = address;
+	piece->size = size;
+	if (target_read(target, is_current, to, size, address))
+		return;
+	in_page = in_page < size ? in_page : 0;
+	OPAQUE(in_page);
+	piece->size = target_read(target, is_current, to, in_page & (size - 1), address) ? in_page : 0;
+}
+
+/* True while there is room for a frame, its anchor and a last word. */
+INLINE bool runtime_has_room(const struct runtime_walk *walk)
+{
+	return walk->count + 3 <= MAX_RUNTIME_FRAMES;
+}
+
+INLINE void runtime_push(struct runtime_walk *walk, enum runtime_kind runtime, enum runtime_tag tag, __u64 code,
+			 __u32 position)
+{
+	__u64 at = walk->count;
+	__u16 native = tag == TAG_JIT_FRAME ? walk->depth - 1 : walk->native;
+
+	OPAQUE(at);
+	if (at >= MAX_RUNTIME_FRAMES)
+		return;
+	walk->frames[at] = (struct runtime_frame){ code, position, native, runtime, tag };
+	walk->count = at + 1;
+	/* An anchor's address differs between threads. */
+	walk->hash = mix(walk->hash + ((__u64)position << 32 | native << 8 | tag), tag == TAG_ANCHOR ? 0 : code);
+}
+
+/* Looks at one more native frame for walk->anchor, and clears that once it has ended the run. */
+INLINE void runtime_place_anchor(struct runtime_walk *walk, enum runtime_kind runtime)
+{
+	__u64 at = walk->native;
+	bool is_last = at + 1 >= walk->depth;
+
+	/* After the sum, from which Linux 6.12 would learn bounds that make it forget others. */
+	OPAQUE(at);
+	at %= MAX_USER_FRAMES;
+	if (is_last) {
+		runtime_push(walk, runtime, TAG_ANCHOR, walk->anchor, 0);
+		walk->anchor = 0;
+	} else if (walk->anchor >= walk->stack_pointers[at] && walk->anchor < walk->stack_pointers[at + 1]) {
+		runtime_push(walk, runtime, TAG_PLACED_ANCHOR, 0, 0);
+		walk->anchor = 0;
+	} else {
+		walk->native++;
+	}
+}
+
+#include "runtime_walkers.h"
+
+/* Steps out of a JIT's frame, which is the last of the native ones. */
+INLINE enum walk_end runtime_unwind(__u32 runtime, struct runtime_walk *walk, struct unwind_state *state,
+				    struct stack_reader *reader)
+{
+#define JIT(name)                                                                                                      \
+	if (runtime == RUNTIME_##name)                                                                                 \
+		return name##_unwind(walk, state, reader);
+#include "bpf/runtimes/runtimes.def"
+	return WALK_UNSUPPORTED_RULE;
+}

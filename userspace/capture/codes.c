@@ -1,0 +1,119 @@
+#include "capture/codes.h"
+
+#include "base/clock.h"
+
+/* A lasting object that no sample has needed for this long is let go, and read again if need be. */
+#define IDLE_LIFE (30 * NS_PER_S)
+
+struct decoding {
+	struct errand errand;
+	struct code *code;
+	struct runtime_process process;
+	size_t size;
+	uint64_t record[];
+};
+
+struct code *code_retain(struct code *code)
+{
+	code->references++;
+	return code;
+}
+
+void code_release(struct code *code)
+{
+	if (!code || --code->references)
+		return;
+	if (code->decoded)
+		code->runtime->discard(code->decoded);
+	free(code);
+}
+
+void code_frames(const struct code *code, uint32_t position, const struct runtime_options *options,
+		 struct profile *profile, struct u32_vec *frames)
+{
+	if (code->decoded) {
+		code->runtime->frames(code->decoded, position, options, profile, frames);
+		return;
+	}
+	AUTO_FREE char *marker = mem_printf("[unreadable %s code]", code->runtime->label);
+	vec_push(frames, profile_add_marker(profile, marker));
+}
+
+void codes_init(struct codes *codes)
+{
+	codes->by_key = TABLE(uint64_t, struct code *);
+}
+
+void codes_deinit(struct codes *codes)
+{
+	for (size_t i = 0; i < codes->by_key.len; i++)
+		code_release(*(struct code **)table_value(&codes->by_key, i));
+	table_deinit(&codes->by_key);
+}
+
+static struct code *create_code(enum runtime_kind runtime)
+{
+	return mem_copy(&(struct code){ 1, runtime_table[runtime] }, sizeof(struct code));
+}
+
+static void decode(struct errand *errand, const struct memory *memory)
+{
+	struct decoding *decoding = (struct decoding *)errand;
+
+	decoding->code->decoded = decoding->code->runtime->decode(
+		memory, &decoding->process, (const struct code_record *)decoding->record, decoding->size);
+}
+
+static void finish_decoding(struct errand *errand)
+{
+	AUTO_FREE struct decoding *decoding = (struct decoding *)errand;
+
+	decoding->code->is_pending = false;
+	code_release(decoding->code);
+}
+
+void codes_add(struct codes *codes, const struct code_record *record, size_t size)
+{
+	const struct runtime_process *process = hosts_find(codes->hosts, record->pid, record->layout);
+
+	if (!process)
+		return;
+	struct code **slot = table_put(&codes->by_key, &record->key, NULL);
+	if (!*slot || (!(*slot)->is_pending && !(*slot)->decoded)) {
+		struct decoding *decoding = mem_alloc(sizeof(*decoding) + size);
+
+		code_release(*slot);
+		*slot = create_code(record->runtime);
+		(*slot)->is_pending = true;
+		*decoding = (struct decoding){
+			{ decode, finish_decoding, record->pid, record->tid }, code_retain(*slot), *process, size
+		};
+		memcpy(decoding->record, record, size);
+		errands_add(codes->errands, &decoding->errand);
+	}
+	(*slot)->is_lasting = record->is_lasting;
+	(*slot)->window = record->header.window;
+	(*slot)->time = record->header.time;
+}
+
+struct code *codes_find(struct codes *codes, const struct runtime_frame *frame)
+{
+	struct code **slot = table_put(&codes->by_key, &frame->code, NULL);
+
+	return *slot = *slot ?: create_code(frame->runtime);
+}
+
+void codes_trim(struct codes *codes, uint32_t window)
+{
+	uint64_t now = clock_now();
+
+	for (size_t i = codes->by_key.len; i-- > 0;) {
+		struct code *code = *(struct code **)table_value(&codes->by_key, i);
+		uint64_t key = *(const uint64_t *)table_key(&codes->by_key, i);
+
+		if (code->window > window || (code->is_lasting && code->time + IDLE_LIFE > now))
+			continue;
+		code_release(code);
+		table_remove(&codes->by_key, &key);
+	}
+}

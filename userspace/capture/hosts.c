@@ -1,0 +1,186 @@
+#include "capture/hosts.h"
+
+#include "process/procfs.h"
+
+enum { MOST_FILES = 16384 };
+
+struct findings {
+	struct recognition *of[RUNTIME_COUNT];
+};
+
+struct host {
+	struct runtime_process process;
+	bool has_ended; /* BPF no longer has it, but may have sent records that are still to be read */
+};
+
+void hosts_init(struct hosts *hosts)
+{
+	hosts->files = TABLE(uint64_t, struct findings *);
+	hosts->processes = TABLE(struct runtime_process_key, struct host);
+}
+
+static void forget_files(struct hosts *hosts)
+{
+	for (size_t i = 0; i < hosts->files.len; i++) {
+		AUTO_FREE struct findings *findings = *(struct findings **)table_value(&hosts->files, i);
+
+		for (int kind = 0; findings && kind < RUNTIME_COUNT; kind++)
+			free(findings->of[kind]);
+	}
+	table_deinit(&hosts->files);
+}
+
+void hosts_deinit(struct hosts *hosts)
+{
+	forget_files(hosts);
+	table_deinit(&hosts->processes);
+	interner_deinit(&hosts->refusals);
+}
+
+static void note_refusal(struct hosts *hosts, const char *subject, const char *refusal)
+{
+	size_t known = interner_count(&hosts->refusals);
+
+	interner_add_string(&hosts->refusals, refusal);
+	if (interner_count(&hosts->refusals) > known)
+		notice("%s %s", subject, refusal);
+}
+
+static const struct findings *findings_in(struct hosts *hosts, const struct file *file)
+{
+	uint64_t id = file_id(file);
+	bool is_new;
+	struct findings **slot = table_put(&hosts->files, &id, &is_new);
+
+	if (!is_new)
+		return *slot;
+	each_runtime (runtime, recognise) {
+		struct recognition *found = runtime->recognise(file);
+
+		if (!found)
+			continue;
+		*slot = *slot ?: mem_alloc(sizeof(**slot));
+		(*slot)->of[runtime_kind_of(runtime)] = found;
+	}
+	return *slot;
+}
+
+static void publish(struct hosts *hosts, struct runtime_process_key key, const struct runtime_process *process)
+{
+	const uint64_t pids[] = { key.pid, 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(pids); i++) {
+		key.pid = pids[i];
+		*(struct host *)table_put(&hosts->processes, &key, NULL) = (struct host){ *process };
+		hosts->mirror->put_runtimes(hosts->mirror->context, &key, process);
+	}
+}
+
+/* The lowest mapping wins: a program with an interpreter of its own uses that, even if a module brings in a library. */
+static void locate_in(struct hosts *hosts, const struct mapping *mapping, bool was_sampled,
+		      struct runtime_process *process)
+{
+	const struct file *file = mapping->origin->kind == ORIGIN_FILE ? mapping->origin->file : NULL;
+	const struct findings *findings = file ? findings_in(hosts, file) : NULL;
+
+	for (int kind = 0; findings && kind < RUNTIME_COUNT; kind++) {
+		const struct recognition *found = findings->of[kind];
+
+		if (found && *found->refusal && was_sampled)
+			note_refusal(hosts, file_path(file), found->refusal);
+		if (!found || *found->refusal || process->present >> kind & 1 ||
+		    found->text_offset - mapping->offset >= mapping->end - mapping->start)
+			continue;
+		runtime_table[kind]->locate(
+			found, mapping->start + (found->text_offset - mapping->offset) - found->text_address, process);
+		process->present |= 1U << kind;
+	}
+}
+
+void hosts_examine(struct hosts *hosts, const struct image *image, uint64_t layout, uint64_t token)
+{
+	uint64_t *seen = &hosts->seen[token % ARRAY_LEN(hosts->seen)];
+
+	if ((token && *seen == token) || !layout)
+		return;
+	*seen = token;
+	struct runtime_process process = { .pid = image->pid };
+	vec_each (mapping, &image->live)
+		locate_in(hosts, mapping, token != 0, &process);
+	if (process.present)
+		publish(hosts, (struct runtime_process_key){ layout, image->pid }, &process);
+}
+
+const struct runtime_process *hosts_find(const struct hosts *hosts, uint32_t pid, uint64_t layout)
+{
+	const struct host *host = table_get(&hosts->processes, &(struct runtime_process_key){ layout, pid })
+					  ?: table_get(&hosts->processes, &(struct runtime_process_key){ layout });
+
+	return host ? &host->process : NULL;
+}
+
+bool hosts_is_interpreter(struct hosts *hosts, const struct file *file, uint32_t runtimes)
+{
+	const struct findings *findings = findings_in(hosts, file);
+
+	for (int kind = 0; findings && kind < RUNTIME_COUNT; kind++) {
+		if (runtimes >> kind & 1 && findings->of[kind] && findings->of[kind]->is_interpreter)
+			return true;
+	}
+	return false;
+}
+
+bool hosts_suspect(const struct mapping_vec *mappings)
+{
+	vec_each (mapping, mappings) {
+		each_runtime (runtime, suspect) {
+			if (runtime->suspect(mapping->origin->path))
+				return true;
+		}
+	}
+	return false;
+}
+
+void hosts_list_suspects(struct u32_vec *pids)
+{
+	AUTO_VEC struct u32_vec all = { 0 };
+
+	procfs_list("/proc", &all);
+	vec_each (pid, &all) {
+		AUTO_VEC struct mapping_vec mappings = { 0 };
+
+		procfs_mappings(*pid, &mappings);
+		if (hosts_suspect(&mappings))
+			vec_push(pids, *pid);
+		vec_each (mapping, &mappings)
+			origin_release(mapping->origin);
+	}
+}
+
+void hosts_trim(struct hosts *hosts)
+{
+	AUTO_TABLE struct table live = TABLE_OF_KEYS(struct runtime_process_key);
+
+	for (size_t i = 0; i < hosts->processes.len; i++) {
+		const struct runtime_process_key *key = table_key(&hosts->processes, i);
+		uint32_t thread = key->pid ? procfs_live_thread((uint32_t)key->pid, (uint32_t)key->pid) : 0;
+
+		if (!thread || procfs_layout(thread) != key->layout)
+			continue;
+		table_insert(&live, key, NULL);
+		table_insert(&live, &(struct runtime_process_key){ key->layout }, NULL);
+	}
+	for (size_t i = hosts->processes.len; i-- > 0;) {
+		struct runtime_process_key key = *(const struct runtime_process_key *)table_key(&hosts->processes, i);
+		struct host *host = table_value(&hosts->processes, i);
+
+		if (host->has_ended) {
+			table_remove(&hosts->processes, &key);
+		} else if (table_index(&live, &key) == TABLE_ABSENT) {
+			host->has_ended = true;
+			hosts->mirror->put_runtimes(hosts->mirror->context, &key, NULL);
+		}
+	}
+	if (hosts->files.len > MOST_FILES)
+		forget_files(hosts);
+}

@@ -1,0 +1,33 @@
+/* Finds which processes host which runtimes, and tells BPF where those keep things. The draining thread owns this. */
+#pragma once
+
+#include "capture/errands.h"
+#include "capture/mirror.h"
+#include "runtimes/runtime.h"
+
+struct hosts {
+	/* Set by the owner. */
+	const struct mirror *mirror;
+	struct errands *errands;
+
+	struct table files; /* ID -> struct findings *, or NULL for a file with no runtime */
+	struct table processes; /* struct runtime_process_key -> struct host */
+	struct interner refusals; /* those that have been printed */
+	uint64_t seen[512]; /* tokens that have been looked at, by their low bits */
+};
+
+void hosts_init(struct hosts *hosts);
+void hosts_deinit(struct hosts *hosts);
+/* Looks at the image's opened files, unless it has for this `token`: that of a sample, or else 0. */
+void hosts_examine(struct hosts *hosts, const struct image *image, uint64_t layout, uint64_t token);
+/* What BPF has, or last had, for a process; or NULL. Valid until the next change. */
+const struct runtime_process *hosts_find(const struct hosts *hosts, uint32_t pid, uint64_t layout);
+/* True for a file that is the interpreter of one of these runtimes, given as bits, and nothing else. */
+bool hosts_is_interpreter(struct hosts *hosts, const struct file *file, uint32_t runtimes);
+/* Forgets the processes that have ended. */
+void hosts_trim(struct hosts *hosts);
+
+/* Whether a process is worth examining before its first sample, which may be the only one of a long wait. */
+bool hosts_suspect(const struct mapping_vec *mappings);
+/* Appends the PIDs of the live processes that are. */
+void hosts_list_suspects(struct u32_vec *pids);

@@ -1,0 +1,130 @@
+#include "capture/merge.h"
+
+/* The frames that stand in for one native frame. */
+struct run {
+	size_t native; /* the number of that frame; that of no frame if the native walk ended before it */
+	const struct runtime_frame *first, *end;
+};
+
+struct runs {
+	struct VEC(struct run) all;
+	uint32_t runtimes, too_deep; /* bits */
+};
+
+/* A frame that BPF walked has a stack pointer of 0 here, and has been ruled out unless it is the last. */
+static size_t place(const struct runtime_frame *last, const uint64_t *stack_pointers, size_t depth)
+{
+	if (last->tag != TAG_ANCHOR)
+		return last->native < depth ? last->native : depth;
+	for (size_t i = 0; i + 1 < depth; i++) {
+		if (stack_pointers[i] <= last->code && last->code < stack_pointers[i + 1])
+			return i;
+	}
+	return depth;
+}
+
+/* The runs of several runtimes, or interpreters of one, come one after the other. */
+static int compare_runs(const void *left, const void *right)
+{
+	const struct run *a = left, *b = right;
+
+	return COMPARE(a->native, b->native) ?: COMPARE(a->first, b->first);
+}
+
+static void find_runs(const struct merging *merging, size_t depth, struct runs *runs)
+{
+	const struct runtime_frame *first = merging->frames, *end = first + merging->count;
+	uint32_t broken = 0;
+
+	/* A chain that was caught while it changed may hold anything. The native frames are still true. */
+	for (const struct runtime_frame *frame = first; frame < end; frame++)
+		broken |= (uint32_t)(frame->tag == TAG_BROKEN) << frame->runtime;
+	for (const struct runtime_frame *frame = first; frame < end; frame++) {
+		if (frame->tag == TAG_FRAME)
+			continue;
+		if (frame->tag == TAG_TOO_DEEP) {
+			runs->too_deep |= 1U << frame->runtime;
+		} else if (!(broken >> frame->runtime & 1)) {
+			vec_push(&runs->all, { place(frame, merging->stack_pointers, depth), first,
+					       frame + (frame->tag == TAG_JIT_FRAME) });
+			runs->runtimes |= 1U << frame->runtime;
+		}
+		first = frame + 1;
+	}
+	vec_sort(&runs->all, compare_runs);
+}
+
+/* Decides which native frames to keep, from the leaf to the root. */
+struct sieve {
+	const struct merging *merging;
+	uint32_t runtimes;
+	bool is_whole;
+	bool after_loop, is_astray;
+};
+
+/* `loop` is the runtime whose run stands in for this frame, or NULL. */
+static bool keeps(struct sieve *sieve, const struct location *location, const struct runtime *loop, bool is_last)
+{
+	/* Where a trampoline keeps no frame pointer, the walk has gone on to frames that are left from earlier calls.
+	 */
+	bool is_trampoline = sieve->after_loop && location->kind == LOCATION_ANONYMOUS;
+
+	sieve->after_loop = loop && loop->has_trampolines;
+	sieve->is_astray |= is_trampoline && !sieve->is_whole;
+	if (is_trampoline || sieve->is_astray || (loop && location->kind != LOCATION_FILE))
+		return false;
+	if (sieve->merging->show_interpreter || (is_last && sieve->is_whole))
+		return true;
+	return !loop && !(location->kind == LOCATION_FILE &&
+			  hosts_is_interpreter(sieve->merging->hosts, location->file, sieve->runtimes));
+}
+
+static void add_run(const struct merging *merging, const struct run *run, struct u32_vec *locations)
+{
+	for (const struct runtime_frame *frame = run->first; frame < run->end; frame++) {
+		struct location location = { LOCATION_RUNTIME,
+					     frame->position,
+					     { .code = codes_find(merging->codes, frame) } };
+
+		vec_push(locations, window_add_location(merging->window, location, merging->time));
+	}
+}
+
+static enum walk_end interleave(const struct merging *merging, const struct runs *runs, enum walk_end end,
+				const struct u32_vec *natives, struct u32_vec *locations)
+{
+	struct sieve sieve = { merging, runs->runtimes, end == WALK_WHOLE };
+	const struct run *run = runs->all.items, *runs_end = run + runs->all.len, *cut = NULL;
+
+	vec_each (each, &runs->all)
+		cut = runs->too_deep >> each->first->runtime & 1 ? each + 1 : cut;
+	for (size_t i = 0; i <= natives->len; i++) {
+		const struct runtime *loop = NULL;
+
+		for (; run < runs_end && run->native == i; run++) {
+			add_run(merging, run, locations);
+			loop = runtime_table[run->first->runtime];
+		}
+		if (cut && run >= cut)
+			return WALK_TRUNCATED;
+		if (i < natives->len &&
+		    keeps(&sieve, window_location(merging->window, natives->items[i]), loop, i + 1 == natives->len))
+			vec_push(locations, natives->items[i]);
+	}
+	return end;
+}
+
+enum walk_end merge_runtime_frames(const struct merging *merging, enum walk_end end, struct u32_vec *locations)
+{
+	struct runs runs = { 0 };
+
+	find_runs(merging, locations->len, &runs);
+	if (runs.all.len) {
+		AUTO_VEC struct u32_vec natives = *locations;
+
+		*locations = (struct u32_vec){ 0 };
+		end = interleave(merging, &runs, end, &natives, locations);
+	}
+	vec_free(&runs.all);
+	return end;
+}

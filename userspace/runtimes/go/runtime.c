@@ -1,0 +1,3 @@
+#include "runtimes/runtime.h"
+
+const struct runtime go_runtime = { .label = "Go" };

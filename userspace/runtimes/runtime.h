@@ -1,0 +1,82 @@
+/* What the rest of flametap knows of a language runtime: a row of hooks, of which any may be NULL.
+ * bpf/runtimes/runtimes.def lists the rows. Row NAME is NAME_runtime, in the folder NAME. */
+#pragma once
+
+#include "bpf/abi/unwind.h"
+#include "process/image.h"
+#include "profile/profile.h"
+#include "runtimes/memory.h"
+
+struct runtime_options {
+	bool show_interpreter, signatures, lines;
+};
+
+/* What a runtime found in a file. It may begin a larger struct, and is one allocation. */
+struct recognition {
+	char refusal[256]; /* "", or why the file gets native frames only, as the rest of a sentence about it */
+	bool is_interpreter; /* and nothing else, unlike a program with one linked in, so its frames are hidden */
+	/* Where a byte of its code is in the file, and what its symbols call that. These give the load bias. */
+	uint64_t text_offset, text_address;
+};
+
+enum attachment { ATTACHED, ATTACH_LATER, ATTACH_NEVER };
+
+struct runtime {
+	const char *label; /* "Python" */
+
+	/* A runtime that is walked. These run on the draining thread. */
+
+	/* Whether a process that maps this file should be examined before its first sample, which may be its only one.
+	 */
+	bool (*suspect)(const char *path);
+	/* NULL for a file that does not hold the runtime. Most do not, so it must be quick to say that. */
+	struct recognition *(*recognise)(const struct file *file);
+	/* Fills in its part of `process`, where the file is `bias` bytes above the addresses of its symbols. */
+	void (*locate)(const struct recognition *found, uint64_t bias, struct runtime_process *process);
+	bool has_trampolines; /* generated code may call its loop, only to repeat a function's name */
+
+	/* These may read the target's memory, so they run as errands: see capture/errands.h. */
+
+	/* Completes its part of `process`. For ATTACH_NEVER it sets `refusal`, as in struct recognition. */
+	enum attachment (*attach)(const struct memory *memory, struct runtime_process *process, const char **refusal);
+	/* All that `frames` needs to know of the code object in `record`, or NULL. `size` is that of the record. */
+	void *(*decode)(const struct memory *memory, const struct runtime_process *process,
+			const struct code_record *record, size_t size);
+	void (*discard)(void *code);
+
+	/* The rest run on the collecting thread. */
+
+	/* Appends the frames at a position in decoded code, outermost first: none, one, or several for inlining. */
+	void (*frames)(const void *code, uint32_t position, const struct runtime_options *options,
+		       struct profile *profile, struct u32_vec *frames);
+
+	/* A runtime that names anonymous code by its address has a state for that. */
+
+	/* On the draining thread, when a stack has such code: learns of its process while that lives. */
+	void (*meet)(struct image *image);
+	void *(*create)(const struct runtime_options *options);
+	void (*destroy)(void *state);
+	void (*begin_window)(void *state);
+	/* Appends a frame. With `may_wait`, it returns false instead if the name may yet appear. */
+	bool (*name_address)(void *state, const struct image *image, uint64_t address, uint64_t time, bool may_wait,
+			     struct profile *profile, struct u32_vec *frames);
+	/* True for a named native frame that only carries out the bytecode of its caller. */
+	bool (*hides)(const void *state, const struct profile *profile, uint32_t frame);
+	/* Prints what the user could do to get more names. */
+	void (*advise)(const void *state, const struct profile *profile);
+	/* Changes our environment, so that a command that inherits it gives more names. */
+	void (*set_flags)(void);
+};
+
+#define RUNTIME(name) extern const struct runtime name##_runtime;
+#include "bpf/runtimes/runtimes.def"
+
+extern const struct runtime *const runtime_table[RUNTIME_COUNT];
+
+/* The rows that have a hook. */
+#define each_runtime(row, hook)                                                                                        \
+	for (const struct runtime *const *row##_at = runtime_table, *row; row##_at < runtime_table + RUNTIME_COUNT;    \
+	     row##_at++)                                                                                               \
+		if ((row = *row##_at)->hook)
+/* Within that loop. */
+#define runtime_kind_of(row) ((enum runtime_kind)(row##_at - runtime_table))

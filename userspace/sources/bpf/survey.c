@@ -1,0 +1,89 @@
+#include "sources/bpf/survey.h"
+
+#include "capture/hosts.h"
+
+#include <sys/stat.h>
+
+/* Probes fire so often that copying stacks while tables are built would run out of budget. */
+static struct error *probe_file(const struct survey *survey, uint32_t pid, struct file *file, const char *executable)
+{
+	AUTO_CLOSE int fd = file ? file_open_original(file) : -1;
+	struct stat own;
+	struct stat exe;
+
+	if (fd < 0 || fstat(fd, &own) != 0)
+		return NULL;
+	drain_load_table(survey->drain, file);
+	return probes_attach(survey->probes, pid, file,
+			     executable && stat(executable, &exe) == 0 && own.st_dev == exe.st_dev &&
+				     own.st_ino == exe.st_ino);
+}
+
+static struct error *probe_path(const struct survey *survey, const char *path)
+{
+	struct file *file = drain_open_path(survey->drain, path);
+	struct error *error = probe_file(survey, survey->options->command_pid, file, survey->options->command_path);
+
+	file_release(file);
+	return error;
+}
+
+static struct error *learn_command(const struct survey *survey)
+{
+	drain_follow_process(survey->drain, survey->options->command_pid);
+	if (!survey->probes)
+		return NULL;
+	TRY(probe_path(survey, survey->options->command_path));
+	vec_each (path, &survey->options->command_libraries)
+		TRY(probe_path(survey, *path));
+	return NULL;
+}
+
+/* Only the executable of a process that the user named may be probed for the whole machine. */
+static struct error *learn_process(const struct survey *survey, uint32_t pid, bool was_named)
+{
+	const struct image *image = drain_learn_process(survey->drain, pid);
+	AUTO_FREE char *executable = was_named ? mem_printf("/proc/%u/exe", pid) : NULL;
+
+	if (!image || !survey->probes)
+		return NULL;
+	vec_each (mapping, &image->live) {
+		if (mapping->origin->kind == ORIGIN_FILE)
+			TRY(probe_file(survey, pid, mapping->origin->file, executable));
+	}
+	return NULL;
+}
+
+/* A thread that sleeps throughout is sampled once, so its runtime must be known by then. */
+static void learn_suspects(const struct survey *survey)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	hosts_list_suspects(&pids);
+	vec_each (pid, &pids)
+		drain_learn_process(survey->drain, *pid);
+}
+
+/* One that is never sampled still makes calls, waits and forks. */
+static struct error *learn_descendants(const struct survey *survey)
+{
+	AUTO_VEC struct u32_vec pids = { 0 };
+
+	targets_list_descendants(survey->targets, survey->program, &pids);
+	vec_each (pid, &pids) {
+		drain_follow_process(survey->drain, *pid);
+		if (survey->probes || survey->program->has_waits)
+			TRY(learn_process(survey, *pid, false));
+	}
+	return NULL;
+}
+
+struct error *survey_targets(const struct survey *survey)
+{
+	if (survey->program->has_waits && (survey->options->all || survey->options->cgroup))
+		learn_suspects(survey);
+	vec_each (process, &survey->targets->processes)
+		TRY(survey->options->command_pid ? learn_command(survey) : learn_process(survey, process->pid, true));
+	TRY(learn_descendants(survey));
+	return survey->probes ? probes_start(survey->probes) : NULL;
+}
