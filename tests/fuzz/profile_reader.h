@@ -14,7 +14,7 @@ static struct profile *read_bytes(const void *data, size_t size)
 	struct profile *profile = NULL;
 	FILE *file = mem_check(fmemopen((void *)data, size, "r"));
 
-	error_destroy(read_profile(file, &(struct read_request){ 0 }, &profile));
+	error_destroy(read_profile(file, &(struct read_request){ .addresses = true }, &profile));
 	fclose(file);
 	return profile;
 }

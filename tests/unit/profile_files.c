@@ -2,6 +2,8 @@
 
 #include "profile/metrics.h"
 
+#include <inttypes.h>
+
 static void keep_warning(const void *context, const char *message)
 {
 	struct outcome *outcome = (struct outcome *)context;
@@ -15,7 +17,7 @@ struct outcome outcome_of_bytes(const void *bytes, size_t size, const char *metr
 	struct outcome outcome = { 0 };
 	FILE *file = mem_check(fmemopen((void *)bytes, size, "r"));
 	struct error *error =
-		read_profile(file, &(struct read_request){ metric, keep_warning, &outcome }, &outcome.profile);
+		read_profile(file, &(struct read_request){ metric, keep_warning, &outcome, true }, &outcome.profile);
 
 	snprintf(outcome.error, sizeof(outcome.error), "%s", error ? error->message : "");
 	error_destroy(error);
@@ -54,6 +56,12 @@ static void spell_frame(struct output *out, const struct profile *profile, uint3
 
 	output_printf(out, " <%s|%s|%s|%s|%u|%u|%s|%u>", TEXT(frame->name), TEXT(frame->module), TEXT(frame->build_id),
 		      TEXT(frame->file), frame->start_line, frame->line, frame_kind_name(frame->kind), frame->inlined);
+	if (frame->mapping) {
+		const struct profile_mapping *mapping = profile_mapping(profile, frame->mapping);
+
+		output_printf(out, "@%" PRIx64 "/%" PRIx64 "-%" PRIx64 "+%" PRIx64, frame->address, mapping->start,
+			      mapping->limit, mapping->offset);
+	}
 }
 
 static char *spell_sample(const struct profile *profile, uint32_t number, bool with_timeline)

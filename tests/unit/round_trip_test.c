@@ -1,5 +1,6 @@
 #include "base/hash.h"
 #include "formats/input/limits.h"
+#include "profile/addresses.h"
 #include "tests/unit/profile_files.h"
 
 #include <math.h>
@@ -62,6 +63,20 @@ static void add_frames(struct maker *maker)
 	}
 }
 
+/* Two functions get many addresses, so that their stacks have parts and some choices take two digits. */
+static void add_addresses(struct maker *maker, size_t count)
+{
+	const struct profile_mapping high = { 0xffffffff81000000, 0xffffffff82000000, 0x200000 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct frame frame = *profile_frame(maker->profile, below(maker, 2));
+
+		frame.mapping = below(maker, 8) ? MAPPING_OWN : profile_add_mapping(maker->profile, &high);
+		frame.address = profile_mapping(maker->profile, frame.mapping)->start + below(maker, 1000);
+		profile_add_frame(maker->profile, &frame);
+	}
+}
+
 static void add_thread(struct maker *maker)
 {
 	struct thread thread = { .pid = below(maker, 3) };
@@ -102,6 +117,7 @@ static void add_info(struct maker *maker)
 				       .duration = 5,
 				       .period = 1e9 / 99,
 				       .frequency = 99,
+				       .naming = NAMING_LINES,
 				       .taken = 9,
 				       .user_stacks = 8,
 				       .copied = 7 };
@@ -131,10 +147,11 @@ static struct profile *make_profile(uint64_t seed)
 			vec_last(&maker.profile->metrics).other_unit = profile_add_string(maker.profile, "ns^2");
 	}
 	add_frames(&maker);
+	add_addresses(&maker, seed % 3 * 150);
 	add_info(&maker);
 	for (int i = 0; i < 3; i++)
 		add_thread(&maker);
-	for (uint64_t i = 0; i < seed % 30; i++)
+	for (uint64_t i = 0; i < seed % 30 * (seed % 3 == 2 ? 8 : 1); i++)
 		add_sample(&maker, seed % 4 == 1);
 	return maker.profile;
 }
@@ -168,6 +185,26 @@ static void pprof_keeps_everything_but_the_timeline(void **state)
 		AUTO(profile) profile = make_profile(seed);
 
 		assert_kept(profile, pprof_write, (struct write_options){ 0 }, seed % 2 ? OUTPUT_GZIP : 0);
+	}
+}
+
+static void a_reader_that_skips_addresses_gets_the_same_figures(void **state)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		AUTO(profile) profile = make_profile(seed);
+		AUTO_VEC struct byte_vec bytes =
+			bytes_of_profile(profile, speedscope_write, (struct write_options){ 0 }, 0);
+		FILE *file = fmemopen(bytes.items, bytes.len, "r");
+		AUTO(profile) plain = NULL;
+
+		assert_null(read_profile(file, &(struct read_request){ 0 }, &plain));
+		fclose(file);
+		assert_false(profile_has_addresses(plain));
+		profile_forget_addresses(&profile);
+		AUTO_FREE char *before = spell_profile(profile, true);
+		AUTO_FREE char *after = spell_profile(plain, true);
+		assert_string_equal(after, before);
+		assert_int_equal(plain->info.naming, NAMING_LINES);
 	}
 }
 
@@ -272,6 +309,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(speedscope_keeps_everything),
 		cmocka_unit_test(pprof_keeps_everything_but_the_timeline),
+		cmocka_unit_test(a_reader_that_skips_addresses_gets_the_same_figures),
 		cmocka_unit_test(speedscopes_own_weights_sum_to_the_total),
 		cmocka_unit_test(folded_keeps_the_count_whatever_the_names),
 		cmocka_unit_test(a_profile_with_nothing_in_it_is_kept),

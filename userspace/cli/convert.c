@@ -2,10 +2,12 @@
 #include "cli/filters.h"
 #include "cli/inputs.h"
 #include "cli/outputs.h"
+#include "cli/symbol_options.h"
 
 struct convert_arguments {
 	struct output_arguments outputs;
 	struct filter_arguments filters;
+	struct symbol_options symbols;
 };
 
 static const struct option_row convert_option_rows[] = {
@@ -18,18 +20,22 @@ static const struct option_group groups[] = {
 	{ "Output", output_option_rows, offsetof(struct convert_arguments, outputs) },
 	{ "Output", convert_option_rows, offsetof(struct convert_arguments, outputs.write) },
 	FILTER_OPTION_GROUPS(offsetof(struct convert_arguments, filters)),
+	{ "Names", debug_file_option_rows, offsetof(struct convert_arguments, symbols) },
 	{ 0 },
 };
 
 static struct error *run(void *parsed, const struct string_vec *operands, int *status)
 {
-	const struct convert_arguments *arguments = parsed;
+	struct convert_arguments *arguments = parsed;
 	AUTO(profile) profile = NULL;
 
 	if (!arguments->outputs.paths.len)
 		return error_new("there is nothing to write: add -o FILE, as in 'flametap convert p.json -o p.svg'");
 	TRY(outputs_check(&arguments->outputs));
-	TRY(inputs_read(operands->items, operands->len, arguments->filters.grouping.metric, &profile));
+	arguments->symbols.lines = arguments->outputs.write.lines;
+	struct input_options input = { arguments->filters.grouping.metric, inputs_symbols_if_asked(&arguments->symbols),
+				       outputs_keep_addresses(&arguments->outputs) };
+	TRY(inputs_read(operands->items, operands->len, &input, &profile));
 	TRY(filters_apply(&arguments->filters, &profile));
 	if (!outputs_write(&arguments->outputs, profile, false))
 		*status = EXIT_TROUBLE;

@@ -4,6 +4,7 @@
 #include "cli/filters.h"
 #include "cli/inputs.h"
 #include "cli/outputs.h"
+#include "cli/symbol_options.h"
 #include "cli/writers.h"
 #include "flame/flame.h"
 #include "profile/metrics.h"
@@ -20,6 +21,7 @@ struct diff_arguments {
 	struct string_vec outputs;
 	struct write_options write;
 	struct filter_arguments filters;
+	struct symbol_options symbols;
 };
 
 struct run {
@@ -89,7 +91,7 @@ static struct error *compare_columns(struct run *run, const char *path)
 {
 	struct profile **profile = &run->profiles[DIFF_BEFORE];
 
-	TRY(inputs_read(&path, 1, NULL, profile));
+	TRY(inputs_read(&path, 1, &(struct input_options){ 0 }, profile));
 	TRY(filters_apply(&run->arguments->filters, profile));
 	run->diff = diff_from_two_counts(*profile, run->arguments->absolute);
 	return run->diff ? NULL
@@ -100,9 +102,10 @@ static struct error *compare_files(struct run *run, const char *const *paths)
 {
 	const struct filter_arguments *filters = &run->arguments->filters;
 	struct profile **profiles = run->profiles;
+	struct input_options input = { filters->grouping.metric, inputs_symbols_if_asked(&run->arguments->symbols) };
 
 	for (int side = 0; side < DIFF_SIDES; side++)
-		TRY(inputs_read(&paths[side], 1, filters->grouping.metric, &profiles[side]));
+		TRY(inputs_read(&paths[side], 1, &input, &profiles[side]));
 	TRY(filters_apply_to_pair(filters, &profiles[DIFF_BEFORE], &profiles[DIFF_AFTER]));
 	return error_wrap(
 		diff_create(profiles[DIFF_BEFORE], profiles[DIFF_AFTER], run->arguments->absolute, &run->diff),
@@ -181,6 +184,7 @@ static const struct option_group groups[] = {
 	{ "Comparison", comparison_rows, 0 },
 	{ "Output", output_rows, 0 },
 	FILTER_OPTION_GROUPS(AT(filters)),
+	{ "Names", debug_file_option_rows, AT(symbols) },
 	{ NULL },
 };
 

@@ -81,7 +81,7 @@ static const struct option_row dump_rows[] = {
 static const struct option_group groups[] = {
 	{ "Target", dump_rows, 0 },
 	{ "Stacks", stack_option_rows, 0 },
-	{ "Names", symbol_option_rows, AT(symbols) },
+	SYMBOL_OPTION_GROUPS(AT(symbols)),
 	{ NULL },
 };
 

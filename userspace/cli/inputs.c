@@ -1,7 +1,9 @@
 #include "cli/inputs.h"
 
 #include "formats/read.h"
+#include "profile/addresses.h"
 #include "profile/merge.h"
+#include "symbols/pass.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -16,9 +18,10 @@ static void warn(const void *label, const char *message)
 	notice("%s: %s", (const char *)label, message);
 }
 
-static struct error *read_file(const char *path, const char *metric, struct profile **out)
+static struct error *read_file(const char *path, const struct input_options *options, struct profile **out)
 {
-	struct read_request request = { metric, warn, label_of(path) };
+	struct read_request request = { options->metric, warn, label_of(path),
+					options->symbols || options->keeps_addresses };
 	struct stat status;
 
 	if (strcmp(path, "-") == 0)
@@ -34,7 +37,8 @@ static struct error *read_file(const char *path, const char *metric, struct prof
 	return error;
 }
 
-struct error *inputs_read(const char *const *paths, size_t count, const char *metric, struct profile **out)
+struct error *inputs_read(const char *const *paths, size_t count, const struct input_options *options,
+			  struct profile **out)
 {
 	AUTO(profile) merged = NULL;
 
@@ -43,7 +47,7 @@ struct error *inputs_read(const char *const *paths, size_t count, const char *me
 	for (size_t i = 0; i < count; i++) {
 		AUTO(profile) profile = NULL;
 
-		TRY(error_wrap(read_file(paths[i], metric, &profile), "cannot read %s", label_of(paths[i])));
+		TRY(error_wrap(read_file(paths[i], options, &profile), "cannot read %s", label_of(paths[i])));
 		if (!merged) {
 			merged = TAKE(profile);
 			continue;
@@ -51,6 +55,10 @@ struct error *inputs_read(const char *const *paths, size_t count, const char *me
 		TRY(error_wrap(profile_merge(merged, profile), "cannot merge %s%s with %s", label_of(paths[0]),
 			       i > 1 ? " and those after it" : "", label_of(paths[i])));
 	}
+	if (options->symbols)
+		symbols_name_profile(&merged, options->symbols);
+	if (!options->keeps_addresses)
+		profile_forget_addresses(&merged);
 	*out = TAKE(merged);
 	return NULL;
 }

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/writers.h"
+#include "profile/addresses.h"
 
 #include <float.h>
 
@@ -98,6 +99,15 @@ struct error *outputs_check(const struct output_arguments *arguments)
 	return to_stdout > 1 ? error_new("cannot write to standard output twice: give -o - once") : NULL;
 }
 
+bool outputs_keep_addresses(const struct output_arguments *arguments)
+{
+	vec_each (path, &arguments->paths) {
+		if (choose_writer(arguments, *path)->keeps_addresses)
+			return true;
+	}
+	return false;
+}
+
 static struct error *write_file(const struct writer *writer, const char *path, unsigned flags,
 				const struct profile *profile, const struct write_options *options)
 {
@@ -106,7 +116,10 @@ static struct error *write_file(const struct writer *writer, const char *path, u
 	if (writer->gzipped || text_ends_with(path, ".gz"))
 		flags |= OUTPUT_GZIP;
 	TRY(output_open(path, flags, &out));
-	writer->write(profile, options, out);
+	AUTO(profile)
+	merged = !writer->keeps_addresses && profile_has_addresses(profile) ? profile_without_addresses(profile, NULL)
+									    : NULL;
+	writer->write(merged ? merged : profile, options, out);
 	return output_finish(out);
 }
 

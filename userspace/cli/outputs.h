@@ -17,6 +17,8 @@ option_parser option_min_width; /* the double in struct flame_options */
 MUST_USE struct error *outputs_check(const struct output_arguments *arguments);
 /* True if one of the outputs is standard output. */
 bool outputs_use_stdout(const struct output_arguments *arguments);
+/* True if one of the outputs, which have been checked, has a place for addresses. */
+bool outputs_keep_addresses(const struct output_arguments *arguments);
 /* Writes every output that it can, and says on standard error what it wrote and what failed. With `rescue`, if none
  * could be written, it saves the profile in the temporary folder and prints the path. True if all were written. */
 bool outputs_write(const struct output_arguments *arguments, const struct profile *profile, bool rescue);

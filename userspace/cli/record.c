@@ -231,6 +231,7 @@ static struct error *record(struct run *run, const struct string_vec *operands)
 	TRY(check_metric(run));
 	TRY(interrupts_start(&run->interrupts));
 	run->recording.options.symbols.hurry = &run->interrupts.hurry;
+	run->recording.options.symbols.addresses = outputs_keep_addresses(&run->output);
 	run->recording.options.duration = run->arguments->duration;
 	/* A signal during the start must reach the command too, or it would be let go and then left running. */
 	run->interrupts.command = run->recording.launch.pid;

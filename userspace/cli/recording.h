@@ -24,7 +24,7 @@ extern const struct option_row stack_option_rows[];
 	{ "Target", target_option_rows, (offset) }, \
 	{ "Sampling", sampling_option_rows, (offset) }, \
 	{ "Stacks", stack_option_rows, (offset) }, \
-	{ "Names", symbol_option_rows, (offset) + offsetof(struct recording_arguments, options.symbols) }
+	SYMBOL_OPTION_GROUPS((offset) + offsetof(struct recording_arguments, options.symbols))
 // clang-format on
 
 /* Zero it first. It must not move once prepared. */

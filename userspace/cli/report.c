@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/filters.h"
 #include "cli/inputs.h"
+#include "cli/symbol_options.h"
 #include "formats/input/source.h"
 #include "report/render.h"
 
@@ -15,6 +16,7 @@ struct report_arguments {
 	const char *categories;
 	enum render_format format;
 	struct filter_arguments filters;
+	struct symbol_options symbols;
 };
 
 #define AT(field) offsetof(struct report_arguments, field)
@@ -99,7 +101,10 @@ static struct error *run(void *parsed, const struct string_vec *operands, int *s
 	if (arguments->categories)
 		TRY(error_wrap(read_categories(arguments->categories, &categories), "cannot read the categories in %s",
 			       arguments->categories));
-	TRY(inputs_read(operands->items, operands->len, arguments->filters.grouping.metric, &profile));
+	arguments->symbols.lines = arguments->report.by == BY_LINE;
+	struct input_options input = { arguments->filters.grouping.metric,
+				       inputs_symbols_if_asked(&arguments->symbols) };
+	TRY(inputs_read(operands->items, operands->len, &input, &profile));
 	arguments->report.categories = categories;
 	arguments->report.input_samples = profile_total(profile, profile_find_metric(profile, METRIC_SAMPLES));
 	TRY(filters_apply(&arguments->filters, &profile));
@@ -111,6 +116,7 @@ static const struct option_group groups[] = {
 	{ "Views", view_rows, 0 },
 	{ "Shape", shape_rows, 0 },
 	FILTER_OPTION_GROUPS(AT(filters)),
+	{ "Names", debug_file_option_rows, AT(symbols) },
 	{ NULL },
 };
 

@@ -5,4 +5,11 @@
 #include "symbols/symbolizer.h"
 
 /* Over struct symbol_options. */
-extern const struct option_row symbol_option_rows[];
+extern const struct option_row spelling_option_rows[], debug_file_option_rows[];
+
+/* Two rows of a command's groups, for the struct symbol_options at `offset`. */
+// clang-format off
+#define SYMBOL_OPTION_GROUPS(offset) \
+	{ "Names", spelling_option_rows, offset }, \
+	{ "Names", debug_file_option_rows, offset }
+// clang-format on

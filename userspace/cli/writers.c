@@ -6,11 +6,16 @@
 #include <strings.h>
 
 static const struct writer writers[] = {
-	{ "speedscope", { ".json" }, "application/json", speedscope_write },
+	{ "speedscope", { ".json" }, "application/json", speedscope_write, .keeps_addresses = true },
 	{ "svg", { ".svg" }, "image/svg+xml", flame_write_svg },
 	{ "html", { ".html", ".htm" }, "text/html; charset=utf-8", flame_write_html },
 	{ "folded", { ".folded", ".collapsed" }, "text/plain; charset=utf-8", folded_write },
-	{ "pprof", { ".pprof", ".pb" }, "application/octet-stream", pprof_write, .gzipped = true },
+	{ "pprof",
+	  { ".pprof", ".pb" },
+	  "application/octet-stream",
+	  pprof_write,
+	  .gzipped = true,
+	  .keeps_addresses = true },
 	{ "landmarks", { ".landmarks.json" }, "application/json", landmarks_write },
 };
 

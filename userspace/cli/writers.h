@@ -9,6 +9,7 @@ struct writer {
 	const char *media_type;
 	profile_writer *write;
 	bool gzipped; /* the format is packed by definition: give its output OUTPUT_GZIP */
+	bool keeps_addresses;
 };
 
 /* These return NULL if there is none. */

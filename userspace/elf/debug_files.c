@@ -4,6 +4,7 @@
 #include "elf/debug_links.h"
 #include "elf/inflater.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -17,7 +18,7 @@ struct search {
 	const struct debug_places *places;
 	const struct elf_file *program;
 	struct debug_link link;
-	bool wants_shared;
+	bool wants_shared, is_by_id;
 	struct debug_search result;
 };
 
@@ -122,7 +123,20 @@ static void try_namesake(struct search *search, const char *folder, const char *
 	AUTO_FREE char *path = mem_printf("%s/%s%s", folder, basename(search->program->path), ending);
 
 	if (!search->result.found && search->link.id.hex[0])
+		consider(search, safe_open(-1, path), path, !search->is_by_id);
+}
+
+static void try_every_file(struct search *search, const char *folder)
+{
+	DIR *listing = opendir(folder);
+
+	for (struct dirent *entry; listing && !search->result.found && (entry = readdir(listing));) {
+		AUTO_FREE char *path = mem_printf("%s/%s", folder, entry->d_name);
+
 		consider(search, safe_open(-1, path), path, true);
+	}
+	if (listing)
+		closedir(listing);
 }
 
 static struct debug_search finish(struct search *search)
@@ -145,9 +159,9 @@ static char *folder_of(const struct elf_file *elf)
 	return mem_copy(path, slash ? (size_t)(slash - path) : 0);
 }
 
-struct debug_search debug_files_find(const struct debug_places *places, struct elf_file *program)
+static struct debug_search find(const struct debug_places *places, struct elf_file *program, bool is_by_id)
 {
-	struct search search = { places, program };
+	struct search search = { places, program, .is_by_id = is_by_id };
 	AUTO_FREE char *home = folder_of(program);
 	const char *name = search.link.path;
 
@@ -168,7 +182,19 @@ struct debug_search debug_files_find(const struct debug_places *places, struct e
 		try_namesake(&search, *folder, "");
 	}
 	try_build_id(&search, IN_HOST, SYSTEM_FOLDER);
+	for (size_t i = 0; is_by_id && i < places->folders.len; i++)
+		try_every_file(&search, places->folders.items[i]);
 	return finish(&search);
+}
+
+struct debug_search debug_files_find(const struct debug_places *places, struct elf_file *program)
+{
+	return find(places, program, false);
+}
+
+struct debug_search debug_files_find_by_id(const struct debug_places *places, struct elf_file *program)
+{
+	return find(places, program, true);
 }
 
 static void try_shared_path(struct search *search, enum root_choice root, const char *home)

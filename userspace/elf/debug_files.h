@@ -23,6 +23,9 @@ struct debug_search {
 
 /* By build ID and by .gnu_debuglink. */
 struct debug_search debug_files_find(const struct debug_places *places, struct elf_file *program);
+/* The same for a program of which only `path` and `build_id` need be known. Its .gnu_debuglink may be lost, so every
+ * file that lies directly in one of the folders is looked at too. */
+struct debug_search debug_files_find_by_id(const struct debug_places *places, struct elf_file *program);
 /* The file that dwz moved part of the DWARF of `debug` to. Neither a file nor a problem if there is none. */
 struct debug_search debug_files_find_shared(const struct debug_places *places, const struct elf_file *program,
 					    struct elf_file *debug);

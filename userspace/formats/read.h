@@ -12,6 +12,7 @@ struct read_request {
 	/* Called with what the user should hear, such as skipped lines. May be NULL. */
 	void (*warn)(const void *context, const char *message);
 	const void *context;
+	bool addresses; /* keep them. Without, a function's samples are merged as they are read. */
 };
 
 /* The caller owns the profile. No value in it is negative. An error gives the place, the cause and the remedy. */

@@ -58,27 +58,6 @@ static void merge_description(struct translation *translation)
 	into->start_time = from->start_time;
 }
 
-/* Returns the number that each sample of `from` has been given. */
-static uint32_t *merge_samples(struct translation *translation)
-{
-	const struct profile *from = translation->from;
-	AUTO_FREE uint32_t *threads = mem_array(from->threads.len, sizeof(*threads));
-	AUTO_FREE uint32_t *stacks = mem_array(interner_count(&from->stacks), sizeof(*stacks));
-	uint32_t *samples = mem_array(from->samples.len, sizeof(*samples));
-
-	for (uint32_t thread = 0; thread < from->threads.len; thread++)
-		threads[thread] = translate_thread(translation, *profile_thread(from, thread));
-	for (uint32_t i = 0; i < from->samples.len; i++) {
-		const struct sample *sample = profile_sample(from, i);
-
-		if (!stacks[sample->stack])
-			stacks[sample->stack] = translate_stack(translation, profile_stack(from, sample->stack));
-		samples[i] = profile_add_sample(translation->to, threads[sample->thread], stacks[sample->stack]);
-		translate_values(translation, samples[i], i);
-	}
-	return samples;
-}
-
 static void merge_timeline(struct profile *into, const struct profile *from, const uint32_t *samples)
 {
 	uint64_t shift = from->info.start_time ? from->info.start_time - into->info.start_time : 0;
@@ -123,7 +102,8 @@ struct error *profile_merge(struct profile *into, const struct profile *from)
 	if (into->metrics.len && strcmp(metric_name(into, profile_default_metric(into)), metric) != 0)
 		into->info.default_metric = profile_add_string(into, metric);
 
-	AUTO_FREE uint32_t *samples = merge_samples(&translation);
+	AUTO_FREE uint32_t *samples = mem_array(from->samples.len, sizeof(*samples));
+	translate_samples(&translation, samples);
 	vec_each (distribution, &from->distributions)
 		translate_distribution(&translation, distribution);
 	if (keeps_timeline)

@@ -4,6 +4,9 @@ struct profile *profile_create(void)
 {
 	struct profile *profile = mem_alloc(sizeof(*profile));
 
+	profile->mappings = TABLE_OF_KEYS(struct profile_mapping);
+	profile_add_mapping(profile, &(struct profile_mapping){ 0 });
+	profile_add_mapping(profile, &(struct profile_mapping){ .limit = UINT64_MAX });
 	profile->frames = TABLE_OF_KEYS(struct frame);
 	profile->threads = TABLE_OF_KEYS(struct thread);
 	profile->samples = TABLE_OF_KEYS(struct sample);
@@ -16,6 +19,7 @@ void profile_destroy(struct profile *profile)
 		return;
 	interner_deinit(&profile->strings);
 	interner_deinit(&profile->stacks);
+	table_deinit(&profile->mappings);
 	table_deinit(&profile->frames);
 	table_deinit(&profile->threads);
 	table_deinit(&profile->samples);
@@ -33,6 +37,11 @@ void profile_destroy(struct profile *profile)
 string_id profile_add_string(struct profile *profile, const char *text)
 {
 	return interner_add_string(&profile->strings, text);
+}
+
+uint32_t profile_add_mapping(struct profile *profile, const struct profile_mapping *mapping)
+{
+	return table_insert(&profile->mappings, mapping, NULL);
 }
 
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)

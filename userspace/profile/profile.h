@@ -33,7 +33,22 @@ enum frame_kind {
 /* A leaf frame for the time that a uprobe took, which is not its function's own. */
 #define MARKER_PROBE_OVERHEAD "[probe overhead]"
 
-/* Frames with the same name, module, file and start_line are one function, whatever their line, tier or inlining. */
+/* Where a process had part of a module: the addresses from `start` up to `limit` held its file from `offset` on. */
+struct profile_mapping {
+	uint64_t start, limit, offset;
+};
+
+/* The numbers of the mappings that every profile has. The others come from other programs' files. */
+enum {
+	MAPPING_NONE, /* the frame has no address */
+	/* The address does not depend on the process. In a file it is the one that the symbols use, which a separate
+	 * debug file has too, while it lacks the file's offsets. In the kernel, whose addresses are secret, it counts
+	 * from the start of the code (_stext). */
+	MAPPING_OWN,
+};
+
+/* Frames with the same name, module, file and start_line are one function, whatever their line, tier, inlining or
+ * address. A location is a frame that has an address, with the inlined frames after it, which have none. */
 struct frame {
 	string_id name;
 	string_id module; /* the path of the binary, or a label such as "[kernel]" */
@@ -43,6 +58,8 @@ struct frame {
 	uint32_t line; /* the executing line, or 0 when the frame stands for the whole function */
 	uint16_t kind; /* enum frame_kind */
 	uint16_t inlined; /* 1 if the compiler put it into the frame before it, nearer the root */
+	uint32_t mapping;
+	uint64_t address; /* the sampled instruction, or in a caller the last byte of the call */
 };
 
 /* Any field may be 0. A thread that was renamed or called exec is several threads here. */
@@ -102,6 +119,9 @@ struct tally {
 };
 struct tally_vec VEC(struct tally);
 
+/* The options that shaped the native frames. */
+enum naming { NAMING_LINES = 1, NAMING_NO_INLINE = 2, NAMING_SIGNATURES = 4, NAMING_NO_DEMANGLE = 8 };
+
 /* What is known of the recording. Any field may be 0. */
 struct profile_info {
 	string_id target; /* "xz", "PID 812 (nginx)", "all processes" */
@@ -118,6 +138,7 @@ struct profile_info {
 	double user_stacks; /* samples that have a user stack */
 	double copied; /* those of them that were finished from a copy of the stack */
 	struct tally_vec incomplete; /* those of them that did not reach their entry point */
+	uint32_t naming; /* enum naming, so that frames that are named later match the others */
 	struct u32_vec lower_bounds; /* names of metrics whose values may be too low */
 	struct u32_vec notes; /* sentences that a reader of the figures should see */
 };
@@ -125,7 +146,7 @@ struct profile_info {
 struct profile {
 	struct interner strings;
 	struct interner stacks; /* arrays of frame numbers, root first */
-	struct table frames, threads, samples;
+	struct table mappings, frames, threads, samples;
 	struct VEC(struct metric) metrics;
 	struct VEC(double) values; /* metrics.len values for each sample */
 	struct VEC(struct tick) timeline; /* empty, or in time order within each thread */
@@ -144,6 +165,7 @@ DEFINE_AUTO(profile)
 
 /* Each of these returns the number of the thing, which it adds if it is new. Thread and frame numbers count from 0. */
 string_id profile_add_string(struct profile *profile, const char *text);
+uint32_t profile_add_mapping(struct profile *profile, const struct profile_mapping *mapping);
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
 uint32_t profile_add_marker(struct profile *profile, const char *name);
 uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, size_t depth);
@@ -176,7 +198,12 @@ static inline const char *profile_string(const struct profile *profile, string_i
 	return interner_string(&profile->strings, id);
 }
 
-/* Frame, thread and sample pointers are valid until the next one of their kind is added. */
+/* These pointers are valid until the next thing of their kind is added. */
+static inline const struct profile_mapping *profile_mapping(const struct profile *profile, uint32_t mapping)
+{
+	return table_key(&profile->mappings, mapping);
+}
+
 static inline const struct frame *profile_frame(const struct profile *profile, uint32_t frame)
 {
 	return table_key(&profile->frames, frame);

@@ -36,6 +36,11 @@ uint32_t translate_frame(struct translation *translation, uint32_t frame)
 		copy.module = translate_string(translation, copy.module);
 		copy.build_id = translate_string(translation, copy.build_id);
 		copy.file = translate_string(translation, copy.file);
+		if (translation->drops_addresses)
+			copy.address = copy.mapping = 0;
+		if (copy.mapping > MAPPING_OWN)
+			copy.mapping =
+				profile_add_mapping(translation->to, profile_mapping(translation->from, copy.mapping));
 		translation->frames[frame] = profile_add_frame(translation->to, &copy) + 1;
 	}
 	return translation->frames[frame] - 1;
@@ -81,6 +86,24 @@ void translate_values(struct translation *translation, uint32_t to_sample, uint3
 	}
 }
 
+void translate_samples(struct translation *translation, uint32_t *samples)
+{
+	const struct profile *from = translation->from;
+	AUTO_FREE uint32_t *threads = mem_array(from->threads.len, sizeof(*threads));
+	AUTO_FREE uint32_t *stacks = mem_array(interner_count(&from->stacks), sizeof(*stacks));
+
+	for (uint32_t thread = 0; thread < from->threads.len; thread++)
+		threads[thread] = translate_thread(translation, *profile_thread(from, thread));
+	for (uint32_t i = 0; i < from->samples.len; i++) {
+		const struct sample *sample = profile_sample(from, i);
+
+		if (!stacks[sample->stack])
+			stacks[sample->stack] = translate_stack(translation, profile_stack(from, sample->stack));
+		samples[i] = profile_add_sample(translation->to, threads[sample->thread], stacks[sample->stack]);
+		translate_values(translation, samples[i], i);
+	}
+}
+
 void translate_description(struct translation *translation)
 {
 	struct profile_info *to = &translation->to->info;
@@ -115,6 +138,7 @@ void translate_accounts(struct translation *translation)
 	to->taken += from->taken;
 	to->user_stacks += from->user_stacks;
 	to->copied += from->copied;
+	to->naming |= from->naming;
 	translate_tallies(translation, &to->lost, &from->lost);
 	translate_tallies(translation, &to->incomplete, &from->incomplete);
 	vec_each (name, &from->lower_bounds)

@@ -8,6 +8,7 @@ struct translation {
 	const struct profile *from; /* must not change while the translation lives */
 	uint32_t *strings, *frames; /* the number in `to` plus 1, or 0 until it is asked for */
 	int *metrics; /* filled by translate_metrics() */
+	bool drops_addresses;
 	struct u32_vec scratch;
 };
 
@@ -24,8 +25,10 @@ uint32_t translate_thread(struct translation *translation, struct thread thread)
 void translate_metrics(struct translation *translation);
 /* Adds all the values of a sample of `from` to one of `to`. */
 void translate_values(struct translation *translation, uint32_t to_sample, uint32_t from_sample);
+/* Adds every sample with its values, and fills `samples` with the number that each was given. */
+void translate_samples(struct translation *translation, uint32_t *samples);
 /* Sets the info's words and figures to those of `from`. */
 void translate_description(struct translation *translation);
-/* Adds the counts of samples, the notes and the lower bounds to those that `to` has. */
+/* Adds the counts of samples, the naming options, the notes and the lower bounds to those that `to` has. */
 void translate_accounts(struct translation *translation);
 void translate_distribution(struct translation *translation, const struct distribution *distribution);

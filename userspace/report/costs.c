@@ -218,6 +218,7 @@ double cost_deviation(double count, double sum, double sum_of_squares)
 
 void cost_finish(struct cost *cost)
 {
+	cost->under_named_caller = NAN;
 	cost->size_deviation = cost_deviation(cost->allocations, cost->bytes, cost->bytes_squared);
 	cost->wait_max = cost->waits != 0 ? cost->wait_max : NAN;
 	cost->wait_deviation = cost_deviation(cost->waits, cost->wait_time, cost->wait_squared);

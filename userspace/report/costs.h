@@ -18,6 +18,8 @@ struct cost {
 	double calls; /* of the subject itself */
 	double self_bytes, bytes, allocations, bytes_squared, size_deviation;
 	double waits, wait_time, wait_squared, wait_max, wait_deviation;
+	const char *named_caller; /* see unnamed_find_callers() */
+	double under_named_caller; /* the part of the total, or NAN */
 };
 struct cost_vec VEC(struct cost);
 

@@ -62,6 +62,7 @@ enum feature {
 	HAS_TIERS = 1 << 8,
 	SHOW_SPLIT = 1 << 9,
 	SHOW_DETAIL = 1 << 10, /* the statistics of waits and sizes */
+	HAS_UNNAMED = 1 << 11, /* among the top functions */
 };
 
 struct column {
@@ -84,6 +85,7 @@ struct row {
 	const struct label *label;
 	const char *remark; /* people see it after the name */
 	const char *group; /* people see it as a heading, when it changes; or NULL */
+	const char *whereabouts; /* people see it in place of the location; or NULL */
 	float heat; /* 0 to 1, for colour */
 	uint32_t depth; /* in a tree, from 1 */
 };

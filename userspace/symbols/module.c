@@ -15,16 +15,36 @@
 /* What an interner or a table spends on an entry, besides its bytes. */
 #define ENTRY_OVERHEAD 48
 
+/* One frame, with strings in the module's interner. */
+struct place {
+	uint32_t name, file;
+	uint32_t start_line, line;
+};
+
+struct found_chain {
+	uint64_t address;
+	uint32_t chain;
+	bool has_address;
+};
+
 struct place_vec VEC(struct place);
 
 struct module *module_create(struct file *file, struct symbol_context *context)
 {
 	struct module *module = mem_alloc(sizeof(*module));
 
-	module->file = file_retain(file);
+	module->file = file ? file_retain(file) : NULL;
 	module->context = context;
-	module->offsets = TABLE(uint64_t, uint32_t);
+	module->offsets = TABLE(uint64_t, struct found_chain);
 	module->shown = TABLE(uint32_t, uint32_t);
+	return module;
+}
+
+struct module *module_adopt(struct sources *sources)
+{
+	struct module *module = module_create(NULL, sources->context);
+
+	module->sources = sources;
 	return module;
 }
 
@@ -154,47 +174,88 @@ static struct place place_of(struct module *module, uint32_t name, const struct 
 	return place;
 }
 
-static void find_places(struct module *module, uint64_t offset, struct place_vec *places)
+/* It frees the resolution's frames. */
+static void list_places(struct module *module, struct resolution *resolution, struct place_vec *places)
 {
-	uint64_t address;
+	const struct source_frame *frames = resolution->frames.items;
 
-	if (!module->sources || !elf_file_address(module->sources->program, offset, &address)) {
-		vec_push(places, { add_address_name(module, offset) });
-		return;
-	}
-	struct resolution resolution = resolve_address(module->sources, address, offset);
-	const struct source_frame *frames = resolution.frames.items;
-	vec_push(places, place_of(module, add_outer_name(module, &resolution), &frames[0]));
-	for (size_t i = 1; i < resolution.frames.len && !module->context->options->no_inline; i++) {
+	vec_push(places, place_of(module, add_outer_name(module, resolution), &frames[0]));
+	for (size_t i = 1; i < resolution->frames.len && !module->context->options->no_inline; i++) {
 		const char *raw = resolve_raw_name(&frames[i]);
 
-		vec_push(places, place_of(module, add_name(module, &resolution, raw ? raw : "[unnamed]"), &frames[i]));
+		vec_push(places, place_of(module, add_name(module, resolution, raw ? raw : "[unnamed]"), &frames[i]));
 	}
-	vec_free(&resolution.frames);
+	vec_free(&resolution->frames);
 }
 
-static uint32_t find_chain(struct module *module, uint64_t offset)
+static struct found_chain find_chain(struct module *module, uint64_t offset)
 {
 	AUTO_VEC struct place_vec places = { 0 };
 	uint64_t started = clock_now();
+	struct found_chain found = { 0 };
 
 	open_sources(module);
-	find_places(module, offset, &places);
-	uint32_t chain = intern(module, &module->chains, places.items, places.len * sizeof(struct place));
+	found.has_address = module->sources && elf_file_address(module->sources->program, offset, &found.address);
+	if (found.has_address) {
+		struct resolution resolution = resolve_address(module->sources, found.address, offset, found.address);
+
+		list_places(module, &resolution, &places);
+	} else {
+		vec_push(&places, { add_address_name(module, offset) });
+	}
+	found.chain = intern(module, &module->chains, places.items, places.len * sizeof(struct place));
 	if (rest_sources(module))
-		*(uint32_t *)table_put(&module->offsets, &offset, NULL) = chain;
+		*(struct found_chain *)table_put(&module->offsets, &offset, NULL) = found;
 	module->cost += clock_now() - started;
-	return chain;
+	return found;
 }
 
-const struct place *module_find(struct module *module, uint64_t offset, size_t *count)
+static void add_frames(const struct module *module, const struct place *places, size_t count, struct frame frame,
+		       struct profile *profile, struct u32_vec *frames)
 {
-	const uint32_t *known = table_get(&module->offsets, &offset);
-	uint32_t id = known ? *known : find_chain(module, offset);
-	struct interned chain = interner_get(&module->chains, id);
+	profile->info.naming |= symbol_options_naming(module->context->options);
+	for (size_t i = 0; i < count; i++) {
+		frame.name = profile_add_string(profile, interner_string(&module->strings, places[i].name));
+		frame.file = profile_add_string(profile, interner_string(&module->strings, places[i].file));
+		frame.start_line = places[i].start_line;
+		frame.line = places[i].line;
+		frame.inlined = i > 0;
+		vec_push(frames, profile_add_frame(profile, &frame));
+		frame.address = frame.mapping = 0;
+	}
+}
 
-	*count = chain.size / sizeof(struct place);
-	return chain.bytes;
+void module_name(struct module *module, uint64_t offset, struct profile *profile, struct u32_vec *frames)
+{
+	const struct found_chain *known = table_get(&module->offsets, &offset);
+	struct found_chain found = known ? *known : find_chain(module, offset);
+	struct interned chain = interner_get(&module->chains, found.chain);
+	struct frame frame = { .kind = FRAME_NATIVE,
+			       .module = profile_add_string(profile, file_path(module->file)),
+			       .build_id = profile_add_string(profile, module->build_id.hex) };
+
+	if (found.has_address && module->context->options->addresses) {
+		frame.mapping = MAPPING_OWN;
+		frame.address = found.address;
+	}
+	add_frames(module, chain.bytes, chain.size / sizeof(struct place), frame, profile, frames);
+}
+
+bool module_rename(struct module *module, uint64_t address, uint64_t start, struct frame old, struct profile *profile,
+		   struct u32_vec *frames)
+{
+	AUTO_VEC struct place_vec places = { 0 };
+	uint64_t offset = UINT64_MAX;
+
+	elf_file_offset(module->sources->program, address, &offset);
+	struct resolution resolution = resolve_address(module->sources, address, offset, start);
+	if (!resolution.frames.items[0].linkage_name) {
+		vec_free(&resolution.frames);
+		return false;
+	}
+	list_places(module, &resolution, &places);
+	add_frames(module, places.items, places.len, old, profile, frames);
+	return true;
 }
 
 void module_each_function(struct module *module, function_visitor *visit, void *context)

@@ -90,7 +90,7 @@ static const char *from_labels(struct query *query)
 	const char *name = NULL;
 
 	if (function)
-		query->result.start -= query->offset - function->start;
+		query->result.start = query->address - (query->offset - function->start);
 	for (enum table_source which = 0; which < TABLE_COUNT && !name; which++)
 		name = symtab_find_label(sources_table(query->sources, which), query->result.start, query->address);
 	return name;
@@ -111,7 +111,8 @@ static void check_wrapper(void *context, const char *name, uint64_t address)
 
 	if (!elf_file_offset(search->elf, address, &offset) ||
 	    !elf_file_read(search->elf, offset, code, sizeof(code)) ||
-	    !arch_of(search->elf)->decode_jump(cursor_over(code, sizeof(code)), address, &target) || target != search->target)
+	    !arch_of(search->elf)->decode_jump(cursor_over(code, sizeof(code)), address, &target) ||
+	    target != search->target)
 		return;
 	search->is_ambiguous |= search->wrapper && search->wrapper != address;
 	search->wrapper = address;
@@ -149,9 +150,9 @@ static void name_function(struct source_frame_vec *frames, const char *name)
 	}
 }
 
-struct resolution resolve_address(struct sources *sources, uint64_t address, uint64_t offset)
+struct resolution resolve_address(struct sources *sources, uint64_t address, uint64_t offset, uint64_t start)
 {
-	struct query query = { sources, address, offset, { .start = address } };
+	struct query query = { sources, address, offset, { .start = start } };
 	const char *name = NULL;
 
 	for (size_t i = 0; i < ARRAY_LEN(chain) && !name; i++)

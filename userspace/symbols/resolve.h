@@ -12,8 +12,8 @@ struct resolution {
 	uint64_t start; /* for code without a name: where its function starts, or else the address itself */
 };
 
-/* The caller frees `frames`. */
-struct resolution resolve_address(struct sources *sources, uint64_t address, uint64_t offset);
+/* `start` is where the function begins, if the caller knows that, or else `address`. The caller frees `frames`. */
+struct resolution resolve_address(struct sources *sources, uint64_t address, uint64_t offset, uint64_t start);
 /* See symbolizer_each_function(). */
 void resolve_each_function(struct sources *sources, function_visitor *visit, void *context);
 /* The raw name that DWARF gives a frame, or NULL. */

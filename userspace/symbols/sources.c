@@ -10,16 +10,33 @@ static struct elf_file *accept_search(struct sources *sources, struct debug_sear
 	return search.found;
 }
 
+static struct sources *create(struct elf_file *program, struct symbol_context *context)
+{
+	struct sources *sources = mem_alloc(sizeof(*sources));
+
+	sources->context = context;
+	sources->program = program;
+	sources->plt = plt_create(program);
+	return sources;
+}
+
+struct sources *sources_create(struct elf_file *program, struct elf_file *separate, struct symbol_context *context)
+{
+	struct sources *sources = create(program, context);
+
+	sources->separate = separate;
+	/* A debug file may keep the program's table of segments, whose offsets lead to other bytes in it. */
+	sources->has_tried_go = sources->has_tried_functions = !elf_file_has_sections(program);
+	return sources;
+}
+
 struct sources *sources_open(struct file *file, struct symbol_context *context)
 {
 	struct elf_file *program = file_open_elf(file);
 
 	if (!program)
 		return NULL;
-	struct sources *sources = mem_alloc(sizeof(*sources));
-	sources->context = context;
-	sources->program = program;
-	sources->plt = plt_create(program);
+	struct sources *sources = create(program, context);
 	if (!elf_file_debug_section(program, "info"))
 		sources->separate = accept_search(sources, debug_files_find(context->places, program));
 	return sources;
@@ -130,8 +147,9 @@ bool sources_rest(struct sources *sources)
 
 size_t sources_memory(const struct sources *sources)
 {
-	size_t total = debug_info_memory(sources->debug_info) + plt_memory(sources->plt) + elf_file_memory(sources->program) +
-		       elf_file_memory(sources->separate) + elf_file_memory(sources->shared);
+	size_t total = debug_info_memory(sources->debug_info) + plt_memory(sources->plt) +
+		       elf_file_memory(sources->program) + elf_file_memory(sources->separate) +
+		       elf_file_memory(sources->shared);
 
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		total += symtab_memory(sources->tables[i]);

@@ -27,6 +27,9 @@ struct sources {
 
 /* NULL, with errno, as for elf_file_open(). `file` and `context` must outlive it. */
 struct sources *sources_open(struct file *file, struct symbol_context *context);
+/* It takes both files over. `separate` may be NULL, and `program` may be a debug file in the program's place. */
+NEVER_NULL struct sources *sources_create(struct elf_file *program, struct elf_file *separate,
+					  struct symbol_context *context);
 void sources_destroy(struct sources *sources);
 
 /* These give NULL for what the file lacks, and in a hurry for what is not yet loaded. */

@@ -17,6 +17,21 @@ struct symbolizer {
 	struct kernel_symbols *kernel;
 };
 
+uint32_t symbol_options_naming(const struct symbol_options *options)
+{
+	return options->lines * NAMING_LINES | options->no_inline * NAMING_NO_INLINE |
+	       options->signatures * NAMING_SIGNATURES | options->no_demangle * NAMING_NO_DEMANGLE;
+}
+
+struct symbol_options symbol_options_with(struct symbol_options options, uint32_t naming)
+{
+	options.lines |= naming & NAMING_LINES;
+	options.no_inline |= naming & NAMING_NO_INLINE;
+	options.signatures |= naming & NAMING_SIGNATURES;
+	options.no_demangle |= naming & NAMING_NO_DEMANGLE;
+	return options;
+}
+
 struct symbolizer *symbolizer_create(const struct symbol_options *options)
 {
 	struct symbolizer *symbolizer = mem_alloc(sizeof(*symbolizer));
@@ -58,21 +73,7 @@ static struct module *module_of(struct symbolizer *symbolizer, struct file *file
 void symbolizer_user(struct symbolizer *symbolizer, struct file *file, uint64_t offset, struct profile *profile,
 		     struct u32_vec *frames)
 {
-	struct module *module = module_of(symbolizer, file);
-	size_t count;
-	const struct place *places = module_find(module, offset, &count);
-	struct frame frame = { .kind = FRAME_NATIVE,
-			       .module = profile_add_string(profile, file_path(file)),
-			       .build_id = profile_add_string(profile, module->build_id.hex) };
-
-	for (size_t i = 0; i < count; i++) {
-		frame.name = profile_add_string(profile, interner_string(&module->strings, places[i].name));
-		frame.file = profile_add_string(profile, interner_string(&module->strings, places[i].file));
-		frame.start_line = places[i].start_line;
-		frame.line = places[i].line;
-		frame.inlined = i > 0;
-		vec_push(frames, profile_add_frame(profile, &frame));
-	}
+	module_name(module_of(symbolizer, file), offset, profile, frames);
 }
 
 void symbolizer_kernel(struct symbolizer *symbolizer, uint64_t address, uint64_t time, struct profile *profile,
@@ -91,6 +92,10 @@ void symbolizer_kernel(struct symbolizer *symbolizer, uint64_t address, uint64_t
 	struct frame frame = { .kind = FRAME_KERNEL,
 			       .name = profile_add_string(profile, name),
 			       .module = profile_add_string(profile, module) };
+	if (options->addresses && symbol.offset) {
+		frame.mapping = MAPPING_OWN;
+		frame.address = symbol.offset;
+	}
 	vec_push(frames, profile_add_frame(profile, &frame));
 }
 

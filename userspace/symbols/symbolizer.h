@@ -10,9 +10,14 @@
 struct symbol_options {
 	struct string_vec debug_dirs;
 	bool debuginfod, no_inline, lines, signatures, no_demangle;
+	bool addresses; /* frames get them, which splits the samples of a function */
 	/* If not NULL and true, nothing more is read: addresses stand in for the names that are not yet loaded. */
 	const atomic_bool *hurry;
 };
+
+/* Between the options and the bits of enum naming. */
+uint32_t symbol_options_naming(const struct symbol_options *options);
+struct symbol_options symbol_options_with(struct symbol_options options, uint32_t naming);
 
 struct symbolizer;
 

@@ -32,7 +32,7 @@ SYMBOLS_FLAGS_split := -gsplit-dwarf
 SYMBOLS_VARIANTS := pie fixed static static-pie gold lld mold ibt now narrow no-id renamed dwarf2 dwarf4 dwarf64 lto split
 
 TEST_PROGRAMS += $(addprefix $(SYMBOLS_TO)/,$(SYMBOLS_VARIANTS:%=layers-%) layers-clang layers-go oddities shapes \
-	shapes-clang)
+	shapes-clang pages foreign-arm64)
 
 $(SYMBOLS_VARIANTS:%=$(SYMBOLS_TO)/layers-%): $(SYMBOLS_TO)/layers-%: $(SYMBOLS_FROM)/layers.c tests/workloads/burn.h
 	@mkdir -p $(@D)
@@ -57,6 +57,14 @@ $(SYMBOLS_TO)/shapes: $(SYMBOLS_FROM)/shapes.cpp
 $(SYMBOLS_TO)/shapes-clang: $(SYMBOLS_FROM)/shapes.cpp
 	@mkdir -p $(@D)
 	$(CLANG) --driver-mode=g++ -O2 -g -Wno-unknown-attributes -ffunction-sections -Wl,--gc-sections -o $@ $<
+
+$(SYMBOLS_TO)/pages: $(SYMBOLS_FROM)/pages.cpp
+	@mkdir -p $(@D)
+	$(CXX) -O2 -g -fcf-protection=none -Wl,--build-id,--export-dynamic-symbol=counted -o $@ $<
+
+$(SYMBOLS_TO)/foreign-arm64: $(SYMBOLS_FROM)/foreign.c
+	@mkdir -p $(@D)
+	$(CLANG) --target=aarch64-linux-gnu -O2 -g -nostdlib -shared -fuse-ld=lld -Wl,--build-id -o $@ $<
 
 # Two builds of victim.c, each as a program, a static program and a library.
 SYMBOLS_BUILD_genuine := -DNAME=genuine -DSTACK_USE=16

@@ -18,7 +18,7 @@ static const struct option_row own_rows[] = {
 	{ "functions", 0, NULL, option_flag, offsetof(struct arguments, functions), "list the functions" },
 	{ 0 },
 };
-static const struct option_group groups[] = { { "", symbol_option_rows, 0 }, { "", own_rows, 0 }, { 0 } };
+static const struct option_group groups[] = { SYMBOL_OPTION_GROUPS(0), { "", own_rows, 0 }, { 0 } };
 
 static void print_function(void *context, const char *name, const char *raw_name, uint64_t offset)
 {

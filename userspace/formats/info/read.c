@@ -212,6 +212,7 @@ const struct json_rule info_rules[] = {
 	{ "user_stacks", JSON_NUMBER, INFO(info.user_stacks) },
 	{ "copied", JSON_NUMBER, INFO(info.copied) },
 	{ "incomplete", JSON_ARRAY, 0, JSON_EACH(0, tally_rules, add_incomplete) },
+	{ "naming", JSON_NUMBER, INFO(naming) },
 	{ "lower_bounds", JSON_ARRAY, 0, &lower_bound_rule },
 	{ "notes", JSON_ARRAY, 0, &note_rule },
 	{ "metrics", JSON_ARRAY, 0, JSON_EACH(0, metric_rules, add_metric) },
@@ -225,6 +226,7 @@ void info_take(struct profile *profile, struct info_fields *fields)
 	vec_append(&profile->metrics, fields->metrics.items, fields->metrics.len);
 	vec_append(&profile->distributions, fields->distributions.items, fields->distributions.len);
 	profile->info = fields->info;
+	profile->info.naming = json_to_u32(fields->naming);
 	fields->info = (struct profile_info){ 0 };
 	info_fields_deinit(fields);
 }

@@ -16,7 +16,7 @@ struct thread_fields {
 
 /* Starts zeroed. */
 struct info_fields {
-	double version;
+	double version, naming;
 	struct profile_info info;
 	struct VEC(struct metric) metrics;
 	struct VEC(struct distribution) distributions;

@@ -118,6 +118,7 @@ void info_write(struct json *json, const struct profile *profile)
 	json_number_if_any(json, "user_stacks", info->user_stacks);
 	json_number_if_any(json, "copied", info->copied);
 	write_tallies(json, profile, "incomplete", &info->incomplete);
+	json_number_if_any(json, "naming", info->naming);
 	write_texts(json, profile, "lower_bounds", &info->lower_bounds);
 	write_texts(json, profile, "notes", &info->notes);
 	write_metrics(json, profile);

@@ -243,6 +243,8 @@ static int on_key(void *context, const unsigned char *key, size_t size)
 		if (rule->type == JSON_INCLUDE)
 			parser->next = (struct target){ find_rule(rule->children, key, size), base + rule->offset };
 	}
+	if (parser->next.rule && parser->next.rule->is_address && !parser->reading->request->addresses)
+		parser->next.rule = NULL;
 	return true;
 }
 

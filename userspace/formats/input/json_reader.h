@@ -28,6 +28,7 @@ struct json_rule {
 	const struct json_rule *children;
 	json_handler *after; /* called when the value is complete, or NULL */
 	json_handler *before; /* called when an object or array opens, or NULL */
+	bool is_address; /* the key is skipped unless the request asks for addresses */
 };
 
 /* The rule for the items of an array of objects. */

@@ -92,7 +92,8 @@ static struct error *push_jit_frames(struct perf *perf, struct pending_frame pen
 static struct error *add_frame(struct perf *perf, const struct perf_frame *parsed)
 {
 	struct profile *profile = perf->reading->profile;
-	struct pending_frame pending = { .frame.inlined = span_equals(parsed->module, "inlined"), parsed->address };
+	struct pending_frame pending = { .frame.inlined = span_equals(parsed->module, "inlined"),
+					 .address = parsed->address };
 	struct frame *frame = &pending.frame;
 
 	if (!frame->inlined && !span_equals(parsed->module, "[unknown]"))

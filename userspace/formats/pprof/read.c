@@ -10,7 +10,7 @@
 
 struct mapping {
 	string_id module, build_id;
-	uint64_t bias; /* from an address to the offset in the file */
+	struct profile_mapping range;
 };
 
 /* A range of `location_frames`, which are innermost first. */
@@ -166,7 +166,7 @@ static struct error *visit_mapping(void *context, const struct pprof_field *fiel
 	const Pprof__Mapping *message = field->message;
 	struct mapping *mapping = table_put(&pprof->mappings, &message->id, NULL);
 
-	mapping->bias = message->file_offset - message->memory_start;
+	mapping->range = (struct profile_mapping){ message->memory_start, message->memory_limit, message->file_offset };
 	TRY(find_string(pprof, message->filename, &mapping->module));
 	return find_string(pprof, message->build_id, &mapping->build_id);
 }
@@ -186,10 +186,23 @@ static struct error *visit_function(void *context, const struct pprof_field *fie
 static string_id name_address(struct profile *profile, const struct mapping *mapping, uint64_t address)
 {
 	const char *module = basename(profile_string(profile, mapping->module));
-	AUTO_FREE char *name = *module ? mem_printf("[%s+0x%llx]", module, (unsigned long long)address + mapping->bias)
+	unsigned long long offset = address - mapping->range.start + mapping->range.offset;
+	AUTO_FREE char *name = *module ? mem_printf("[%s+0x%llx]", module, offset)
 				       : mem_printf("[0x%llx]", (unsigned long long)address);
 
 	return profile_add_string(profile, name);
+}
+
+/* To pprof, a mapping without a range means that the addresses are those of the symbols. Only in our files does that
+ * go for the kernel too, and is 0 an address. */
+static void add_address(struct pprof *pprof, const struct mapping *mapping, uint64_t address, struct frame *frame)
+{
+	frame->mapping = profile_add_mapping(pprof->profile, &mapping->range);
+	if (!pprof->is_ours && frame->mapping <= MAPPING_OWN)
+		frame->mapping = frame->kind == FRAME_KERNEL ? MAPPING_NONE : MAPPING_OWN;
+	if (!pprof->is_ours && !address)
+		frame->mapping = MAPPING_NONE;
+	frame->address = frame->mapping ? address : 0;
 }
 
 /* A location that has no lines gives one frame, for which `line` is zeroed. */
@@ -211,6 +224,8 @@ static struct error *add_frame(struct pprof *pprof, const Pprof__Location *locat
 	frame.inlined = inlined || line->is_inlined;
 	frame.kind = line->kind && line->kind <= FRAME_KIND_COUNT ? line->kind - 1
 								  : reading_guess_kind(pprof->profile, &frame);
+	if (found && !inlined && pprof->reading->request->addresses)
+		add_address(pprof, found, location->address, &frame);
 	vec_push(&pprof->location_frames, profile_add_frame(pprof->profile, &frame));
 	return NULL;
 }

@@ -10,6 +10,7 @@
 
 struct mapping_key {
 	string_id module, build_id;
+	uint32_t mapping;
 };
 
 struct function_key {
@@ -52,17 +53,22 @@ static uint64_t add_string(struct writing *writing, string_id id)
 	return add_text(writing, profile_string(writing->profile, id));
 }
 
-/* No symbols are to be looked up, so a mapping needs no addresses. */
+/* To pprof, a mapping that spans all addresses means what MAPPING_OWN does. Its flags keep pprof from looking up
+ * names unasked, in whatever file now has the path. */
 static uint64_t add_mapping(struct writing *writing, const struct frame *frame)
 {
+	const struct profile_mapping *range = profile_mapping(writing->profile, frame->mapping);
+	struct mapping_key key = { frame->module, frame->build_id, frame->mapping };
 	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 	bool added;
 
-	if (!frame->module && !frame->build_id)
+	if (!frame->module && !frame->build_id && !frame->mapping)
 		return 0;
-	mapping.id =
-		table_insert(&writing->mappings, &(struct mapping_key){ frame->module, frame->build_id }, &added) + 1;
+	mapping.id = table_insert(&writing->mappings, &key, &added) + 1;
 	if (added) {
+		mapping.memory_start = range->start;
+		mapping.memory_limit = range->limit;
+		mapping.file_offset = range->offset;
 		mapping.filename = add_string(writing, frame->module);
 		mapping.build_id = add_string(writing, frame->build_id);
 		mapping.has_functions = mapping.has_filenames = true;
@@ -96,8 +102,10 @@ static void add_first_mapping(struct writing *writing)
 		const struct frame *frame = profile_frame(writing->profile, i);
 		const char *module = profile_string(writing->profile, frame->module);
 
-		if (frame->kind == FRAME_NATIVE && *module == '/' && !strstr(module, ".so") &&
-		    (!program || text_starts_with(basename(module), process)))
+		if (frame->kind != FRAME_NATIVE || *module != '/' || strstr(module, ".so") ||
+		    (program && program->mapping && !frame->mapping))
+			continue;
+		if (!program || text_starts_with(basename(module), process))
 			program = frame;
 	}
 	if (program)
@@ -143,6 +151,7 @@ static uint64_t add_location(struct writing *writing, const uint32_t *frames, si
 		lines[i].is_whole_function = !frame->line;
 	}
 	location.mapping_id = add_mapping(writing, profile_frame(writing->profile, frames[0]));
+	location.address = profile_frame(writing->profile, frames[0])->address;
 	location.n_line = count;
 	location.line = pointers;
 	EMIT_ITEM(writing, location, &location);
@@ -154,7 +163,8 @@ static bool shares_location(const struct profile *profile, uint32_t caller, uint
 	const struct frame *outer = profile_frame(profile, caller);
 	const struct frame *inner = profile_frame(profile, callee);
 
-	return inner->inlined && inner->module == outer->module && inner->build_id == outer->build_id;
+	return inner->inlined && !inner->mapping && inner->module == outer->module &&
+	       inner->build_id == outer->build_id;
 }
 
 static void add_locations(struct writing *writing, struct stack stack)

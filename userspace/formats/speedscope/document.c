@@ -30,6 +30,7 @@ static struct error *add_frame(struct reading *reading, void *base)
 	struct frame frame = info_take_frame(reading->profile, &parse->frame);
 
 	vec_push(&parse->document.frames, profile_add_frame(reading->profile, &frame));
+	address_fields_end_frame(&parse->document.addresses);
 	return NULL;
 }
 
@@ -170,8 +171,14 @@ static const struct json_rule profile_rules[] = {
 	{ 0 },
 };
 
+static const struct json_rule frame_rules[] = {
+	{ NULL, JSON_INCLUDE, AT(frame), info_frame_rules },
+	{ NULL, JSON_INCLUDE, AT(document.addresses), address_frame_rules },
+	{ 0 },
+};
+
 static const struct json_rule shared_rules[] = {
-	{ "frames", JSON_ARRAY, 0, JSON_EACH(AT(frame), info_frame_rules, add_frame) },
+	{ "frames", JSON_ARRAY, 0, JSON_EACH(0, frame_rules, add_frame) },
 	{ 0 },
 };
 
@@ -195,6 +202,7 @@ static const struct json_rule thread_rules[] = {
 static const struct json_rule extension_rules[] = {
 	{ NULL, JSON_INCLUDE, AT(document.info), info_rules },
 	{ "threads", JSON_ARRAY, 0, JSON_EACH(0, thread_rules, add_thread) },
+	{ "addresses", JSON_OBJECT, AT(document.addresses), address_rules, .is_address = true },
 	{ 0 },
 };
 
@@ -234,4 +242,5 @@ void speedscope_document_deinit(struct speedscope_document *document)
 	vec_free(&document->values);
 	vec_free(&document->interpreted_levels);
 	vec_free(&document->ticks);
+	address_fields_deinit(&document->addresses);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/info/read.h"
+#include "formats/speedscope/addresses.h"
 
 struct document_profile {
 	string_id name, unit, type;
@@ -46,6 +47,7 @@ struct speedscope_document {
 	struct double_vec values;
 	struct u32_vec interpreted_levels;
 	struct VEC(struct document_tick) ticks;
+	struct address_fields addresses;
 };
 
 /* `document` needs speedscope_document_deinit() after an error too. */

@@ -186,10 +186,12 @@ static void restore_tiers(struct profile *profile, const struct speedscope_docum
 	}
 }
 
-/* `samples` has the number that each row was given. Rows and ticks are both in the order of their threads. */
+/* `samples` has the numbers of all parts, and `starts` where those of each row begin, and where they end.
+ * Rows and ticks are both in the order of their threads. */
 static struct error *restore_timeline(struct profile *profile, const struct speedscope_document *document,
-				      const uint32_t *samples)
+				      const uint32_t *samples, const uint32_t *starts)
 {
+	const struct u32_vec *parts = &document->addresses.ticks;
 	size_t first = 0;
 
 	vec_each (tick, &document->ticks) {
@@ -199,16 +201,35 @@ static struct error *restore_timeline(struct profile *profile, const struct spee
 		    document->rows.items[first + (size_t)tick->row].thread != tick->thread)
 			return error_new(
 				"a \"timeline\" names a stack that its thread lacks: export the profile again");
-		vec_push(&profile->timeline, { (uint64_t)tick->at, tick->weight, samples[first + (size_t)tick->row] });
+		const uint32_t *start = &starts[first + (size_t)tick->row];
+		uint32_t part = profile->timeline.len < parts->len ? parts->items[profile->timeline.len] : 0;
+		if (part >= start[1] - start[0])
+			return error_new("a \"timeline\" names a part that its stack lacks: export the profile again");
+		vec_push(&profile->timeline, { (uint64_t)tick->at, tick->weight, samples[start[0] + part] });
 	}
 	timeline_restore_order(profile);
+	return NULL;
+}
+
+static struct error *enter_whole(struct reading *reading, uint32_t thread, const struct u32_vec *frames,
+				 const double *values, struct u32_vec *samples)
+{
+	struct profile *profile = reading->profile;
+	uint32_t stack;
+
+	TRY(reading_add_stack(reading, &profile->stacks, frames, &stack));
+	vec_push(samples, profile_add_sample(profile, thread, stack));
+	for (int metric = 0; metric < (int)profile->metrics.len; metric++)
+		profile_add_value(profile, vec_last(samples), metric, values[metric]);
 	return NULL;
 }
 
 static struct error *build_from_rows(struct reading *reading, struct speedscope_document *document)
 {
 	struct profile *profile = reading->profile;
-	AUTO_FREE uint32_t *samples = mem_array(document->rows.len, sizeof(*samples));
+	AUTO_FREE uint32_t *starts = mem_array(document->rows.len + 1, sizeof(*starts));
+	AUTO_VEC struct u32_vec samples = { 0 };
+	CLEANUP(address_reader_deinit) struct address_reader addresses = { reading, &document->addresses };
 	AUTO_VEC struct u32_vec frames = { 0 };
 	size_t width = document->info.metrics.len;
 
@@ -216,16 +237,18 @@ static struct error *build_from_rows(struct reading *reading, struct speedscope_
 	for (size_t i = 0; i < document->rows.len; i++) {
 		const struct document_row *row = &document->rows.items[i];
 		uint32_t thread = profile_add_thread(profile, &document->threads.items[row->thread]);
-		uint32_t stack;
+		const double *values = width ? &document->values.items[i * width] : NULL;
 
 		TRY(translate(document, row->stack, &frames));
 		restore_tiers(profile, document, i, &frames);
-		TRY(reading_add_stack(reading, &profile->stacks, &frames, &stack));
-		samples[i] = profile_add_sample(profile, thread, stack);
-		for (size_t metric = 0; metric < width; metric++)
-			profile_add_value(profile, samples[i], (int)metric, document->values.items[i * width + metric]);
+		if (document->addresses.parts.len)
+			TRY(address_reader_enter(&addresses, thread, interner_get(&document->stacks, row->stack).bytes,
+						 &frames, values, &samples));
+		else
+			TRY(enter_whole(reading, thread, &frames, values, &samples));
+		starts[i + 1] = (uint32_t)samples.len;
 	}
-	return restore_timeline(profile, document, samples);
+	return restore_timeline(profile, document, samples.items, starts);
 }
 
 static struct error *read_speedscope(struct reading *reading)

@@ -3,11 +3,13 @@
 #include "base/version.h"
 #include "formats/format.h"
 #include "formats/info/info.h"
-#include "formats/speedscope/plan.h"
+#include "formats/speedscope/addresses.h"
+#include "profile/addresses.h"
 
 struct writing {
 	const struct profile *profile;
 	struct speedscope_plan plan;
+	struct address_writer *addresses; /* NULL if there are none */
 	struct json json;
 	const char *unit;
 	double divisor;
@@ -76,6 +78,8 @@ static void write_frames(struct writing *writing)
 		json_break(json);
 		json_open(json, NULL, '{');
 		info_write_frame(json, writing->profile, profile_frame(writing->profile, *frame));
+		if (writing->addresses)
+			address_writer_frame(writing->addresses, json, (uint32_t)(frame - writing->plan.frames.items));
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -155,12 +159,17 @@ static void write_extension(struct writing *writing)
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+	if (writing->addresses)
+		address_writer_parts(writing->addresses, json);
 	json_close(json, '}');
 }
 
-void speedscope_write(const struct profile *profile, const struct write_options *options, struct output *out)
+void speedscope_write(const struct profile *located, const struct write_options *options, struct output *out)
 {
 	static const char *const units[] = { "none", "seconds", "bytes", "none" };
+	AUTO_FREE uint32_t *samples = mem_array(located->samples.len, sizeof(*samples));
+	AUTO(profile) merged = profile_has_addresses(located) ? profile_without_addresses(located, samples) : NULL;
+	const struct profile *profile = merged ? merged : located;
 	int metric = profile_default_metric(profile);
 	enum unit unit = metric < 0 ? UNIT_NANOSECONDS : profile->metrics.items[metric].unit;
 	struct writing writing = {
@@ -172,6 +181,8 @@ void speedscope_write(const struct profile *profile, const struct write_options 
 	struct json *json = &writing.json;
 
 	speedscope_plan_init(&writing.plan, profile, options->compact);
+	if (merged)
+		writing.addresses = address_writer_create(located, merged, samples, &writing.plan);
 	json_open(json, NULL, '{');
 	json_string(json, "$schema", "https://www.speedscope.app/file-format-schema.json");
 	json_string(json, "exporter", "flametap@" FLAMETAP_VERSION);
@@ -186,5 +197,6 @@ void speedscope_write(const struct profile *profile, const struct write_options 
 	write_extension(&writing);
 	json_close(json, '}');
 	output_char(out, '\n');
+	address_writer_destroy(writing.addresses);
 	speedscope_plan_deinit(&writing.plan);
 }

@@ -114,7 +114,8 @@ static void append_cell(struct byte_vec *text, const struct document *document, 
 		append_printable(text, (*(const struct label *const *)field)->name);
 		break;
 	case COLUMN_LOCATION:
-		append_printable(text, (*(const struct label *const *)field)->location);
+		append_printable(text,
+				 row->whereabouts ? row->whereabouts : (*(const struct label *const *)field)->location);
 		break;
 	case COLUMN_CHAIN:
 		append_chain(text, field);

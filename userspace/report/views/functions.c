@@ -27,6 +27,8 @@ const struct column cost_columns[] = {
 	SIZE_COLUMNS(SHOW_DETAIL),
 	WAIT_COLUMNS(SHOW_DETAIL),
 	NAME_COLUMNS,
+	{ "named_caller", NULL, COLUMN_TEXT, COST(named_caller), .needs = HAS_UNNAMED },
+	{ "named_caller_percent", NULL, COLUMN_SHARE, COST(under_named_caller), COST(total), HAS_UNNAMED },
 	{ 0 },
 };
 
@@ -81,6 +83,8 @@ void view_top(struct report *report)
 	size_t shown = report_limit(report, rows.len, USUAL_TOP);
 	const char *order = report_weight_name(report, options->sort == SORT_BY_SELF ? "self" : "total");
 
+	if (options->by == BY_FUNCTION)
+		unnamed_find_callers(report, rows.items, shown);
 	document_add_sheet(report->document, &rows, shown, .key = "functions", .columns = cost_columns,
 			   .title = document_printf(report->document, "Top %s by %s", plurals[options->by], order),
 			   .name_title = subject_title(options->by),

@@ -53,6 +53,10 @@ view view_stacks;
 view view_tree;
 view view_histogram;
 
+/* For the first `count` rows, of functions: gives each that has no name the nearest named caller under which most of
+ * its total lies. */
+void unnamed_find_callers(struct report *report, struct cost *rows, size_t count);
+
 /* The parts of the default view. Those after the first add nothing to a profile that lacks their subject. */
 void view_top(struct report *report);
 void view_counted(struct report *report);

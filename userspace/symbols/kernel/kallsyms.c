@@ -200,6 +200,11 @@ const char *kallsyms_find(struct kallsyms *kallsyms, uint64_t address, bool may_
 	return name ? kallsyms->names.items + name : NULL;
 }
 
+uint64_t kallsyms_base(const struct kallsyms *kallsyms)
+{
+	return kallsyms->base;
+}
+
 const char *kallsyms_problem(const struct kallsyms *kallsyms)
 {
 	return kallsyms->problem;

@@ -147,8 +147,10 @@ struct kernel_symbol kernel_symbols_find(struct kernel_symbols *kernel, uint64_t
 	const char *problem = kallsyms_problem(kernel->kallsyms);
 	bool has_changed = false;
 
-	if (symbol.name)
+	if (symbol.name) {
+		symbol.offset = address - kallsyms_base(kernel->kallsyms);
 		return symbol;
+	}
 	symbol.name = find_announced(kernel, address, time, &has_changed);
 	if (symbol.name)
 		return (struct kernel_symbol){ symbol.name, text_starts_with(symbol.name, "bpf_") ? "bpf" : "kernel" };

@@ -12,6 +12,7 @@ struct kernel_symbol {
 	const char *name; /* raw, or NULL */
 	const char *owner; /* "kernel", "bpf" or the name of a module */
 	bool is_hidden; /* the kernel keeps its addresses secret, so profiles should not show them either */
+	uint64_t offset; /* from the start of the code of the kernel proper; 0 for other code */
 };
 
 /* `proc` is "/proc", but for tests. */
