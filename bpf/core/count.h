@@ -148,15 +148,16 @@ INLINE bool goes_through_ring(__u32 kind, const struct amount *amount)
 	return settings.timeline || amount->length > LONGEST_SUMMED_WAIT;
 }
 
+static const struct count_value no_count;
+
 /* Counts under IDs that have been sent. A full map sends the amount through the ring, and a full ring is a loss. */
 INLINE void count(const struct claim *claim, const struct count_key *key, const struct amount *amount)
 {
 	if (!goes_through_ring(key->kind, amount)) {
 		struct count_value *value = find_count(claim, key);
-		struct count_value zero = {};
 
 		if (!value) {
-			bpf_map_update_elem(counts_of(claim), key, &zero, BPF_NOEXIST);
+			bpf_map_update_elem(counts_of(claim), key, &no_count, BPF_NOEXIST);
 			value = find_count(claim, key);
 		}
 		if (value) {

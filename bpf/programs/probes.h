@@ -113,6 +113,15 @@ VERIFIED_ONCE int weigh_hit(struct probed_call *call, __u64 cookie, __u32 window
 	return 0;
 }
 
+/* Out of line, so that the call is off the stack before the walk begins. */
+static __attribute__((noinline)) void weigh_call(const struct unwind_registers *registers, __u64 cookie, __u32 window,
+						 struct amount *amount)
+{
+	struct probed_call call = probed_call_of(registers, (__u8)(cookie >> 32));
+
+	weigh_hit(&call, cookie, window, amount);
+}
+
 INLINE void count_hit(const struct claim *claim, struct task_struct *task, __u64 cookie, const struct amount *amount)
 {
 	enum count_kind kind = cookie >> 40 < PROBE_MALLOC ? COUNT_CALL : COUNT_BYTES;
@@ -142,8 +151,7 @@ int on_probe(struct unwind_registers *registers)
 	if (!is_recording() || standing_of(task) != TARGET || !claim_side(&claim))
 		return 0;
 	__sync_fetch_and_add(&claim.totals->probe_hits, 1);
-	struct probed_call call = probed_call_of(registers, (__u8)(cookie >> 32));
-	weigh_hit(&call, cookie, claim.window, &amount);
+	weigh_call(registers, cookie, claim.window, &amount);
 	if (amount.count)
 		count_hit(&claim, task, cookie, &amount);
 	release_side(&claim);

@@ -65,6 +65,15 @@ INLINE long take_jit_frame(struct walk *walk, __u32 runtime)
 	return user->end != WALK_ON;
 }
 
+/* Out of line, so that its part of the stack is not taken from a JIT's step. */
+VERIFIED_ONCE int take_frame(struct walk *walk, const struct unwind_rule *rule)
+{
+	if (!walk || !rule || !add_frame(walk, unwind_frame_address(&walk->user.state, rule)))
+		return 1;
+	walk->user.end = unwind_step(&walk->user.state, rule, &walk->reader);
+	return walk->user.end != WALK_ON;
+}
+
 /* The rule of the current frame, or NULL if its table is not loaded. */
 INLINE const struct unwind_rule *load_rule(struct walk *walk)
 {
@@ -105,10 +114,7 @@ static long walk_frames(__u32 round, struct walking *walking)
 	}
 	if (rule->kind == RULE_NONE && process->present && process->rowless && !walk->by_frame_pointer)
 		return take_jit_frame(walk, process->rowless - 1);
-	if (!add_frame(walk, unwind_frame_address(&user->state, rule)))
-		return 1;
-	user->end = unwind_step(&user->state, rule, &walk->reader);
-	return user->end != WALK_ON;
+	return take_frame(walk, rule) != 0;
 }
 
 /* Goes on from walk->user.state, and sets walk->user.end. */

@@ -42,7 +42,7 @@ run_suite() {
 	report=$(
 		printf '%-6s %-32s %4d tests %4d s\n' "$( ((failed)) && echo FAILED || echo ok)" "$1" \
 			$((passed + failed + skipped)) "$SECONDS"
-		if ((failed)); then grep -av '^ok ' "$log" | tail -n 150; else grep -ai '# skip ' "$log"; fi | sed 's/^/    /'
+		if ((failed)); then grep -av '^ok ' "$log" | tail -n 150; else grep -aiE '# skip | instructions verified' "$log"; fi | sed 's/^/    /'
 	) || true
 	echo "$report"
 }

@@ -17,7 +17,7 @@ INLINE bool perfmap_is_under_javascript(const struct unwind_state *state, struct
 	return frameless_word(reader, state->bp - 16) % 8 == 1 && frameless_word(reader, state->bp - 8) % 8 == 1;
 }
 
-UNWIND_OUT_OF_LINE bool perfmap_is_frameless(const struct unwind_state *state, struct stack_reader *reader)
+INLINE bool perfmap_is_frameless(const struct unwind_state *state, struct stack_reader *reader)
 {
 	if (!state->interrupted || !perfmap_is_under_javascript(state, reader) || frameless_size(state, reader))
 		return false;
