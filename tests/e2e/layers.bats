@@ -9,7 +9,8 @@ including() {
 
 @test "the layering check refuses includes that run against the flow" {
 	including userspace/formats/a.c '"profile/profile.h"'
-	including userspace/elf/a.c '<libelf.h>'
+	including userspace/unwind/a.c '"arch/arch.h"'
+	run -1 including userspace/unwind/a.c '"arch/x86_64/flow.h"'
 	run -1 including userspace/profile/a.c '"formats/format.h"'
 	run -1 including userspace/report/a.c '<libelf.h>'
 	run -1 including userspace/elf/a.c '"../../capture/capture.h"'

@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_frames(const struct go_table *table, uint64_t offset, size_t size)
 {
-	struct go_frame frames[4];
+	struct own_frame frames[4];
 	size_t count = go_table_frames(table, offset, frames, ARRAY_LEN(frames));
 
 	for (size_t i = 0; i < count; i++)

@@ -6,6 +6,7 @@
 #include "process/image.h"
 #include "profile/profile.h"
 #include "runtimes/memory.h"
+#include "runtimes/own_table.h"
 
 struct runtime_options {
 	bool show_interpreter, signatures, lines;
@@ -23,6 +24,7 @@ enum attachment { ATTACHED, ATTACH_LATER, ATTACH_NEVER };
 
 struct runtime {
 	const char *label; /* "Python" */
+	const struct own_table_reader *own_table; /* of a language that is compiled ahead of time */
 
 	/* A runtime that is walked. These run on the draining thread. */
 

@@ -5,7 +5,7 @@
 
 /* The longest function that is only a jump, after a mark that it may be called. */
 #define WRAPPER_SIZE_MAX 9
-#define GO_DEPTH_MAX 128
+#define OWN_DEPTH_MAX 128
 
 struct query {
 	struct sources *sources;
@@ -36,12 +36,12 @@ static const char *from_stub(struct query *query)
 	return target.name;
 }
 
-/* Go's own table comes before the symbol table, so that stripping a program changes none of its frames. */
-static const char *from_go(struct query *query)
+/* A language's own table comes before the symbol table, so that stripping a program changes none of its frames. */
+static const char *from_own_table(struct query *query)
 {
-	const struct go_table *table = sources_go(query->sources);
-	struct go_frame frames[GO_DEPTH_MAX];
-	size_t count = table ? go_table_frames(table, query->offset, frames, ARRAY_LEN(frames)) : 0;
+	const struct own_table *table = sources_own_table(query->sources);
+	struct own_frame frames[OWN_DEPTH_MAX];
+	size_t count = table ? table->reader->frames(table, query->offset, frames, ARRAY_LEN(frames)) : 0;
 
 	if (!count || !frames[count - 1].name[0])
 		return NULL;
@@ -130,8 +130,8 @@ static const char *from_vdso_wrapper(struct query *query)
 	return search.wrapper && !search.is_ambiguous ? symtab_find(table, search.wrapper, NULL) : NULL;
 }
 
-static name_source *const chain[] = { from_stub,  from_go,     read_dwarf,	 from_tables,
-				      from_dwarf, from_labels, from_vdso_wrapper };
+static name_source *const chain[] = { from_stub,  from_own_table, read_dwarf,	    from_tables,
+				      from_dwarf, from_labels,	  from_vdso_wrapper };
 
 /* GCC splits functions and may inline a part back, so the function can appear again among the inlined ones. */
 static void name_function(struct source_frame_vec *frames, const char *name)
@@ -165,7 +165,7 @@ struct resolution resolve_address(struct sources *sources, uint64_t address, uin
 
 struct function_walk {
 	const struct sources *sources;
-	const struct go_table *go;
+	const struct own_table *own;
 	function_visitor *visit;
 	void *context;
 };
@@ -173,24 +173,29 @@ struct function_walk {
 static void visit_symbol(void *context, const char *raw, uint64_t address)
 {
 	const struct function_walk *walk = context;
-	struct go_frame frame;
+	struct own_frame frame;
 	uint64_t offset;
 
 	if (names_is_piece(raw) || !elf_file_offset(walk->sources->program, address, &offset) ||
-	    (walk->go && go_table_frames(walk->go, offset, &frame, 1)))
+	    (walk->own && walk->own->reader->frames(walk->own, offset, &frame, 1)))
 		return;
 	AUTO_FREE char *name = names_display(raw, walk->sources->context->options);
 	walk->visit(walk->context, name, raw, offset);
 }
 
+static void visit_own(void *context, const char *name, uint64_t offset)
+{
+	const struct function_walk *walk = context;
+
+	walk->visit(walk->context, name, name, offset);
+}
+
 void resolve_each_function(struct sources *sources, function_visitor *visit, void *context)
 {
-	struct function_walk walk = { sources, sources_go(sources), visit, context };
-	struct go_function function;
+	struct function_walk walk = { sources, sources_own_table(sources), visit, context };
 
-	for (size_t i = 0; walk.go && i < go_table_count(walk.go); i++)
-		if (go_table_function(walk.go, i, &function) && function.name[0])
-			visit(context, function.name, function.name, function.start);
+	if (walk.own)
+		walk.own->reader->each_function(walk.own, visit_own, &walk);
 	for (enum table_source which = 0; which < TABLE_COUNT; which++) {
 		struct symtab *table = sources_table(sources, which);
 

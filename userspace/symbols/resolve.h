@@ -8,7 +8,7 @@ struct resolution {
 	 * `linkage_name` is the raw name to show, or NULL if the code has none. */
 	struct source_frame_vec frames;
 	bool is_stub; /* the name is that of the function that a stub leads to */
-	bool is_verbatim; /* the names are Go's, which are not mangled, and in which .part or @ mean nothing */
+	bool is_verbatim; /* the names are from an own_table: not mangled, and .part or @ mean nothing in them */
 	uint64_t start; /* for code without a name: where its function starts, or else the address itself */
 };
 

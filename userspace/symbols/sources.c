@@ -26,7 +26,7 @@ struct sources *sources_create(struct elf_file *program, struct elf_file *separa
 
 	sources->separate = separate;
 	/* A debug file may keep the program's table of segments, whose offsets lead to other bytes in it. */
-	sources->has_tried_go = sources->has_tried_functions = !elf_file_has_sections(program);
+	sources->has_tried_own = sources->has_tried_functions = !elf_file_has_sections(program);
 	return sources;
 }
 
@@ -49,7 +49,7 @@ void sources_destroy(struct sources *sources)
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		symtab_destroy(sources->tables[i]);
 	debug_info_destroy(sources->debug_info);
-	go_table_destroy(sources->go);
+	own_table_destroy(sources->own);
 	vec_free(&sources->functions);
 	plt_destroy(sources->plt);
 	error_destroy(sources->problem);
@@ -107,11 +107,14 @@ struct debug_info *sources_debug_info(struct sources *sources)
 	return symbol_context_hurries(sources->context) ? NULL : sources->debug_info;
 }
 
-const struct go_table *sources_go(struct sources *sources)
+const struct own_table *sources_own_table(struct sources *sources)
 {
-	if (should_load(sources, &sources->has_tried_go))
-		sources->go = go_table_read(sources->program, true);
-	return sources->go;
+	if (should_load(sources, &sources->has_tried_own)) {
+		sources->own = own_table_read(sources->program);
+		if (sources->own && sources->own->note && !sources->problem)
+			sources->problem = error_new("%s", sources->own->note);
+	}
+	return sources->own;
 }
 
 const struct function_range *sources_function_at(struct sources *sources, uint64_t offset)
@@ -154,7 +157,7 @@ size_t sources_memory(const struct sources *sources)
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		total += symtab_memory(sources->tables[i]);
 	total += sizeof(struct function_range) * sources->functions.capacity;
-	total += sources->go ? go_table_size(sources->go) : 0;
+	total += sources->own ? sources->own->memory : 0;
 	return total + (sources->mini ? (size_t)sources->mini->status.st_size : 0);
 }
 

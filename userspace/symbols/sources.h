@@ -1,7 +1,7 @@
 /* The places that one file's names can come from, each opened when it is first needed. */
 #pragma once
 
-#include "runtimes/go/table.h"
+#include "runtimes/own_table.h"
 #include "symbols/context.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/plt.h"
@@ -19,10 +19,10 @@ struct sources {
 
 	struct symtab *tables[TABLE_COUNT];
 	struct debug_info *debug_info;
-	struct go_table *go;
+	struct own_table *own;
 	struct function_ranges functions;
 	struct plt *plt;
-	bool has_tried_table[TABLE_COUNT], has_tried_debug_info, has_tried_go, has_tried_functions;
+	bool has_tried_table[TABLE_COUNT], has_tried_debug_info, has_tried_own, has_tried_functions;
 };
 
 /* NULL, with errno, as for elf_file_open(). `file` and `context` must outlive it. */
@@ -35,7 +35,7 @@ void sources_destroy(struct sources *sources);
 /* These give NULL for what the file lacks, and in a hurry for what is not yet loaded. */
 struct symtab *sources_table(struct sources *sources, enum table_source which);
 struct debug_info *sources_debug_info(struct sources *sources);
-const struct go_table *sources_go(struct sources *sources);
+const struct own_table *sources_own_table(struct sources *sources);
 /* The function that the unwind table has at a file offset. */
 const struct function_range *sources_function_at(struct sources *sources, uint64_t offset);
 

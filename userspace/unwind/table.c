@@ -1,7 +1,7 @@
 #include "unwind/table.h"
 
 #include "arch/arch.h"
-#include "runtimes/go/rows.h"
+#include "runtimes/own_table.h"
 #include "unwind/cfi_rows.h"
 #include "unwind/gaps.h"
 
@@ -21,11 +21,11 @@ struct error *unwind_table_build(int fd, struct unwind_table *table)
 	rows_init(&writer, table);
 	if (!elf || arch_of(elf) != arch_of_host())
 		return error_new("it is not an ELF file for this machine");
-	bool is_go = go_write_rows(elf, &writer);
+	bool has_own = own_table_write_rows(elf, &writer);
 	size_t damaged = write_cfi(elf, CFI_EH_FRAME, &writer);
 
-	/* Go's .debug_frame says less than its own table. */
-	if (!is_go)
+	/* A language's own table says more than the .debug_frame that repeats it. */
+	if (!has_own)
 		damaged += write_cfi(elf, CFI_DEBUG_FRAME, &writer);
 	gaps_write_rows(elf, &writer);
 	return damaged ? error_new("its unwind information is damaged in %zu place%s", damaged, damaged == 1 ? "" : "s")

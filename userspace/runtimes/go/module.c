@@ -2,7 +2,7 @@
 
 #include "runtimes/go/machine.h"
 
-/* Words of the runtime's struct moduledata. Go 1.20 put two more before `end`. */
+/* Words of the runtime's struct moduledata. Go 1.20 put two more before `end`, and 1.27 three after `types`. */
 enum {
 	MODULE_HEADER = 0,
 	MODULE_NAMES = 1,
@@ -11,6 +11,7 @@ enum {
 	MODULE_TEXT = 22,
 	MODULE_FUNCTION_DATA_1_18 = 38,
 	MODULE_FUNCTION_DATA_1_20 = 40,
+	MODULE_FUNCTION_DATA_1_27 = 43,
 	MODULE_WORDS
 };
 
@@ -20,14 +21,15 @@ enum {
 static bool read_header(struct elf_file *elf, uint64_t address, struct go_header *header)
 {
 	return elf_bytes_copy(elf, address, header, sizeof(*header)) &&
-	       (header->magic == GO_MAGIC_1_18 || header->magic == GO_MAGIC_1_20) && header->instruction_size == go_machine_of(elf)->instruction_size &&
-	       header->pointer_size == 8 && header->function_count && header->function_count < UINT32_MAX &&
-	       header->names >= sizeof(*header) && header->names < header->units && header->units <= header->files &&
-	       header->files <= header->values && header->values <= header->functions && header->functions < UINT32_MAX;
+	       (header->magic == GO_MAGIC_1_18 || header->magic == GO_MAGIC_1_20) &&
+	       header->instruction_size == go_machine_of(elf)->instruction_size && header->pointer_size == 8 &&
+	       header->function_count && header->function_count < UINT32_MAX && header->names >= sizeof(*header) &&
+	       header->names < header->units && header->units <= header->files && header->files <= header->values &&
+	       header->values <= header->functions && header->functions < UINT32_MAX;
 }
 
 /* With no sections to tell by, Go's build information marks a Go program. It starts the first writable data. */
-static bool may_be_go(struct elf_file *elf)
+bool go_module_may_be_in(struct elf_file *elf)
 {
 	static const char mark[] = "\xff Go buildinf:";
 
@@ -66,7 +68,7 @@ static uint64_t find_header(struct elf_file *elf, struct go_header *header)
 		section = elf_file_section(elf, ".data.rel.ro.gopclntab");
 	if (section)
 		return read_header(elf, section->header.sh_addr, header) ? section->header.sh_addr : 0;
-	return may_be_go(elf) ? search_header(elf, header) : 0;
+	return go_module_may_be_in(elf) ? search_header(elf, header) : 0;
 }
 
 static bool find_in_data(struct elf_file *elf, uint64_t header, uint64_t names, uint64_t *words)
@@ -116,8 +118,9 @@ bool go_module_find(struct elf_file *elf, struct go_module *module)
 	if ((find_in_data(elf, address, address + header->names, words) || find_in_relocations(elf, address, words)) &&
 	    words[MODULE_FUNCTIONS] == address + header->functions) {
 		module->text = words[MODULE_TEXT];
-		module->function_data =
+		module->function_data[0] =
 			words[header->magic == GO_MAGIC_1_18 ? MODULE_FUNCTION_DATA_1_18 : MODULE_FUNCTION_DATA_1_20];
+		module->function_data[1] = words[MODULE_FUNCTION_DATA_1_27];
 		size = header->functions + words[MODULE_FUNCTIONS_SIZE];
 	}
 	module->bytes = elf_bytes_at(elf, address, size);

@@ -18,7 +18,8 @@ struct go_module {
 	struct go_header header;
 	struct elf_bytes bytes; /* from the header on; the caller frees them */
 	uint64_t text;
-	uint64_t function_data; /* the symbol go:func.*, or 0 if unknown */
+	uint64_t function_data[2]; /* the symbol go:func.*, by each layout that the header allows; or 0 */
 };
 
+bool go_module_may_be_in(struct elf_file *elf);
 bool go_module_find(struct elf_file *elf, struct go_module *module);

@@ -7,6 +7,8 @@
 enum { FLAG_WRITES_SP = 2, FLAG_ASSEMBLY = 4 };
 enum { VALUES_INLINE_INDEX = 2, DATA_INLINE_TREE = 3 };
 
+/* Of the functions with inlined calls, this many must make sense for an address to be that of their data. */
+#define CHECKED_TREES 32
 #define ABSENT UINT32_MAX
 #define MAX_INLINE_DEPTH 128
 /* Nothing gives the size of the last tree of inlined calls. */
@@ -18,6 +20,7 @@ struct go_table {
 	struct go_module module;
 	uint32_t text_offset, text_size;
 	struct elf_bytes function_data;
+	bool lacks_inlined;
 };
 
 /* What is used of the runtime's struct _func. */
@@ -129,31 +132,6 @@ static int32_t value_for(const struct go_table *table, uint32_t offset, uint32_t
 	return -1;
 }
 
-static void read_function_data(struct go_table *table, struct elf_file *elf)
-{
-	uint64_t size = 0;
-	struct record record;
-
-	for (size_t i = 0; i < go_table_count(table); i++)
-		if (read_record(table, i, &record) && record.inline_tree != ABSENT)
-			size = MAX(size, (uint64_t)record.inline_tree + LAST_TREE_ROOM);
-	table->function_data = elf_bytes_at(elf, table->module.function_data, size);
-}
-
-struct go_table *go_table_read(struct elf_file *elf, bool with_inlined)
-{
-	AUTO(go_table) table = mem_alloc(sizeof(*table));
-
-	if (!go_module_find(elf, &table->module))
-		return NULL;
-	table->text_size = function_start(table, go_table_count(table));
-	if (!elf_file_code_offset(elf, table->module.text, table->text_size, &table->text_offset))
-		return NULL;
-	if (with_inlined && table->module.function_data)
-		read_function_data(table, elf);
-	return TAKE(table);
-}
-
 void go_table_destroy(struct go_table *table)
 {
 	if (!table)
@@ -166,6 +144,11 @@ void go_table_destroy(struct go_table *table)
 size_t go_table_size(const struct go_table *table)
 {
 	return sizeof(*table) + table->module.bytes.size + table->function_data.size;
+}
+
+bool go_table_lacks_inlined(const struct go_table *table)
+{
+	return table->lacks_inlined;
 }
 
 size_t go_table_count(const struct go_table *table)
@@ -205,12 +188,12 @@ static bool find_record(const struct go_table *table, uint64_t at, struct record
 	return read_record(table, low, record) && at >= record->start && at < record->end;
 }
 
-static struct go_frame frame_at(const struct go_table *table, const struct record *record, uint32_t at,
-				const char *name)
+static struct own_frame frame_at(const struct go_table *table, const struct record *record, uint32_t at,
+				 const char *name)
 {
 	const struct go_header *header = &table->module.header;
 	int32_t file = value_for(table, record->files, at), line = value_for(table, record->lines, at);
-	struct go_frame frame = { .name = name, .file = "", .line = (uint32_t)MAX(line, 0) };
+	struct own_frame frame = { .name = name, .file = "", .line = (uint32_t)MAX(line, 0) };
 	uint64_t entry = header->units + ((uint64_t)record->unit + (uint32_t)file) * 4;
 
 	if (file >= 0 && entry < header->files)
@@ -235,7 +218,7 @@ static const char *inlined_call(const struct go_table *table, const struct recor
 
 /* Returns how many calls were inlined at `at`, and moves it to the outermost. A damaged tree counts as none. */
 static size_t inlined_frames(const struct go_table *table, const struct record *record, uint32_t *at,
-			     struct go_frame *frames)
+			     struct own_frame *frames)
 {
 	uint32_t inner = *at, outer, start_line;
 
@@ -256,9 +239,9 @@ static size_t inlined_frames(const struct go_table *table, const struct record *
 	return 0;
 }
 
-size_t go_table_frames(const struct go_table *table, uint64_t offset, struct go_frame *frames, size_t limit)
+size_t go_table_frames(const struct go_table *table, uint64_t offset, struct own_frame *frames, size_t limit)
 {
-	struct go_frame found[MAX_INLINE_DEPTH + 1];
+	struct own_frame found[MAX_INLINE_DEPTH + 1];
 	struct record record;
 
 	if (!limit || !find_record(table, offset - table->text_offset, &record))
@@ -271,4 +254,52 @@ size_t go_table_frames(const struct go_table *table, uint64_t offset, struct go_
 	limit = MIN(limit, count);
 	memcpy(frames, found + count - limit, limit * sizeof(*frames));
 	return limit;
+}
+
+/* The first call of a tree is made by the function itself, so the place of the call is not inlined code. */
+static bool has_sound_trees(const struct go_table *table)
+{
+	struct record record;
+	uint32_t at, line;
+
+	for (size_t i = 0, checked = 0; i < go_table_count(table) && checked < CHECKED_TREES; i++) {
+		if (!read_record(table, i, &record) || record.inline_tree == ABSENT)
+			continue;
+		if (!inlined_call(table, &record, 0, &at, &line) || value_for(table, record.inline_indices, at) >= 0)
+			return false;
+		checked++;
+	}
+	return true;
+}
+
+/* Go has moved the address of this data without changing the table's magic, so the data decide. */
+static void read_function_data(struct go_table *table, struct elf_file *elf)
+{
+	uint64_t size = 0;
+	struct record record;
+
+	for (size_t i = 0; i < go_table_count(table); i++)
+		if (read_record(table, i, &record) && record.inline_tree != ABSENT)
+			size = MAX(size, (uint64_t)record.inline_tree + LAST_TREE_ROOM);
+	for (size_t i = 0; size && i < ARRAY_LEN(table->module.function_data); i++) {
+		table->function_data = elf_bytes_at(elf, table->module.function_data[i], size);
+		if (has_sound_trees(table))
+			return;
+		elf_bytes_deinit(&table->function_data);
+	}
+	table->lacks_inlined = size;
+}
+
+struct go_table *go_table_read(struct elf_file *elf, bool with_inlined)
+{
+	AUTO(go_table) table = mem_alloc(sizeof(*table));
+
+	if (!go_module_find(elf, &table->module))
+		return NULL;
+	table->text_size = function_start(table, go_table_count(table));
+	if (!elf_file_code_offset(elf, table->module.text, table->text_size, &table->text_offset))
+		return NULL;
+	if (with_inlined)
+		read_function_data(table, elf);
+	return TAKE(table);
 }

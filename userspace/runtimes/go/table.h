@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "elf/elf_file.h"
+#include "runtimes/own_table.h"
 
 struct go_table;
 
@@ -14,18 +14,12 @@ void go_table_destroy(struct go_table *table);
 DEFINE_AUTO(go_table)
 /* The memory that it holds. */
 size_t go_table_size(const struct go_table *table);
+/* True if it was read `with_inlined`, has inlined calls, and they were not where any version that we know puts them. */
+bool go_table_lacks_inlined(const struct go_table *table);
 
-/* Strings live as long as the table. They are untrusted, and "" where unknown. */
-struct go_frame {
-	const char *name, *file;
-	uint32_t line; /* 0 if unknown */
-	/* Before Go 1.20 this is the line of the function's first instruction, and unknown for an inlined one. */
-	uint32_t start_line;
-};
-
-/* Fills `frames` for a file offset, innermost first, and returns how many: 0 outside Go code. The last is the real
- * function, and the others were inlined into it. Past `limit` frames, the innermost are left out. */
-size_t go_table_frames(const struct go_table *table, uint64_t offset, struct go_frame *frames, size_t limit);
+/* See own_table_reader.frames. Before Go 1.20, `start_line` is that of the function's first instruction, and unknown
+ * for an inlined one. */
+size_t go_table_frames(const struct go_table *table, uint64_t offset, struct own_frame *frames, size_t limit);
 
 struct go_function {
 	const char *name;

@@ -1,11 +1,9 @@
 #include "sources/bpf/probes/sites.h"
 
-#include "base/text.h"
+#include "arch/arch.h"
+#include "runtimes/own_table.h"
 
-static const enum unwind_register c_arguments[MOST_PROBED_ARGUMENT] = { UNWIND_DI, UNWIND_SI, UNWIND_DX,
-									UNWIND_CX, UNWIND_R8, UNWIND_R9 };
-static const enum unwind_register go_arguments[MOST_PROBED_ARGUMENT] = { UNWIND_AX, UNWIND_BX, UNWIND_CX,
-									 UNWIND_DI, UNWIND_SI, UNWIND_R8 };
+_Static_assert(MOST_PROBED_ARGUMENT <= ARCH_ARGUMENTS, "only arguments in registers can be read");
 
 /* operator new, strdup and reallocarray call one of these. calloc's other factor is its first argument. */
 static const struct allocator {
@@ -26,7 +24,7 @@ static const struct allocator {
 struct search {
 	struct probe_pattern_vec *patterns;
 	const bool *fits_file; /* for each pattern */
-	bool allocs, is_go;
+	bool allocs, has_counts;
 	struct table sites; /* aliases give one site twice */
 };
 
@@ -44,7 +42,6 @@ static void visit(void *context, const char *name, const char *raw_name, uint64_
 {
 	struct search *search = context;
 
-	search->is_go |= text_starts_with(raw_name, "runtime.goexit");
 	for (size_t i = 0; search->allocs && i < ARRAY_LEN(allocators); i++) {
 		if (strcmp(raw_name, allocators[i].name) == 0)
 			add_site(search, offset, allocators[i].role, allocators[i].size_argument);
@@ -55,7 +52,7 @@ static void visit(void *context, const char *name, const char *raw_name, uint64_
 		if (!search->fits_file[i] ||
 		    (!probe_pattern_fits_name(pattern, name) && strcmp(pattern->glob, raw_name) != 0))
 			continue;
-		pattern->has_matched = true;
+		pattern->has_matched = search->has_counts = true;
 		add_site(search, offset, PROBE_COUNT, 0);
 		if (pattern->argument)
 			add_site(search, offset, pattern->is_int ? PROBE_COUNT_INT : PROBE_COUNT_WORD,
@@ -63,34 +60,22 @@ static void visit(void *context, const char *name, const char *raw_name, uint64_
 	}
 }
 
-/* A Go function starts over when its stack has had to grow, or it was asked to yield. The instruction after its check,
- * "cmp 16(%r14), REGISTER; jbe", runs once for each call. Returns 0 if there is no check. */
-static size_t go_prologue_size(int fd, uint64_t offset)
+static void place_sites(const struct search *search, const struct file *file, struct probe_site_vec *sites)
 {
-	static const struct {
-		uint8_t start[3];
-		size_t size;
-	} leads[] = { { { 0x49, 0x3b, 0x66 }, 0 },
-		      { { 0x4c, 0x8d, 0x64 }, 5 },
-		      { { 0x4c, 0x8d, 0xa4 }, 8 },
-		      { { 0x49, 0x89, 0xe4 }, 12 },
-		      { { 0x49, 0x89, 0xe4 }, 16 } };
-	uint8_t code[32];
+	/* Allocators are C, and reading a table is not cheap. */
+	AUTO(elf_file) elf = search->has_counts ? file_open_elf(file) : NULL;
+	AUTO(own_table) own = elf ? own_table_read(elf) : NULL;
 
-	if (pread(fd, code, sizeof(code), (off_t)offset) != sizeof(code))
-		return 0;
-	for (size_t i = 0; i < ARRAY_LEN(leads); i++) {
-		const uint8_t *check = code + leads[i].size;
+	for (size_t i = 0; i < search->sites.len; i++) {
+		const struct site_key *key = table_key(&search->sites, i);
+		uint64_t offset = key->offset;
+		const uint8_t *arguments =
+			own && key->role < PROBE_MALLOC ? own->reader->place_probe(own, elf, &offset) : NULL;
 
-		if (memcmp(code, leads[i].start, sizeof(leads[i].start)) != 0 ||
-		    memcmp(check + 1, "\x3b\x66\x10", 3) != 0)
-			continue;
-		if (check[4] == 0x76)
-			return leads[i].size + 6;
-		if (check[4] == 0x0f && check[5] == 0x86)
-			return leads[i].size + 10;
+		if (!arguments)
+			arguments = arch_of_host()->arguments;
+		vec_push(sites, { offset, key->role, arguments[key->argument ? key->argument - 1 : 0], key->argument });
 	}
-	return 0;
 }
 
 void probe_sites_find(struct symbolizer *symbolizer, struct file *file, struct probe_pattern_vec *patterns, bool allocs,
@@ -107,14 +92,6 @@ void probe_sites_find(struct symbolizer *symbolizer, struct file *file, struct p
 	}
 	if (is_wanted)
 		symbolizer_each_function(symbolizer, file, visit, &search);
-	AUTO_CLOSE int fd = search.is_go ? file_open(file) : -1;
-	for (size_t i = 0; i < search.sites.len; i++) {
-		const struct site_key *key = table_key(&search.sites, i);
-		const enum unwind_register *registers =
-			search.is_go && key->role < PROBE_MALLOC ? go_arguments : c_arguments;
-
-		vec_push(sites, { key->offset + (fd >= 0 ? go_prologue_size(fd, key->offset) : 0), key->role,
-				  registers[key->argument ? key->argument - 1 : 0], key->argument });
-	}
+	place_sites(&search, file, sites);
 	table_deinit(&search.sites);
 }

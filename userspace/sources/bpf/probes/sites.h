@@ -1,4 +1,4 @@
-/* Where in a file to put uprobes, and which registers to read there. This is the x86-64 part of probing. */
+/* Where in a file to put uprobes, and which registers to read there. */
 #pragma once
 
 #include "bpf/abi/shared.h"
