@@ -144,6 +144,23 @@ our_top() {
 	assert_contains "$output" 'perf script -i'
 }
 
+@test "no other field of perf script changes a profile" {
+	needs_root
+	needs perf
+	extras=addr,data_src,weight,ins_lat,iregs,uregs,insn,insnlen,phys_addr,data_page_size,code_page_size
+	for chains in -g --sample-cpu; do
+		perf record -q -N -e page-faults -c 7 "$chains" -d -W -k mono --phys-data --data-page-size --code-page-size \
+			-Iax --user-regs=sp -o perf.data "$WORKLOADS/split" 0
+		for base in comm,tid,time,event,ip,sym,dso comm,time,ip,sym; do
+			perf script -i perf.data -F "$base" | folded - >expected
+			assert_equal "$(samples expected '^split;')" "$(perf script -i perf.data -F tid | wc -l)"
+			for more in addr weight phys_addr code_page_size "$extras,misc,tod,flags,ipc,callindent,symoff"; do
+				perf script -i perf.data -F "$base,$more" | folded - 2>&1 | diff expected -
+			done
+		done
+	done
+}
+
 @test "a real .cpuprofile of Node's has its hot function" {
 	needs node jq
 	node --cpu-prof --cpu-prof-name=p.cpuprofile -e 'function hot() { let x = 0; for (let i = 0; i < 1e8; i++) x ^= i }; hot()'

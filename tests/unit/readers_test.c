@@ -146,6 +146,52 @@ static void the_first_event_is_used_unless_another_is_named(void **state)
 	assert_int_equal(profile_total(picked.profile, profile_find_metric(picked.profile, METRIC_SAMPLES)), 1);
 }
 
+static void an_event_is_one_on_every_kind_of_core(void **state)
+{
+	static const char text[] =
+		" x 1 1.0: 1 cpu_atom/cycles/P:  10 a (/x)\n x 1 1.1: 2 cpu_core/cycles:P/:  10 b (/x)\n"
+		" x 1 1.2: 4 armv8_cortex_a53/cycles/:  10 b (/x)\n"
+		" x 1 1.3: 8 cpu_atom/branches/:  10 c (/x)\n x 1 1.4: 16 cpu_core/branches/:  10 c (/x)\n";
+	AUTO_OUTCOME other = read_text(text, "branches");
+	AUTO_OUTCOME one_kind = read_text(text, "cpu_atom/cycles/");
+
+	assert_reads(text, "x;a 1\nx;b 6\n", "read the event cycles; it also has cpu_atom/branches/");
+	assert_folds_to(&other, "x;c 24\n");
+	assert_folds_to(&one_kind, "x;a 1\n");
+}
+
+/* Those that need hardware or a later perf, as its source prints them. The end-to-end tests have the others. */
+static void other_fields_of_perf_leave_the_frame_alone(void **state)
+{
+#define HEADER "x 7 1.000000:          3 cycles: "
+#define FRAME "            4010 add (/x)"
+	static const char *const samples[] = {
+		"VM:  812 VCPU:001 " HEADER " " FRAME,
+		HEADER " /system.slice/a.service " FRAME,
+		HEADER "             4010 add (/x+0x10)",
+		HEADER " " FRAME " \t IPC: 0.50 (2/4) ",
+		HEADER " " FRAME "\t\tadd %rax,%rbx",
+		HEADER " " FRAME " 0x4010/0x4020/P/-/-/3  0x4030/0x4040/M/-/-/1 ",
+		HEADER "  call          " FRAME " =>             4020 g (/x)",
+		HEADER " " FRAME "\n|12       add: 1.5: 2\nx 7 1.000000: \tmetric: 0.5 insn per cycle",
+		HEADER "\n\t" FRAME "\n\t\tadd %rax,%rbx",
+		HEADER "\n\t" FRAME "\n add+0x1/g+0x0/P/-/-/3 ",
+		HEADER " " FRAME
+		       "\n      BPF output: 0000: 12 34  .4\n                  0008: 61 20 31 20 62 3a  a 1 b:",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(samples); i++) {
+		AUTO_OUTCOME outcome = read_text(samples[i], NULL);
+
+		assert_reads(samples[i], "x;add 3\n", "");
+		assert_string_equal(profile_string(outcome.profile, profile_frame(outcome.profile, 0)->module), "/x");
+	}
+	assert_refused(HEADER " " FRAME " add+0x1/g<a, b>+0x0/P/-/-/3", "-F -brstacksym");
+	assert_refused(HEADER "\n\t" FRAME "\n\t0000000000004010\tinsn: 53", "-F -brstackinsn");
+	assert_refused("x 7\n\t" FRAME "\n", "the field time");
+	assert_reads(HEADER, "x 3\n", "the fields ip and sym");
+}
+
 #define FRAMES "\"shared\":{\"frames\":[{\"name\":\"a\",\"file\":null},{\"name\":\"b\"}]}"
 #define SAMPLED(rest) "{\"profiles\":[{\"type\":\"sampled\"," rest "}]," FRAMES "}"
 #define EVENTED(events)                                                                                                \
@@ -164,6 +210,13 @@ static void events_give_the_time_between_them(void **state)
 	assert_reads(EVENTED(EVENT(O, 1, 0) "," EVENT(O, 3, 1) "," EVENT(C, 3.5, 1) "," EVENT(C, 5, 0) "," EVENT(
 			     O, 9, 1) "," EVENT(C, 10, 1)),
 		     "a 3500\na;b 500\nb 1000\n", "");
+}
+
+static void an_event_a_little_before_the_last_takes_its_time(void **state)
+{
+	assert_reads(EVENTED(EVENT(O, 0, 0) "," EVENT(O, 5, 1) "," EVENT(C, 4, 1) "," EVENT(O, 6, 1) "," EVENT(
+			     C, 8, 1) "," EVENT(C, 10, 0)),
+		     "a 8000\na;b 2000\n", "steps back at 1 event, by up to 1 microseconds");
 }
 
 static void a_py_spy_title_gives_the_process_and_thread(void **state)
@@ -187,7 +240,7 @@ static void invalid_speedscope_is_refused_with_its_place(void **state)
 	assert_refused(SAMPLED("\"samples\":[[0]],\"weights\":[-1]"), "is negative");
 	assert_refused(SAMPLED("\"samples\":[[0]],\"weights\":[1e999]"), "\"weights\" must be");
 	assert_refused(SAMPLED("\n\"samples\":[[-1]]"), "line 2, column 14: each item of \"samples\" must be");
-	assert_refused(EVENTED(EVENT(O, 2, 0) "," EVENT(C, 1, 0)), "an event at 1 follows one at 2");
+	assert_refused(EVENTED(EVENT(O, 2, 0) "," EVENT(C, 1, 0)), "out of order");
 	assert_refused(EVENTED(EVENT(O, 1, 0) "," EVENT(C, 2, 1)), "not the innermost");
 	assert_refused(EVENTED(EVENT(O, 1, 0)), "never closed");
 	assert_refused("{\"profiles\":[\n{\"type\":\"sam", "line 2, column 12: the JSON is truncated");
@@ -286,8 +339,11 @@ int main(void)
 		cmocka_unit_test(perf_headers_are_read_from_the_right),
 		cmocka_unit_test(perf_frames_lose_only_offsets_and_parameters),
 		cmocka_unit_test(the_first_event_is_used_unless_another_is_named),
+		cmocka_unit_test(an_event_is_one_on_every_kind_of_core),
+		cmocka_unit_test(other_fields_of_perf_leave_the_frame_alone),
 		cmocka_unit_test(speedscope_members_may_come_in_any_order),
 		cmocka_unit_test(events_give_the_time_between_them),
+		cmocka_unit_test(an_event_a_little_before_the_last_takes_its_time),
 		cmocka_unit_test(a_py_spy_title_gives_the_process_and_thread),
 		cmocka_unit_test(invalid_speedscope_is_refused_with_its_place),
 		cmocka_unit_test(weights_that_a_script_changed_overrule_our_key),

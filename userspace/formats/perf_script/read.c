@@ -1,6 +1,8 @@
 /* The text of `perf script`: a header, then frames from the leaf, for each sample. */
 #include "formats/input/reading.h"
-#include "formats/perf_script/line.h"
+#include "formats/perf_script/extras.h"
+#include "formats/perf_script/frame.h"
+#include "formats/perf_script/header.h"
 
 #define KERNEL_ADDRESSES 0xffff800000000000ULL
 
@@ -18,7 +20,7 @@ struct tally_key {
 
 struct event_tally {
 	double samples, weight;
-	bool has_period;
+	bool has_period, is_chosen;
 };
 
 struct perf {
@@ -47,8 +49,11 @@ static bool recognizes(const struct source *source)
 	struct text_span line;
 
 	for (int tries = 20; tries && source_peek_line(source, &rest, &line); tries -= !is_ignored(line)) {
-		if (!is_ignored(line) && perf_parse_header(line, &header) &&
-		    !memchr(header.command.bytes, ';', header.command.size))
+		if (is_ignored(line))
+			continue;
+		if (perf_parse_header(line, &header)
+			    ? !memchr(header.command.bytes, ';', header.command.size)
+			    : perf_has_address_column(line) && !memchr(line.bytes, ';', line.size))
 			return true;
 	}
 	return false;
@@ -129,9 +134,12 @@ static struct error *close_sample(struct perf *perf)
 	perf->stack.len = 0;
 	for (size_t i = perf->frames.len; i-- > 0;) {
 		struct pending_frame *pending = &perf->frames.items[i];
+		bool shares_address = i + 1 < perf->frames.len && pending[1].address == pending->address;
 
+		/* perf also says "(inlined)" of a function whose symbol has another name than its DWARF. */
+		pending->frame.inlined &= shares_address;
 		/* "(inlined)" stands where the module would. */
-		if (!pending->frame.module && i + 1 < perf->frames.len && pending[1].address == pending->address)
+		if (!pending->frame.module && shares_address)
 			pending->frame.module = pending[1].frame.module;
 		vec_push(&perf->stack, profile_add_frame(profile, &pending->frame));
 	}
@@ -147,7 +155,8 @@ static struct error *open_sample(struct perf *perf, const struct perf_header *he
 
 	TRY(close_sample(perf));
 	/* --show-mmap-events and its like. */
-	if (span_starts_with(header->event, "PERF_RECORD_") || span_starts_with(header->rest, "PERF_RECORD_"))
+	if (span_starts_with(header->event, "PERF_RECORD_") ||
+	    span_starts_with(span_trim(header->rest), "PERF_RECORD_"))
 		return NULL;
 	perf->is_open = true;
 	perf->frames.len = 0;
@@ -156,7 +165,10 @@ static struct error *open_sample(struct perf *perf, const struct perf_header *he
 	TRY(reading_add_name(perf->reading, header->event.bytes, header->event.size, &perf->key.event));
 	TRY(reading_add_name(perf->reading, header->command.bytes, header->command.size, &perf->key.thread.name));
 	perf->key.thread.process = perf->key.thread.name;
-	perf->frame_is_from_header = perf_parse_frame(header->rest, &frame) && frame.symbol.size;
+	struct text_span rest = header->rest;
+	TRY(perf_cut_extras(&rest));
+	perf->frame_is_from_header =
+		perf_parse_sampled_frame(rest, memchr(header->event.bytes, ':', header->event.size), &frame);
 	return perf->frame_is_from_header ? add_frame(perf, &frame) : NULL;
 }
 
@@ -166,10 +178,13 @@ static struct error *read_line(struct perf *perf, struct text_span line)
 	struct perf_location location;
 	struct perf_frame frame;
 
-	if (is_ignored(line))
+	if (is_ignored(line) || perf_is_extra_line(line))
 		return NULL;
 	if (perf_parse_header(line, &header))
 		return open_sample(perf, &header);
+	TRY(perf_cut_extras_of_line(&line));
+	if (!line.size)
+		return NULL;
 	if (perf->is_open && perf_parse_frame(line, &frame)) {
 		if (perf->frame_is_from_header)
 			perf->frames.len = 0;
@@ -191,31 +206,61 @@ static string_id event_at(const struct perf *perf, size_t position)
 	return *(const string_id *)table_key(&perf->events, position);
 }
 
-/* The position of the event that the user named, or TABLE_ABSENT. */
-static uint32_t find_wanted_event(const struct perf *perf)
+static string_id on_any_core(struct profile *profile, string_id event)
 {
-	const char *wanted = perf->reading->request->metric;
-	string_id event = wanted ? interner_find(&perf->reading->profile->strings, wanted, strlen(wanted)) : 0;
+	char *name = (char *)profile_string(profile, event);
+	struct text_span common = perf_event_on_any_core((struct text_span){ name, strlen(name) });
 
-	return event ? table_index(&perf->events, &event) : TABLE_ABSENT;
+	return interner_add(&profile->strings, common.bytes, common.size);
 }
 
-static void name_other_events(const struct perf *perf, uint32_t chosen)
+/* Marks the events that go by this name, and returns how many do. */
+static size_t choose_events(struct perf *perf, string_id name)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < perf->events.len; i++) {
+		struct event_tally *tally = table_value(&perf->events, i);
+
+		tally->is_chosen =
+			event_at(perf, i) == name || on_any_core(perf->reading->profile, event_at(perf, i)) == name;
+		count += tally->is_chosen;
+	}
+	return count;
+}
+
+/* Returns whether the user named the event. Otherwise it is the first, on every kind of core. */
+static bool settle_event(struct perf *perf)
+{
+	struct profile *profile = perf->reading->profile;
+	const char *wanted = perf->reading->request->metric;
+
+	profile->info.event = profile_add_string(profile, wanted ? wanted : "");
+	if (profile->info.event && choose_events(perf, profile->info.event))
+		return true;
+	profile->info.event = on_any_core(profile, event_at(perf, 0));
+	if (choose_events(perf, profile->info.event) == 1)
+		profile->info.event = event_at(perf, 0);
+	return false;
+}
+
+static void name_other_events(const struct perf *perf)
 {
 	const struct profile *profile = perf->reading->profile;
 	AUTO_FREE char *list = mem_string("");
 
 	for (uint32_t i = 0; i < perf->events.len; i++) {
-		if (i == chosen)
+		const struct event_tally *tally = table_value(&perf->events, i);
+
+		if (tally->is_chosen)
 			continue;
 		AUTO_FREE char *head = list;
 		list = mem_printf("%s%s%s (%.0f samples)", head, *head ? ", " : "",
-				  profile_string(profile, event_at(perf, i)),
-				  ((const struct event_tally *)table_value(&perf->events, i))->samples);
+				  profile_string(profile, event_at(perf, i)), tally->samples);
 	}
 	if (*list)
 		reading_warn(perf->reading, "read the event %s; it also has %s, which --metric picks",
-			     profile_string(profile, event_at(perf, chosen)), list);
+			     profile_string(profile, profile->info.event), list);
 }
 
 /* The period of a clock is time. Returns -1 if the samples are all that there is to count. */
@@ -233,31 +278,41 @@ static int add_event_metric(struct profile *profile, bool has_period, bool was_n
 	return profile_add_metric(profile, name, is_time ? UNIT_NANOSECONDS : UNIT_COUNT);
 }
 
-static void build(const struct perf *perf)
+static struct error *build(struct perf *perf)
 {
 	struct profile *profile = perf->reading->profile;
 	int samples = profile_add_metric(profile, METRIC_SAMPLES, UNIT_COUNT);
-	uint32_t wanted = find_wanted_event(perf);
-	uint32_t chosen = wanted == TABLE_ABSENT ? 0 : wanted;
 
+	if (!perf->events.len && perf->reading->skipped)
+		return error_new(
+			"no line starts a sample: give 'perf script -F' the field time, or comm, tid and event");
 	if (!perf->events.len)
-		return;
-	profile->info.event = event_at(perf, chosen);
-	const struct event_tally *all = table_value(&perf->events, chosen);
-	int metric = add_event_metric(profile, all->has_period, wanted != TABLE_ABSENT);
+		return NULL;
+	bool was_named = settle_event(perf);
+	bool has_period = false;
+	for (size_t i = 0; i < perf->events.len; i++) {
+		const struct event_tally *tally = table_value(&perf->events, i);
+
+		has_period |= tally->is_chosen && tally->has_period;
+	}
+	int metric = add_event_metric(profile, has_period, was_named);
 	for (size_t i = 0; i < perf->stacks.len; i++) {
 		const struct tally_key *key = table_key(&perf->stacks, i);
 		const struct event_tally *tally = table_value(&perf->stacks, i);
 
-		if (key->event != profile->info.event)
+		if (!((const struct event_tally *)table_get(&perf->events, &key->event))->is_chosen)
 			continue;
 		uint32_t sample = profile_add_sample(profile, profile_add_thread(profile, &key->thread), key->stack);
 		profile_add_value(profile, sample, samples, tally->samples);
 		if (metric >= 0)
 			profile_add_value(profile, sample, metric, tally->weight);
 	}
-	if (wanted == TABLE_ABSENT)
-		name_other_events(perf, chosen);
+	if (!was_named)
+		name_other_events(perf);
+	if (!profile->frames.len)
+		reading_warn(perf->reading, "its samples have no frames: give 'perf script -F' the fields ip and sym");
+	reading_report_skipped(perf->reading, "a sample's header or a frame, as 'perf script' prints them");
+	return NULL;
 }
 
 static struct error *read_perf(struct reading *reading)
@@ -274,15 +329,12 @@ static struct error *read_perf(struct reading *reading)
 		error = read_line(&perf, line);
 	if (!error)
 		error = close_sample(&perf);
-	if (!error) {
-		build(&perf);
-		reading_report_skipped(reading, "a sample's header or a frame, as 'perf script' prints them");
-	}
+	error = error ? error_wrap(error, "line %zu", reading->source.line) : build(&perf);
 	table_deinit(&perf.stacks);
 	table_deinit(&perf.events);
 	vec_free(&perf.frames);
 	vec_free(&perf.stack);
-	return error_wrap(error, "line %zu", reading->source.line);
+	return error;
 }
 
 const struct reader perf_reader = { recognizes, read_perf };

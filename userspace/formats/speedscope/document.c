@@ -1,5 +1,7 @@
 #include "formats/speedscope/document.h"
 
+#include <math.h>
+
 struct event {
 	string_id type;
 	double at;
@@ -15,7 +17,8 @@ struct parse {
 	struct double_vec weights;
 	struct event event;
 	struct u32_vec open_frames;
-	double last_at;
+	double first_at, last_at, longest_step_back;
+	size_t steps_back;
 	struct thread_fields thread;
 	struct document_row row;
 	struct double_vec tick;
@@ -68,8 +71,13 @@ static struct error *add_event(struct reading *reading, void *base)
 	struct u32_vec *open = &parse->open_frames;
 	uint32_t stack;
 
-	if (parse->profile.is_evented && event.at < parse->last_at)
-		return error_new("an event at %.15g follows one at %.15g" AGAIN, event.at, parse->last_at);
+	if (!parse->profile.is_evented)
+		parse->first_at = parse->last_at = event.at;
+	if (event.at < parse->last_at) {
+		parse->steps_back++;
+		parse->longest_step_back = fmax(parse->longest_step_back, parse->last_at - event.at);
+		event.at = parse->last_at;
+	}
 	if (open->len && event.at > parse->last_at) {
 		TRY(reading_add_stack(reading, &parse->document.stacks, open, &stack));
 		add_weight(&parse->document, stack, event.at - parse->last_at);
@@ -89,6 +97,25 @@ static struct error *add_event(struct reading *reading, void *base)
 	return reading_check_depth(open->len);
 }
 
+/* Clocks of different cores disagree a little, so an event may be dated before the last. It then takes the last one's
+ * time. A step that is a good part of the profile is no such noise. */
+static struct error *judge_steps_back(struct reading *reading, struct parse *parse)
+{
+	double length = parse->last_at - parse->first_at;
+
+	if (parse->longest_step_back > length / 2)
+		return error_new("its events are out of order: time steps back by %.15g in a profile of %.15g" AGAIN,
+				 parse->longest_step_back, length);
+	if (parse->steps_back)
+		reading_warn(reading,
+			     "time steps back at %zu event%s, by up to %.15g %s: each takes the time of the one before",
+			     parse->steps_back, parse->steps_back == 1 ? "" : "s", parse->longest_step_back,
+			     profile_string(reading->profile, parse->profile.unit));
+	parse->steps_back = 0;
+	parse->longest_step_back = 0;
+	return NULL;
+}
+
 static struct error *add_profile(struct reading *reading, void *base)
 {
 	struct parse *parse = base;
@@ -99,6 +126,7 @@ static struct error *add_profile(struct reading *reading, void *base)
 		return error_new("a profile's \"type\" is neither \"sampled\" nor \"evented\"" AGAIN);
 	if (parse->open_frames.len)
 		return error_new("frame %u is opened and never closed" AGAIN, vec_last(&parse->open_frames));
+	TRY(judge_steps_back(reading, parse));
 	if (entries->len != parse->weights.len)
 		return error_new("a profile has %zu samples but %zu weights" AGAIN, entries->len, parse->weights.len);
 	for (size_t i = 0; i < entries->len; i++) {

@@ -1,19 +1,11 @@
-/* The kinds of line that `perf script` prints. The spans point into the line. */
+/* The frames that `perf script` prints. The spans point into the line. */
 #pragma once
 
 #include "formats/input/span.h"
 
 #include <stdint.h>
 
-/* COMMAND [PID/]TID [[CPU]] [TIME:] [PERIOD] [EVENT:] REST, with a time, an event or both. */
-struct perf_header {
-	struct text_span command, event, rest; /* the event is without its modifiers */
-	uint32_t pid, tid;
-	double period;
-	bool has_period;
-};
-
-/* ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE)] */
+/* ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE[+0xOFFSET])] */
 struct perf_frame {
 	uint64_t address;
 	struct text_span symbol, module;
@@ -26,10 +18,11 @@ struct perf_location {
 	bool inlined;
 };
 
-bool perf_parse_header(struct text_span line, struct perf_header *header);
 bool perf_parse_frame(struct text_span line, struct perf_frame *frame);
+/* Without a call chain, the one frame is in the rest of the header, after such fields as trace, addr and weight. */
+bool perf_parse_sampled_frame(struct text_span rest, bool is_tracepoint, struct perf_frame *frame);
+/* Whether only perf would lay out a line like this, whatever its other fields. */
+bool perf_has_address_column(struct text_span line);
 bool perf_parse_location(struct text_span line, struct perf_location *location);
 /* Cuts off a C++ parameter list, and what follows it. */
 struct text_span perf_without_parameters(struct text_span symbol);
-/* "cycles:upp" and "cpu/cycles/u" give "cycles" and "cpu/cycles/". */
-struct text_span perf_without_modifiers(struct text_span event);
