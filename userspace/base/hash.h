@@ -24,7 +24,10 @@ static inline uint64_t hash_bytes(uint64_t seed, const void *data, size_t size)
 		state = hash_fold(words[0] ^ seed ^ 0xbf58476d1ce4e5b9ULL, words[1] ^ state ^ 0x94d049bb133111ebULL);
 	}
 	words[0] = words[1] = 0;
-	if (size)
+	/* Most keys end in one word, and a copy of a constant size needs no call. */
+	if (size == sizeof(words[0]))
+		memcpy(words, bytes, sizeof(words[0]));
+	else if (size)
 		memcpy(words, bytes, size);
 	state = hash_fold(words[0] ^ seed ^ 0xbf58476d1ce4e5b9ULL, words[1] ^ state ^ 0x94d049bb133111ebULL);
 	return hash_fold(state, 0x9e3779b97f4a7c15ULL);

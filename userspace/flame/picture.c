@@ -73,6 +73,15 @@ static const struct style *box_style(const struct model *model, const struct box
 	return &palette_styles[heaviest];
 }
 
+/* Each frame has three of these, none negative, and printf's "%.2f" would take a fifth of the picture's time. */
+static void write_hundredths(struct output *out, double value)
+{
+	uint64_t count = (uint64_t)rint(fmin(fmax(100 * value, 0), 1e18));
+
+	output_uint(out, count / 100);
+	output_bytes(out, (char[]){ '.', (char)('0' + count / 10 % 10), (char)('0' + count % 10) }, 3);
+}
+
 static void write_amounts(const struct model *model, const struct box *box, struct output *out)
 {
 	for (size_t i = 0; i < model->metrics.len; i++) {
@@ -88,7 +97,8 @@ static void write_amounts(const struct model *model, const struct box *box, stru
 			output_text(out, ", ");
 		}
 	}
-	output_printf(out, "%.2f%%", box_percent(model, box, model->weight));
+	write_hundredths(out, box_percent(model, box, model->weight));
+	output_char(out, '%');
 }
 
 static void write_change(const struct model *model, const struct box *box, struct output *out)
@@ -153,9 +163,13 @@ static void write_frame(const struct picture *picture, const struct box *box, st
 	markup_text(out, name);
 	output_text(out, " (");
 	(model->diff ? write_change : write_amounts)(model, box, out);
-	output_printf(out, ")</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\"%s fill=\"%s\"/>",
-		      MARGIN + box->x, top, box->width - frame_gap(box), ROW_HEIGHT - 1,
-		      box->width < 6 ? "" : " rx=\"2\"",
+	output_text(out, ")</title><rect x=\"");
+	write_hundredths(out, MARGIN + box->x);
+	output_text(out, "\" y=\"");
+	output_uint(out, top);
+	output_text(out, "\" width=\"");
+	write_hundredths(out, box->width - frame_gap(box));
+	output_printf(out, "\" height=\"%d\"%s fill=\"%s\"/>", ROW_HEIGHT - 1, box->width < 6 ? "" : " rx=\"2\"",
 		      palette_colour(box_style(model, box), box->depth ? palette_shade(name) : 0).text);
 	write_label(model, box, top, out);
 	output_text(out, "</g>\n");

@@ -7,8 +7,15 @@ static int compare_strings(const struct profile *profile, string_id a, string_id
 	return a == b ? 0 : strcmp(profile_string(profile, a), profile_string(profile, b));
 }
 
-static int compare_identities(const struct profile *profile, const struct frame *a, const struct frame *b)
+struct function_identity {
+	string_id name, module, file;
+	uint32_t start_line;
+};
+
+static int compare_identities(const void *left, const void *right, void *profile)
 {
+	const struct frame *a = profile_frame(profile, *(const uint32_t *)left);
+	const struct frame *b = profile_frame(profile, *(const uint32_t *)right);
 	int order = compare_strings(profile, a->name, b->name);
 
 	order = order ? order : compare_strings(profile, a->module, b->module);
@@ -16,34 +23,39 @@ static int compare_identities(const struct profile *profile, const struct frame 
 	return order ? order : COMPARE(a->start_line, b->start_line);
 }
 
-static int compare_frames(const void *left, const void *right, void *profile)
+static bool stands_better(const struct frame *a, const struct frame *b)
 {
-	const struct frame *a = profile_frame(profile, *(const uint32_t *)left);
-	const struct frame *b = profile_frame(profile, *(const uint32_t *)right);
-	int order = compare_identities(profile, a, b);
-
-	order = order ? order : COMPARE(a->inlined, b->inlined);
-	order = order ? order : COMPARE(a->line, b->line);
-	return order ? order : COMPARE(a->kind, b->kind);
+	if (a->inlined != b->inlined)
+		return b->inlined;
+	return a->line != b->line ? a->line < b->line : a->kind < b->kind;
 }
 
+/* Lines and addresses give a function many frames, so they are gathered first, and only functions are sorted. */
 struct functions *functions_create(const struct profile *profile)
 {
 	struct functions *functions = mem_alloc(sizeof(*functions));
 	size_t count = profile->frames.len;
-	AUTO_FREE uint32_t *sorted = mem_array(count, sizeof(*sorted));
+	AUTO_TABLE struct table seen = TABLE_OF_KEYS(struct function_identity);
 
 	functions->of_frame = mem_array(count, sizeof(uint32_t));
 	functions->frame = mem_array(count, sizeof(uint32_t));
-	for (uint32_t frame = 0; frame < count; frame++)
-		sorted[frame] = frame;
-	qsort_r(sorted, count, sizeof(*sorted), compare_frames, (void *)profile);
-	for (size_t i = 0; i < count; i++) {
-		if (!i || compare_identities(profile, profile_frame(profile, sorted[i - 1]),
-					     profile_frame(profile, sorted[i])) != 0)
-			functions->frame[functions->count++] = sorted[i];
-		functions->of_frame[sorted[i]] = (uint32_t)functions->count - 1;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct frame *frame = profile_frame(profile, i);
+		struct function_identity identity = { frame->name, frame->module, frame->file, frame->start_line };
+		bool added;
+
+		functions->of_frame[i] = table_insert(&seen, &identity, &added);
+		uint32_t *best = &functions->frame[functions->of_frame[i]];
+		if (added || stands_better(frame, profile_frame(profile, *best)))
+			*best = i;
 	}
+	functions->count = seen.len;
+	qsort_r(functions->frame, seen.len, sizeof(uint32_t), compare_identities, (void *)profile);
+	AUTO_FREE uint32_t *rank = mem_array(seen.len, sizeof(*rank));
+	for (uint32_t function = 0; function < seen.len; function++)
+		rank[functions->of_frame[functions->frame[function]]] = function;
+	for (size_t i = 0; i < count; i++)
+		functions->of_frame[i] = rank[functions->of_frame[i]];
 	return functions;
 }
 

@@ -62,21 +62,36 @@ bool pprof_fields_plausible(const void *bytes, size_t size)
 	return false;
 }
 
+/* An item is many small pieces, which nearly always fit here. */
+struct item_memory {
+	size_t used;
+	uint64_t words[1024];
+};
+
 /* protobuf-c would report a failed allocation as damage. */
 static void *allocate(void *context, size_t size)
 {
-	return mem_resize(NULL, size, 1);
+	struct item_memory *memory = context;
+	size_t words = size / sizeof(uint64_t) + 1;
+
+	if (words > ARRAY_LEN(memory->words) - memory->used)
+		return mem_resize(NULL, size, 1);
+	memory->used += words;
+	return &memory->words[memory->used - words];
 }
 
-static void release(void *context, void *memory)
+static void release(void *context, void *piece)
 {
-	free(memory);
+	if ((uintptr_t)piece - (uintptr_t)context >= sizeof(struct item_memory))
+		free(piece);
 }
 
 static struct error *visit_field(struct pprof_field *field, const struct pprof_visitor *visitor, void *context)
 {
-	ProtobufCAllocator allocator = { allocate, release };
+	struct item_memory memory;
+	ProtobufCAllocator allocator = { allocate, release, &memory };
 
+	memory.used = 0;
 	if (field->descriptor->type != PROTOBUF_C_TYPE_MESSAGE)
 		return visitor->visit(context, field);
 	if (field->bytes.size > LIMIT_PPROF_ITEM_BYTES)
@@ -91,10 +106,13 @@ static struct error *visit_field(struct pprof_field *field, const struct pprof_v
 	return error;
 }
 
-struct error *pprof_fields_visit(struct cursor file, const struct pprof_visitor *visitor, void *context)
+/* From the first item of a field to the end of its last. */
+struct field_extent {
+	size_t start, end;
+};
+
+static struct error *find_extents(struct cursor file, struct field_extent *extents)
 {
-	const ProtobufCFieldDescriptor *wanted =
-		protobuf_c_message_descriptor_get_field_by_name(&pprof__profile__descriptor, visitor->field);
 	struct pprof_field field;
 
 	while (cursor_left(&file)) {
@@ -104,8 +122,31 @@ struct error *pprof_fields_visit(struct cursor file, const struct pprof_visitor 
 		if (file.failed || !number)
 			return error_new("byte %zu: the pprof data is %s" AGAIN, at,
 					 file.failed ? "truncated" : "damaged");
-		if (field.descriptor == wanted)
-			TRY(error_wrap(visit_field(&field, visitor, context), "byte %zu", at));
+		if (!field.descriptor)
+			continue;
+		struct field_extent *extent = &extents[field.descriptor - pprof__profile__descriptor.fields];
+		*extent = (struct field_extent){ extent->end ? extent->start : at, file.at };
+	}
+	return NULL;
+}
+
+struct error *pprof_fields_visit(struct cursor file, const struct pprof_visitor *visitors, size_t count, void *context)
+{
+	AUTO_FREE struct field_extent *extents = mem_array(pprof__profile__descriptor.n_fields, sizeof(*extents));
+	struct pprof_field field;
+
+	TRY(find_extents(file, extents));
+	for (const struct pprof_visitor *visitor = visitors; visitor < visitors + count; visitor++) {
+		const ProtobufCFieldDescriptor *wanted =
+			protobuf_c_message_descriptor_get_field_by_name(&pprof__profile__descriptor, visitor->field);
+		struct field_extent extent = extents[wanted - pprof__profile__descriptor.fields];
+
+		cursor_seek(&file, extent.start);
+		for (size_t at; (at = file.at) < extent.end;) {
+			next_field(&file, &field);
+			if (field.descriptor == wanted)
+				TRY(error_wrap(visit_field(&field, visitor, context), "byte %zu", at));
+		}
 	}
 	return NULL;
 }

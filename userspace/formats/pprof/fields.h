@@ -22,5 +22,5 @@ struct pprof_visitor {
 	struct error *(*visit)(void *context, const struct pprof_field *field);
 };
 
-/* Visits each item of the field. An error begins with the position of the item. */
-MUST_USE struct error *pprof_fields_visit(struct cursor file, const struct pprof_visitor *visitor, void *context);
+/* Visits each item of one field after another. An error begins with the position of the item. */
+MUST_USE struct error *pprof_fields_visit(struct cursor file, const struct pprof_visitor *visitors, size_t count, void *context);

@@ -249,9 +249,10 @@ static struct error *apply_label(const struct pprof *pprof, const Pprof__Label *
 
 	TRY(find_string(pprof, message->key, &key));
 	TRY(find_string(pprof, message->str, &text));
+	const char *wanted = profile_string(pprof->profile, key);
 	for (const struct pprof_label *label = pprof_labels; label < pprof_labels + ARRAY_LEN(pprof_labels); label++) {
 		for (const char *const *name = label->keys; *name; name++) {
-			if (strcmp(*name, profile_string(pprof->profile, key)) != 0)
+			if (**name != *wanted || strcmp(*name, wanted) != 0)
 				continue;
 			double number =
 				text ? strtod(profile_string(pprof->profile, text), NULL) : (double)message->num;
@@ -347,8 +348,7 @@ static struct error *read_pprof(struct reading *reading)
 	}
 	if (reading->source.error)
 		return TAKE(reading->source.error);
-	for (size_t i = 0; i < ARRAY_LEN(visitors); i++)
-		TRY(pprof_fields_visit(cursor_over(bytes.items, bytes.len), &visitors[i], &pprof));
+	TRY(pprof_fields_visit(cursor_over(bytes.items, bytes.len), visitors, ARRAY_LEN(visitors), &pprof));
 	if (!pprof.strings.len || pprof.strings.items[0] || !(pprof.is_ours || pprof.types.len))
 		return error_new("it is protobuf, but lacks pprof's sample types or strings" AGAIN);
 	return NULL;
