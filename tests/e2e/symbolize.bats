@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Naming a profile later, from debug files alone.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 
 load helpers
 load symbols
@@ -211,18 +211,23 @@ foreign_profile() {
 	address=$(readelf -sW "$program" | awk '$8 == "outer" { print $2; exit }')
 	mkdir debug && cp "$program" debug
 	jq -n --arg id "$(build_id_of "$program")" --argjson address $((0x$address)) '{
-		shared: {frames: [{name: "[app+0x1]", module: "/app", build_id: $id, kind: "native", addresses: [$address]}]},
+		shared: {frames: [{name: "[app]", module: "/app", build_id: $id, kind: "native", addresses: [$address]}]},
 		profiles: [{type: "sampled", unit: "none", samples: [[0]], weights: [3]}],
 		flametap: {version: 1, metrics: [{name: "samples", unit: "count"}],
 			threads: [{stacks: [{entry: 0, values: [3]}]}], addresses: {parts: [""]}}}' >p.json
 	run -0 --separate-stderr "$FLAMETAP" symbolize p.json --debug-dir debug -o - --format folded
 	assert_equal "$output" 'outer;inner 3'
+	# Without DWARF and its own symbol, the function has only the mark that says that code begins there.
+	objcopy -I elf64-little --strip-debug --strip-symbol outer "$program" debug/foreign-arm64
+	assert_contains "$(readelf -sW debug/foreign-arm64)" ' $x'
+	run -0 --separate-stderr "$FLAMETAP" symbolize p.json --debug-dir debug -o - --format folded
+	refute_contains "$output" '$x'
 }
 
 @test "addresses that do not fit their stacks are refused, but only where they are needed" {
 	record_faults -o p.json
 	local change
-	for change in '.parts |= .[1:]' '.parts[] += "A"' '.parts |= map(sub(" [0-9]+$"; " 9999"))'; do
+	for change in '.parts |= .[1:]' '.parts += [""]' '.parts[] += "A"' '.parts |= map(sub(" [0-9]+$"; " 9999"))'; do
 		jq ".flametap.addresses |= ($change)" p.json >bad.json
 		assert_refused 'do not fit its stacks' "$FLAMETAP" symbolize bad.json -o out.json
 		diff <("$FLAMETAP" report p.json) <("$FLAMETAP" report bad.json)

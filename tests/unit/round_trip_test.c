@@ -304,6 +304,30 @@ static void files_of_version_1_open_whole(void **state)
 	assert_is_version_1("tests/data/version-1.pb.gz", 0);
 }
 
+#define SHOP(name, address) " <" name "|/usr/bin/shop|00c0ffee||0|0|native|0>@" address "/0-ffffffffffffffff+0"
+#define LIBZ " <[libz.so+0x3010]|/lib/libz.so|||0|0|native|0>"
+
+/* The file was written from docs/formats.md, and has each form that a part can take but the plainest. */
+static void addresses_of_version_1_open_whole(void **state)
+{
+	static const char *const samples[] = {
+		SHOP("main", "1000") SHOP("[shop+0x2000]", "2003") " 2 20000000 @1:20000000\n",
+		SHOP("main", "1010") SHOP("[shop+0x2000]", "2000") " 1 10000000 @0:10000000\n",
+		SHOP("main", "1010") LIBZ "@7f0000000010/7f0000000000-7f0000001000+3000 1 25000000 @2:25000000\n",
+		SHOP("main", "1010") LIBZ " 1 5000000 @3:5000000\n",
+	};
+	FILE *file = fopen("tests/data/version-1-addresses.speedscope.json", "rbe");
+	AUTO(profile) profile = NULL;
+
+	assert_non_null(file);
+	assert_null(read_profile(file, &(struct read_request){ .addresses = true }, &profile));
+	fclose(file);
+	AUTO_FREE char *text = spell_profile(profile, true);
+	assert_int_equal(profile->samples.len, ARRAY_LEN(samples));
+	for (size_t i = 0; i < ARRAY_LEN(samples); i++)
+		assert_non_null(strstr(text, samples[i]));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -315,6 +339,7 @@ int main(void)
 		cmocka_unit_test(a_profile_with_nothing_in_it_is_kept),
 		cmocka_unit_test(the_deepest_stack_is_kept),
 		cmocka_unit_test(files_of_version_1_open_whole),
+		cmocka_unit_test(addresses_of_version_1_open_whole),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,4 +77,6 @@ void advice_print(const struct profile *profile, const struct symbol_options *op
 		fprintf(stderr, "          and %zu more\n", modules.len - MODULES_SHOWN);
 	fprintf(stderr, "  For names, install their debug packages (-dbgsym, -debuginfo)%s\n",
 		options->debuginfod ? " or pass --debug-dir." : ", or pass --debug-dir or --debuginfod.");
+	if (options->addresses)
+		fputs("  'flametap symbolize' can also name this profile later, on any machine.\n", stderr);
 }

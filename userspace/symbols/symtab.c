@@ -154,7 +154,9 @@ const char *symtab_find_label(struct symtab *symtab, uint64_t start, uint64_t ad
 	size_t rank = symtab ? spans_rank(&symtab->symbols, address) : 0;
 	const struct span *last = rank ? &symtab->symbols.items[rank - 1] : NULL;
 
-	return last && last->start == start && !last->size ? best_alias(symtab, last, 0, NULL) : NULL;
+	const char *name = last && last->start == start && !last->size ? best_alias(symtab, last, 0, NULL) : NULL;
+	/* On Arm, $x and $d only say where code and data begin. */
+	return name && name[0] == '$' && strcspn(name, ".") == 2 ? NULL : name;
 }
 
 const char *symtab_find_indirect(struct symtab *symtab, uint64_t address)

@@ -222,7 +222,8 @@ static int on_close(void *context)
 static const struct json_rule *find_rule(const struct json_rule *rule, const unsigned char *key, size_t size)
 {
 	for (; rule->type != JSON_END; rule++) {
-		if (rule->key && strlen(rule->key) == size && memcmp(rule->key, key, size) == 0)
+		if (size && rule->key && (unsigned char)*rule->key == *key && strlen(rule->key) == size &&
+		    memcmp(rule->key, key, size) == 0)
 			return rule;
 	}
 	return NULL;

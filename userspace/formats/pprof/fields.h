@@ -23,4 +23,5 @@ struct pprof_visitor {
 };
 
 /* Visits each item of one field after another. An error begins with the position of the item. */
-MUST_USE struct error *pprof_fields_visit(struct cursor file, const struct pprof_visitor *visitors, size_t count, void *context);
+MUST_USE struct error *pprof_fields_visit(struct cursor file, const struct pprof_visitor *visitors, size_t count,
+					  void *context);

@@ -57,6 +57,9 @@ struct address_reader {
 	struct u32_vec frames;
 };
 
+/* After the last stack: no part may be left. */
+MUST_USE struct error *address_reader_finish(const struct address_reader *reader);
+
 static inline void address_reader_deinit(struct address_reader *reader)
 {
 	vec_free(&reader->frames);

@@ -135,6 +135,11 @@ static const char *next_part(const struct address_reader *reader)
 	return reader->next < parts->len ? profile_string(reader->reading->profile, parts->items[reader->next]) : NULL;
 }
 
+struct error *address_reader_finish(const struct address_reader *reader)
+{
+	return next_part(reader) ? misfit() : NULL;
+}
+
 /* The figures must not depend on whether addresses were asked for. */
 static bool add_up(const struct profile *profile, const double *sums, const double *values)
 {
@@ -152,7 +157,7 @@ struct error *address_reader_enter(struct address_reader *reader, uint32_t threa
 	struct profile *profile = reader->reading->profile;
 	const char *text = next_part(reader);
 	double sums[LIMIT_METRICS] = { 0 };
-	double part[LIMIT_METRICS];
+	double part[LIMIT_METRICS] = { 0 };
 	uint32_t stack;
 
 	if (!text)

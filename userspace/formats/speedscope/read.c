@@ -248,6 +248,7 @@ static struct error *build_from_rows(struct reading *reading, struct speedscope_
 			TRY(enter_whole(reading, thread, &frames, values, &samples));
 		starts[i + 1] = (uint32_t)samples.len;
 	}
+	TRY(address_reader_finish(&addresses));
 	return restore_timeline(profile, document, samples.items, starts);
 }
 
