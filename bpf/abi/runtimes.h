@@ -85,6 +85,8 @@ struct code_range {
 
 /* Where a process's runtimes keep things. */
 struct runtime_process {
+	__u64 secret; /* so that no process can forge the keys of another */
+	__u64 epoch_address; /* of a word that changes when code is freed, or 0 */
 	__u32 pid;
 	__u32 present; /* a bit for each runtime that can be walked */
 	__u32 awaited; /* and for each JIT that the host has yet to attach to: code without a row is copied for it */

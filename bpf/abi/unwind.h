@@ -29,6 +29,10 @@ enum walk_end {
 	WALK_UNREADABLE,
 	WALK_BAD_FRAME, /* the caller's frame is not above this one, or its address is zero */
 	WALK_OTHER_STACK, /* the caller is on another stack, which could not be reached */
+	WALK_IN_JIT, /* it has come to a JIT's frame, which the host is to step out of */
+	WALK_JIT_UNSURE, /* nothing proves where the caller of a JIT's frame is */
+	WALK_JIT_STALE, /* the runtime freed code between the sample and the host's walk */
+	WALK_SUSPENDED, /* the callers are a coroutine's, and are put away in the heap */
 	WALK_END_COUNT
 };
 

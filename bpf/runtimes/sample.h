@@ -76,7 +76,7 @@ VERIFIED_ONCE int begin_runtimes(struct walk *walk, __u64 thread_pointer)
 		process = bpf_map_lookup_elem(&runtimes, &key) ?: process;
 	bpf_probe_read_kernel(&into->process, sizeof(into->process), process);
 	into->hash = into->native = 0;
-	into->salt = mix(mix(settings.seed, key.layout), key.pid);
+	into->salt = runtime_salt(&into->process, key.pid);
 	into->thread_pointer = thread_pointer;
 	into->window = walk->user.header.window;
 	into->layout = key.layout;
@@ -138,8 +138,12 @@ INLINE bool finish_runtimes(struct walk *walk, struct task_struct *task, bool is
 {
 	struct user_stack_record *user = &walk->user;
 
+	user->epoch = 0;
 	if (!walk->runtimes.process.present)
 		return true;
+	if (user->end == WALK_NOT_LOADED && walk->runtimes.process.epoch_address)
+		user->epoch = 1 + target_word(&(struct target){ NULL, task }, is_current,
+					      walk->runtimes.process.epoch_address);
 	walk->runtimes.depth = user->depth;
 	if (is_current)
 		walk_current_chains(&walk->runtimes);

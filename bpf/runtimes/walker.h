@@ -9,6 +9,8 @@
  *	void code_send(struct runtime_walk *, struct code_record *, __u64 size);
  *	struct thread_memory *thread_memory_of(const struct runtime_walk *);
  *	__u64 walker_clock(void);
+ * and on the host, for what a walker leaves to its other half there,
+ *	const struct memory *walker_memory(const struct runtime_walk *);
  * `is_current` is a constant wherever these are inlined: only a sleepable program may read another task. */
 #pragma once
 
@@ -45,6 +47,11 @@ INLINE void target_read_piece(const struct target *target, bool is_current, stru
 	in_page = in_page < size ? in_page : 0;
 	OPAQUE(in_page);
 	piece->size = target_read(target, is_current, to, in_page & (size - 1), address) ? in_page : 0;
+}
+
+INLINE __u64 runtime_salt(const struct runtime_process *process, __u32 pid)
+{
+	return mix(process->secret, pid);
 }
 
 /* True while there is room for a frame, its anchor and a last word. */
@@ -90,7 +97,8 @@ INLINE void runtime_place_anchor(struct runtime_walk *walk, enum runtime_kind ru
 
 #include "runtime_walkers.h"
 
-/* Steps out of a JIT's frame, which is the last of the native ones. */
+/* Steps out of a JIT's frame, which is the last of the native ones. In BPF, WALK_NOT_LOADED leaves that to the host,
+ * with `state` and the runtime frames as they were. */
 INLINE enum walk_end runtime_unwind(__u32 runtime, struct runtime_walk *walk, struct unwind_state *state,
 				    struct stack_reader *reader)
 {

@@ -62,6 +62,8 @@ INLINE long take_jit_frame(struct walk *walk, __u32 runtime)
 		return 1;
 	walk->runtimes.depth = user->depth;
 	user->end = runtime_unwind(runtime, &walk->runtimes, &user->state, &walk->reader);
+	if (user->end == WALK_NOT_LOADED && !walk->by_frame_pointer)
+		user->depth--;
 	return user->end != WALK_ON;
 }
 

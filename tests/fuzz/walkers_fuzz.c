@@ -9,6 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 struct fuzzed {
 	struct runtime_walk walk;
 	struct cursor memory;
+	struct memory reader;
 	struct thread_memory thread;
 };
 
@@ -46,12 +47,14 @@ static bool code_is_known(struct runtime_walk *walk, __u64 key)
 static void code_send(struct runtime_walk *walk, struct code_record *record, __u64 size)
 {
 	const struct runtime *runtime = runtime_table[record->runtime];
-	void *code = runtime->decode(&(struct memory){ read_input, walk }, &walk->process, record, size);
+	void *code = runtime->decode(&((struct fuzzed *)walk)->reader, &walk->process, record, size);
 	AUTO(profile) profile = code ? profile_create() : NULL;
 	AUTO_VEC struct u32_vec frames = { 0 };
 
 	for (uint32_t position = 0; code && position < 1024; position = position * 2 + 1)
 		runtime->frames(code, position, &(struct runtime_options){ .lines = true }, profile, &frames);
+	if (code && runtime->refutes)
+		runtime->refutes(code, 0);
 	if (code)
 		runtime->discard(code);
 }
@@ -64,6 +67,11 @@ static struct thread_memory *thread_memory_of(const struct runtime_walk *walk)
 static __u64 walker_clock(void)
 {
 	return 1;
+}
+
+INLINE const struct memory *walker_memory(const struct runtime_walk *walk)
+{
+	return &((const struct fuzzed *)walk)->reader;
 }
 
 #define WALKER_IS_LOADED(name) true
@@ -81,6 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	memcpy(&walk->process, data, sizeof(walk->process));
 	memcpy(&state, data + sizeof(walk->process), sizeof(state));
 	fuzzed->memory = cursor_over(data + head, size - head);
+	fuzzed->reader = (struct memory){ read_input, fuzzed };
 	walk->wants_lines = true;
 	do
 		walk->stack_pointers[walk->depth++] = state.sp;

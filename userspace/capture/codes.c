@@ -28,6 +28,11 @@ void code_release(struct code *code)
 	free(code);
 }
 
+bool code_refutes(const struct code *code, uint32_t position)
+{
+	return code->runtime->refutes && (!code->decoded || code->runtime->refutes(code->decoded, position));
+}
+
 void code_frames(const struct code *code, uint32_t position, const struct runtime_options *options,
 		 struct profile *profile, struct u32_vec *frames)
 {

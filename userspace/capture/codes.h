@@ -32,6 +32,7 @@ void codes_trim(struct codes *codes, uint32_t window);
 
 struct code *code_retain(struct code *code);
 void code_release(struct code *code);
+bool code_refutes(const struct code *code, uint32_t position);
 /* Appends the frames at a position, outermost first, or a marker if the code could not be read. */
 void code_frames(const struct code *code, uint32_t position, const struct runtime_options *options,
 		 struct profile *profile, struct u32_vec *frames);

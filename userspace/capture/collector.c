@@ -27,6 +27,7 @@ void collector_init(struct collector *collector, const struct capture_options *o
 	*collector = (struct collector){ options, symbolizer_create(&options->symbols) };
 	collector->runtimes.options = (struct runtime_options){ options->show_interpreter, options->symbols.signatures,
 								options->symbols.lines };
+	thread_names_init(&collector->thread_names);
 	each_runtime (runtime, create)
 		collector->runtimes.of[runtime_kind_of(runtime)] = runtime->create(&collector->runtimes.options);
 }
@@ -35,6 +36,7 @@ void collector_deinit(struct collector *collector)
 {
 	window_destroy(collector->held);
 	cgroup_names_deinit(&collector->cgroups);
+	thread_names_deinit(&collector->thread_names);
 	each_runtime (runtime, destroy)
 		runtime->destroy(collector->runtimes.of[runtime_kind_of(runtime)]);
 	symbolizer_destroy(collector->symbolizer);
@@ -56,11 +58,13 @@ static uint32_t add_thread(struct pass *pass, uint32_t index)
 	struct interner *strings = &pass->profile->strings;
 
 	if (!pass->threads.items[index]) {
+		const char *own_name = thread_names_find(&pass->collector->thread_names, record);
 		struct thread thread = {
 			.pid = record->pid,
 			.tid = record->tid,
 			.process = interner_add(strings, record->process, strnlen(record->process, COMM_SIZE)),
-			.name = interner_add(strings, record->name, strnlen(record->name, COMM_SIZE)),
+			.name = own_name ? interner_add_string(strings, own_name)
+					 : interner_add(strings, record->name, strnlen(record->name, COMM_SIZE)),
 		};
 
 		cgroup_names_label(&pass->collector->cgroups, record->cgroup_id, pass->profile, &thread);
@@ -276,6 +280,7 @@ void collector_add(struct collector *collector, const struct window *window, con
 	each_runtime (runtime, begin_window)
 		runtime->begin_window(collector->runtimes.of[runtime_kind_of(runtime)]);
 	collector->windows++;
+	thread_names_update(&collector->thread_names, &window->thread_names);
 	add_window(collector, window, ledger, more_to_come);
 	if (collector->held && (!more_to_come || collector->windows % WINDOWS_BETWEEN_RETRIES == 0)) {
 		struct window *held = TAKE(collector->held);

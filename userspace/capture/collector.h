@@ -11,6 +11,7 @@ struct collector {
 	struct runtime_states runtimes;
 	uint64_t windows;
 	struct cgroup_names cgroups;
+	struct thread_names thread_names;
 	struct window *held; /* counts whose names may yet appear, or NULL */
 };
 

@@ -1,8 +1,10 @@
 #include "capture/hosts.h"
 
+#include "base/clock.h"
+#include "base/hash.h"
 #include "process/procfs.h"
 
-enum { MOST_FILES = 16384 };
+enum { MOST_FILES = 16384, MOST_ATTEMPTS = 200 };
 
 struct findings {
 	struct recognition *of[RUNTIME_COUNT];
@@ -10,6 +12,10 @@ struct findings {
 
 struct host {
 	struct runtime_process process;
+	uint32_t located; /* bits of the runtimes that need attaching, whatever came of it */
+	uint32_t attempts;
+	uint64_t attempted_at; /* when the last one began that has finished */
+	bool is_attaching;
 	bool has_ended; /* BPF no longer has it, but may have sent records that are still to be read */
 };
 
@@ -65,20 +71,25 @@ static const struct findings *findings_in(struct hosts *hosts, const struct file
 	return *slot;
 }
 
-static void publish(struct hosts *hosts, struct runtime_process_key key, const struct runtime_process *process)
+static void publish(struct hosts *hosts, struct runtime_process_key key, const struct host *host)
 {
 	const uint64_t pids[] = { key.pid, 0 };
 
 	for (size_t i = 0; i < ARRAY_LEN(pids); i++) {
 		key.pid = pids[i];
-		*(struct host *)table_put(&hosts->processes, &key, NULL) = (struct host){ *process };
-		hosts->mirror->put_runtimes(hosts->mirror->context, &key, process);
+		struct host *entry = table_put(&hosts->processes, &key, NULL);
+
+		entry->process = host->process;
+		entry->located = host->located;
+		entry->has_ended = false;
+		hosts->mirror->put_runtimes(hosts->mirror->context, &key, &host->process);
 	}
 }
 
-/* The lowest mapping wins: a program with an interpreter of its own uses that, even if a module brings in a library. */
-static void locate_in(struct hosts *hosts, const struct mapping *mapping, bool was_sampled,
-		      struct runtime_process *process)
+/* The lowest mapping wins: a program with an interpreter of its own uses that, even if a module brings in a library.
+ * `done` has a bit for each runtime that has been found. */
+static void locate_in(struct hosts *hosts, const struct mapping *mapping, bool was_sampled, uint32_t *done,
+		      struct host *host)
 {
 	const struct file *file = mapping->origin->kind == ORIGIN_FILE ? mapping->origin->file : NULL;
 	const struct findings *findings = file ? findings_in(hosts, file) : NULL;
@@ -88,13 +99,26 @@ static void locate_in(struct hosts *hosts, const struct mapping *mapping, bool w
 
 		if (found && *found->refusal && was_sampled)
 			note_refusal(hosts, file_path(file), found->refusal);
-		if (!found || *found->refusal || process->present >> kind & 1 ||
+		if (!found || *found->refusal || *done >> kind & 1 ||
 		    found->text_offset - mapping->offset >= mapping->end - mapping->start)
 			continue;
 		runtime_table[kind]->locate(
-			found, mapping->start + (found->text_offset - mapping->offset) - found->text_address, process);
-		process->present |= 1U << kind;
+			found, mapping->start + (found->text_offset - mapping->offset) - found->text_address,
+			&host->process);
+		*done |= 1U << kind;
+		if (runtime_table[kind]->attach) {
+			host->located |= 1U << kind;
+			host->process.awaited |= 1U << kind;
+		} else {
+			host->process.present |= 1U << kind;
+		}
 	}
+}
+
+static struct host *find(const struct hosts *hosts, uint32_t pid, uint64_t layout)
+{
+	return table_get(&hosts->processes, &(struct runtime_process_key){ layout, pid })
+		       ?: table_get(&hosts->processes, &(struct runtime_process_key){ layout });
 }
 
 void hosts_examine(struct hosts *hosts, const struct image *image, uint64_t layout, uint64_t token)
@@ -104,19 +128,102 @@ void hosts_examine(struct hosts *hosts, const struct image *image, uint64_t layo
 	if ((token && *seen == token) || !layout)
 		return;
 	*seen = token;
-	struct runtime_process process = { .pid = image->pid };
+	const struct host *before = find(hosts, image->pid, layout);
+	struct host host = before && !before->has_ended ? *before : (struct host){ 0 };
+	uint32_t done = host.located;
+
 	vec_each (mapping, &image->live)
-		locate_in(hosts, mapping, token != 0, &process);
-	if (process.present)
-		publish(hosts, (struct runtime_process_key){ layout, image->pid }, &process);
+		locate_in(hosts, mapping, token != 0, &done, &host);
+	host.process.pid = image->pid;
+	host.process.secret = hash_fold(hash_secret(), layout);
+	if (done)
+		publish(hosts, (struct runtime_process_key){ layout, image->pid }, &host);
 }
 
 const struct runtime_process *hosts_find(const struct hosts *hosts, uint32_t pid, uint64_t layout)
 {
-	const struct host *host = table_get(&hosts->processes, &(struct runtime_process_key){ layout, pid })
-					  ?: table_get(&hosts->processes, &(struct runtime_process_key){ layout });
+	const struct host *host = find(hosts, pid, layout);
 
 	return host ? &host->process : NULL;
+}
+
+struct attaching {
+	struct errand errand;
+	struct hosts *hosts;
+	uint64_t layout, began;
+	enum runtime_kind kind;
+	struct runtime_process process;
+	enum attachment result;
+	const char *refusal;
+};
+
+static void attach(struct errand *errand, const struct memory *memory)
+{
+	struct attaching *job = (struct attaching *)errand;
+	struct runtime_process process = job->process;
+
+	job->began = clock_now();
+	job->result = runtime_table[job->kind]->attach(memory, &process, &job->refusal);
+	job->process = process;
+}
+
+/* Other runtimes may have been located meanwhile, so only this one's part is taken. */
+static void take_attached(struct runtime_process *to, const struct attaching *job)
+{
+#define WALKER(name)                                                                                                   \
+	if (job->kind == RUNTIME_##name)                                                                               \
+		to->name = job->process.name;
+#include "bpf/runtimes/runtimes.def"
+	memcpy(to->ranges, job->process.ranges, sizeof(to->ranges));
+	to->rowless = job->process.rowless;
+	to->epoch_address = job->process.epoch_address;
+	to->present |= 1U << job->kind;
+}
+
+static void finish_attaching(struct errand *errand)
+{
+	AUTO_FREE struct attaching *job = (struct attaching *)errand;
+	struct runtime_process_key key = { job->layout, errand->pid };
+	struct host *entry = table_get(&job->hosts->processes, &key);
+
+	if (!entry)
+		return;
+	entry->is_attaching = false;
+	entry->attempted_at = job->began;
+	if (job->result == ATTACH_LATER && ++entry->attempts < MOST_ATTEMPTS)
+		return;
+	struct host host = *entry;
+	if (job->result == ATTACHED) {
+		take_attached(&host.process, job);
+	} else if (job->refusal) {
+		AUTO_FREE char *subject = mem_printf("process %u", errand->pid);
+
+		note_refusal(job->hosts, subject, job->refusal);
+	}
+	host.process.awaited &= ~(1U << job->kind);
+	publish(job->hosts, key, &host);
+}
+
+bool hosts_attach(struct hosts *hosts, const struct user_stack_record *record)
+{
+	struct host *host = table_get(&hosts->processes, &(struct runtime_process_key){ record->layout, record->pid });
+
+	if (!host || !host->process.awaited || host->attempted_at > record->header.time)
+		return false;
+	if (!host->is_attaching) {
+		struct attaching job = {
+			.errand = { attach, finish_attaching, record->pid, record->tid },
+			.hosts = hosts,
+			.layout = record->layout,
+			.kind = (enum runtime_kind)__builtin_ctz(host->process.awaited),
+			.process = host->process,
+			.result = ATTACH_LATER,
+		};
+
+		host->is_attaching = true;
+		errands_add(hosts->errands, mem_copy(&job, sizeof(job)));
+	}
+	return true;
 }
 
 bool hosts_is_interpreter(struct hosts *hosts, const struct file *file, uint32_t runtimes)

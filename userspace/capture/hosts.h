@@ -22,6 +22,9 @@ void hosts_deinit(struct hosts *hosts);
 void hosts_examine(struct hosts *hosts, const struct image *image, uint64_t layout, uint64_t token);
 /* What BPF has, or last had, for a process; or NULL. Valid until the next change. */
 const struct runtime_process *hosts_find(const struct hosts *hosts, uint32_t pid, uint64_t layout);
+/* Tries to attach to the JITs that the process awaits, unless that has failed since the sample. True until it is over.
+ */
+bool hosts_attach(struct hosts *hosts, const struct user_stack_record *record);
 /* True for a file that is the interpreter of one of these runtimes, given as bits, and nothing else. */
 bool hosts_is_interpreter(struct hosts *hosts, const struct file *file, uint32_t runtimes);
 /* Forgets the processes that have ended. */

@@ -128,3 +128,29 @@ enum walk_end merge_runtime_frames(const struct merging *merging, enum walk_end 
 	vec_free(&runs.all);
 	return end;
 }
+
+void merge_check_steps(struct window *window)
+{
+	AUTO_FREE bool *is_refuted = NULL;
+
+	for (uint32_t i = 0; i < window->locations.len; i++) {
+		const struct location *location = window_location(window, i);
+
+		if (location->kind != LOCATION_RUNTIME || !code_refutes(location->code, (uint32_t)location->address))
+			continue;
+		is_refuted = is_refuted ?: mem_array(window->locations.len, sizeof(*is_refuted));
+		is_refuted[i] = true;
+	}
+	for (size_t i = 0; is_refuted && i < window->stacks.len; i++) {
+		struct raw_stack *stack = table_value(&window->stacks, i);
+		struct stack path = window_path(window, stack);
+		size_t depth = 0;
+
+		while (depth < path.depth && !is_refuted[path.frames[depth]])
+			depth++;
+		if (depth == path.depth)
+			continue;
+		stack->locations = interner_add(&window->paths, path.frames, (depth + 1) * sizeof(*path.frames));
+		stack->end = WALK_JIT_UNSURE;
+	}
+}

@@ -18,3 +18,6 @@ struct merging {
 /* `locations` are the native frames, leaf first. An interpreter's own are dropped unless `show_interpreter`. Returns
  * how the merged stack ends. */
 enum walk_end merge_runtime_frames(const struct merging *merging, enum walk_end end, struct u32_vec *locations);
+/* Once the window's code is decoded: ends each stack at the first frame whose step does not hold, or cannot be checked.
+ */
+void merge_check_steps(struct window *window);

@@ -20,6 +20,9 @@ struct unfinished {
 	struct image *image;
 	const struct user_stack_record *record;
 	struct copy copy;
+	struct trail trail;
+	const struct runtime_process *process; /* while it is being walked; may be NULL */
+	enum runtime_kind jit; /* the one that it has come to */
 	struct file *awaited; /* the image holds it */
 	bool gives_up;
 };
@@ -33,6 +36,7 @@ static void release_pending(struct stacks *stacks, struct unfinished *stack)
 {
 	stacks->pending_bytes -= stack->copy.bytes.capacity;
 	vec_free(&stack->copy.bytes);
+	trail_deinit(&stack->trail);
 	image_release(stack->image);
 	free((void *)stack->record);
 	free(stack);
@@ -46,8 +50,7 @@ void stacks_deinit(struct stacks *stacks)
 	vec_each (stack, &stacks->pending)
 		release_pending(stacks, *stack);
 	vec_free(&stacks->pending);
-	vec_free(&stacks->addresses);
-	vec_free(&stacks->stack_pointers);
+	trail_deinit(&stacks->spare);
 	vec_free(&stacks->locations);
 }
 
@@ -100,30 +103,58 @@ static enum walk_end find_table_rule(struct unfinished *stack, uint64_t address,
 static enum walk_end find_rule(void *context, uint64_t address, struct unwind_rule *rule)
 {
 	struct unfinished *stack = context;
+	const struct runtime_process *process = stack->process;
 
-	if (stack->stacks->options->unwind == UNWIND_FP)
-		return WALK_ON;
-	enum walk_end end = find_table_rule(stack, address, rule);
-	return end == WALK_NOT_LOADED && stack->gives_up ? WALK_ON : end;
+	stack->jit = process ? runtime_of_code(process, address) : RUNTIME_COUNT;
+	if (stack->jit != RUNTIME_COUNT)
+		return WALK_IN_JIT;
+	enum walk_end end =
+		stack->stacks->options->unwind == UNWIND_FP ? WALK_ON : find_table_rule(stack, address, rule);
+	if (end != WALK_ON || rule->kind != RULE_NONE || !process)
+		return end == WALK_NOT_LOADED && stack->gives_up ? WALK_ON : end;
+	if (!stack->gives_up && hosts_attach(stack->stacks->hosts, stack->record))
+		return WALK_NOT_LOADED;
+	stack->jit = process->rowless - 1;
+	return process->rowless ? WALK_IN_JIT : WALK_ON;
 }
 
-/* Leaves the frames in stacks->addresses. Stack pointers are known only for the frames that are walked here. */
+static struct stack_copy copy_of(const struct unfinished *stack)
+{
+	const struct copy *copy = &stack->copy;
+
+	return (struct stack_copy){ copy->base, copy->bytes.items, copy->bytes.len, copy->unreadable };
+}
+
+/* Stack pointers are known only for the frames that the host walks. */
+static void begin_trail(struct trail *trail, const struct user_stack_record *record)
+{
+	trail->state = record->state;
+	trail->end = record->end == WALK_NOT_LOADED ? WALK_ON : record->end;
+	trail->addresses.len = trail->stack_pointers.len = trail->frames.len = 0;
+	vec_append(&trail->addresses, record->words, record->depth);
+	vec_resize(&trail->stack_pointers, record->depth);
+	vec_append(&trail->frames, record->words + record->depth, record->runtime_frames);
+}
+
+/* Continues the trail. WALK_NOT_LOADED and WALK_IN_JIT leave it before the frame that it must wait at. */
 static enum walk_end walk(struct unfinished *stack)
 {
-	const struct user_stack_record *record = stack->record;
-	struct stacks *stacks = stack->stacks;
-	struct stack_copy copy = { stack->copy.base, stack->copy.bytes.items, stack->copy.bytes.len,
-				   stack->copy.unreadable };
+	struct trail *trail = &stack->trail;
+	struct stack_copy copy = copy_of(stack);
 
 	stack->awaited = NULL;
-	stacks->addresses.len = stacks->stack_pointers.len = 0;
-	vec_append(&stacks->addresses, record->words, record->depth);
-	vec_resize(&stacks->stack_pointers, record->depth);
-	if (record->end != WALK_NOT_LOADED)
-		return record->end;
-	enum walk_end end = walk_copy(&record->state, &copy, find_rule, stack, MAX_USER_FRAMES, &stacks->addresses,
-				      &stacks->stack_pointers);
-	return stack->awaited && stack->gives_up ? WALK_NO_BUDGET : end;
+	if (trail->end != WALK_ON)
+		return trail->end;
+	stack->process = hosts_find(stack->stacks->hosts, stack->record->pid, stack->record->layout);
+	enum walk_end end = walk_copy(&trail->state, &copy, find_rule, stack, MAX_USER_FRAMES, &trail->addresses,
+				      &trail->stack_pointers);
+	if (stack->gives_up && (stack->awaited || end == WALK_IN_JIT))
+		end = WALK_NO_BUDGET;
+	if (end == WALK_NOT_LOADED || end == WALK_IN_JIT)
+		trail->stack_pointers.len = --trail->addresses.len;
+	else
+		trail->end = end;
+	return end;
 }
 
 static struct location locate(struct image *image, const struct mapping *mapping, uint64_t address)
@@ -146,7 +177,7 @@ static enum walk_end locate_all(struct unfinished *stack, enum walk_end end)
 	uint64_t time = stack->record->header.time;
 
 	stacks->locations.len = 0;
-	vec_each (address, &stacks->addresses) {
+	vec_each (address, &stack->trail.addresses) {
 		const struct mapping *mapping = image_find(stack->image, *address, time);
 
 		if (mapping || !stacks->locations.len)
@@ -166,7 +197,7 @@ static enum walk_end check_last_frame(struct unfinished *stack, enum walk_end en
 
 	if (!stacks->locations.len || end == WALK_32_BIT || end == WALK_TRUNCATED)
 		return end;
-	if (find_table_rule(stack, stacks->addresses.items[stacks->locations.len - 1], &rule) == WALK_NOT_LOADED)
+	if (find_table_rule(stack, stack->trail.addresses.items[stacks->locations.len - 1], &rule) == WALK_NOT_LOADED)
 		return stack->gives_up ? end : WALK_NOT_LOADED;
 	return rule.kind == RULE_ENTRY ? WALK_WHOLE : end;
 }
@@ -185,13 +216,17 @@ static bool should_publish(const struct unfinished *stack)
 	return !is_first || record->header.time - image->born > YOUTH;
 }
 
-/* False if it must wait for a table. */
+/* False if it must wait for a table or an errand. */
 static bool finish(struct unfinished *stack)
 {
 	struct stacks *stacks = stack->stacks;
 	const struct user_stack_record *record = stack->record;
 	enum walk_end end = walk(stack);
 
+	if (end == WALK_IN_JIT)
+		end = WALK_NOT_LOADED;
+	else
+		stack->jit = RUNTIME_COUNT;
 	if (end != WALK_NOT_LOADED)
 		end = locate_all(stack, end);
 	if (end != WALK_NOT_LOADED && stacks->options->unwind == UNWIND_FP)
@@ -206,13 +241,20 @@ static bool finish(struct unfinished *stack)
 		.window = stack->window,
 		.time = record->header.time,
 		.show_interpreter = stacks->options->show_interpreter,
-		.frames = (const struct runtime_frame *)(record->words + record->depth),
-		.count = record->runtime_frames,
-		.stack_pointers = stacks->stack_pointers.items,
+		.frames = stack->trail.frames.items,
+		.count = stack->trail.frames.len,
+		.stack_pointers = stack->trail.stack_pointers.items,
 	};
 	end = merge_runtime_frames(&merging, end, &stacks->locations);
 	window_add_stack(stack->window, record->header.id, &stacks->locations, end, record->end == WALK_NOT_LOADED);
 	return true;
+}
+
+/* The stack must stay where it is from here on. */
+static void cross_if_need_be(struct unfinished *stack)
+{
+	if (stack->jit != RUNTIME_COUNT)
+		crossing_begin(stack->stacks->codes, stack->record, copy_of(stack), stack->jit, &stack->trail);
 }
 
 void stacks_add_user(struct stacks *stacks, struct window *window, const struct user_stack_record *record, size_t size)
@@ -229,7 +271,11 @@ void stacks_add_user(struct stacks *stacks, struct window *window, const struct 
 		table_remove(&stacks->copies, &record->header.id);
 	}
 	stack.gives_up = stacks->pending_bytes + stack.copy.bytes.capacity > stacks->pending_limit;
+	stack.trail = stacks->spare;
+	stacks->spare = (struct trail){ 0 };
+	begin_trail(&stack.trail, record);
 	if (finish(&stack)) {
+		stacks->spare = stack.trail;
 		vec_free(&stack.copy.bytes);
 		return;
 	}
@@ -237,6 +283,7 @@ void stacks_add_user(struct stacks *stacks, struct window *window, const struct 
 	stack.record = mem_copy(record, size);
 	stacks->pending_bytes += stack.copy.bytes.capacity;
 	vec_push(&stacks->pending, mem_copy(&stack, sizeof(stack)));
+	cross_if_need_be(vec_last(&stacks->pending));
 }
 
 void stacks_retry(struct stacks *stacks, bool give_up)
@@ -246,11 +293,17 @@ void stacks_retry(struct stacks *stacks, bool give_up)
 	vec_each (slot, &stacks->pending) {
 		struct unfinished *stack = *slot;
 
+		bool may_go_on = !stack->trail.is_crossing &&
+				 (give_up || !stack->awaited || !tables_is_building(stacks->tables, stack->awaited));
+
 		stack->gives_up = give_up;
-		if ((give_up || !tables_is_building(stacks->tables, stack->awaited)) && finish(stack))
+		if (may_go_on && finish(stack)) {
 			release_pending(stacks, stack);
-		else
-			stacks->pending.items[kept++] = stack;
+			continue;
+		}
+		if (may_go_on)
+			cross_if_need_be(stack);
+		stacks->pending.items[kept++] = stack;
 	}
 	stacks->pending.len = kept;
 }

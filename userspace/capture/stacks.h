@@ -2,7 +2,7 @@
  * waits if it needs a table that is still being built. The draining thread owns this. */
 #pragma once
 
-#include "capture/codes.h"
+#include "capture/crossing.h"
 #include "capture/options.h"
 #include "capture/tables.h"
 #include "capture/window.h"
@@ -21,7 +21,7 @@ struct stacks {
 	struct table copies; /* by ID: those whose record has not come yet */
 	struct VEC(struct unfinished *) pending;
 	size_t pending_bytes;
-	struct u64_vec addresses, stack_pointers;
+	struct trail spare; /* saves most stacks from allocating one */
 	struct u32_vec locations;
 };
 
@@ -33,7 +33,8 @@ void stacks_add_kernel(struct stacks *stacks, struct window *window, const struc
 void stacks_add_page(struct stacks *stacks, const struct page_record *page);
 void stacks_add_user(struct stacks *stacks, struct window *window, const struct user_stack_record *record, size_t size);
 
-/* Goes on with the stacks whose tables have come. With `give_up`, it ends the others where they are. */
+/* Goes on with the stacks whose tables have come, or whose errands are done. With `give_up`, it ends the others where
+ * they are. */
 void stacks_retry(struct stacks *stacks, bool give_up);
 bool stacks_are_pending(const struct stacks *stacks, const struct window *window);
 /* The time of the oldest stack that waits, or TIME_NEVER. */

@@ -39,6 +39,7 @@ void window_destroy(struct window *window)
 	table_deinit(&window->probe_skid);
 	interner_deinit(&window->paths);
 	vec_free(&window->ticks);
+	vec_free(&window->thread_names);
 	vec_free(&window->probes);
 	vec_free(&window->kernel_changes);
 	free(window);

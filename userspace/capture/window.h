@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/abi/shared.h"
+#include "capture/thread_names.h"
 #include "process/image.h"
 #include "profile/profile.h"
 
@@ -55,6 +56,7 @@ struct window {
 	uint32_t number;
 	uint64_t began, ended;
 	struct table threads; /* ID -> struct thread_record */
+	struct named_threads thread_names;
 	struct table stacks; /* ID -> struct raw_stack */
 	struct table locations; /* struct location, which holds a reference -> uint64_t, the time it was first seen */
 	struct interner paths;

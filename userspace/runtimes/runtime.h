@@ -20,6 +20,12 @@ struct recognition {
 	uint64_t text_offset, text_address;
 };
 
+struct named_thread {
+	uint32_t pid, tid;
+	char comm[16]; /* its name in the kernel, with no NUL if it is that long */
+	char name[256]; /* "" if it is not known */
+};
+
 enum attachment { ATTACHED, ATTACH_LATER, ATTACH_NEVER };
 
 struct runtime {
@@ -39,12 +45,18 @@ struct runtime {
 
 	/* These may read the target's memory, so they run as errands: see capture/errands.h. */
 
-	/* Completes its part of `process`. For ATTACH_NEVER it sets `refusal`, as in struct recognition. */
+	/* Completes its part of `process`. Unless it succeeds, it may set `refusal` to what the runtime is or lacks. */
 	enum attachment (*attach)(const struct memory *memory, struct runtime_process *process, const char **refusal);
 	/* All that `frames` needs to know of the code object in `record`, or NULL. `size` is that of the record. */
 	void *(*decode)(const struct memory *memory, const struct runtime_process *process,
 			const struct code_record *record, size_t size);
 	void (*discard)(void *code);
+	/* Gives the threads the names that they have in the runtime, where it can. */
+	void (*name_threads)(const struct memory *memory, const struct runtime_process *process,
+			     struct named_thread *threads, size_t count);
+
+	/* On the draining thread: true if the decoded code shows that BPF's step out of this position was wrong. */
+	bool (*refutes)(const void *code, uint32_t position);
 
 	/* The rest run on the collecting thread. */
 

@@ -11,9 +11,8 @@ static bool page_was_copied(const struct stack_copy *copy, uint64_t offset)
 	return !copy->unreadable || !(copy->unreadable[page / 64] >> (page % 64) & 1);
 }
 
-static bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
+bool walk_read_copy(const struct stack_copy *copy, uint64_t address, __u64 *value)
 {
-	const struct stack_copy *copy = reader->copy;
 	uint64_t offset = address - copy->base;
 
 	if (offset >= copy->size || copy->size - offset < sizeof(*value) || !page_was_copied(copy, offset) ||
@@ -23,25 +22,29 @@ static bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
 	return true;
 }
 
+static bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
+{
+	return walk_read_copy(reader->copy, address, value);
+}
+
 #include "bpf/unwind/step.h"
 
-enum walk_end walk_copy(const struct unwind_state *state, const struct stack_copy *copy, walk_rule_finder *find_rule,
+enum walk_end walk_copy(struct unwind_state *state, const struct stack_copy *copy, walk_rule_finder *find_rule,
 			void *context, size_t limit, struct u64_vec *addresses, struct u64_vec *stack_pointers)
 {
 	struct stack_reader reader = { copy };
-	struct unwind_state frame = *state;
 
 	while (addresses->len < limit) {
 		struct unwind_rule rule = { 0 };
-		enum walk_end end = find_rule(context, unwind_address(&frame), &rule);
+		enum walk_end end = find_rule(context, unwind_address(state), &rule);
 
-		if (end == WALK_NO_MAPPING && !frame.interrupted)
+		if (end == WALK_NO_MAPPING && !state->interrupted)
 			return end;
-		vec_push(addresses, unwind_frame_address(&frame, &rule));
+		vec_push(addresses, unwind_frame_address(state, &rule));
 		if (stack_pointers)
-			vec_push(stack_pointers, frame.sp);
+			vec_push(stack_pointers, state->sp);
 		if (end == WALK_ON)
-			end = unwind_step(&frame, &rule, &reader);
+			end = unwind_step(state, &rule, &reader);
 		if (end != WALK_ON)
 			return end;
 	}
@@ -81,6 +84,10 @@ const char *walk_end_text(enum walk_end end)
 		[WALK_UNREADABLE] = "stack memory not readable",
 		[WALK_BAD_FRAME] = "unwind information does not match the stack",
 		[WALK_OTHER_STACK] = "goroutine stack out of reach",
+		[WALK_IN_JIT] = "generated code not stepped over",
+		[WALK_JIT_UNSURE] = "no proof of the caller of generated code",
+		[WALK_JIT_STALE] = "generated code was freed before it could be read",
+		[WALK_SUSPENDED] = "older frames are suspended in the heap",
 	};
 
 	return (unsigned)end < WALK_END_COUNT ? texts[end] : "unknown cause";

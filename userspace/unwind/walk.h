@@ -16,13 +16,16 @@ struct stack_copy {
 	const uint64_t *unreadable; /* bit i % 64 of word i / 64 is set if page i was not copied; may be NULL */
 };
 
+bool walk_read_copy(const struct stack_copy *copy, uint64_t address, __u64 *value);
+
 /* Sets `rule`, which starts as zeros, and returns WALK_ON; or returns why the walk must end at `address`. */
 typedef enum walk_end walk_rule_finder(void *context, uint64_t address, struct unwind_rule *rule);
 
 /* Appends the frame of `state` and its callers to `addresses`, until that holds `limit` in all, and each one's stack
  * pointer to `stack_pointers`, which may be NULL. The frame at which the walk ends is included, and is the one to
- * blame. The exception is a return address in no mapping, which is not a frame. */
-enum walk_end walk_copy(const struct unwind_state *state, const struct stack_copy *copy, walk_rule_finder *find_rule,
+ * blame. The exception is a return address in no mapping, which is not a frame. If `find_rule` ends the walk,
+ * `state` is left at that frame. */
+enum walk_end walk_copy(struct unwind_state *state, const struct stack_copy *copy, walk_rule_finder *find_rule,
 			void *context, size_t limit, struct u64_vec *addresses, struct u64_vec *stack_pointers);
 
 /* The index of the rule for a file offset, or 0. */

@@ -1,6 +1,7 @@
 #include "sources/bpf/drain.h"
 
 #include "base/clock.h"
+#include "capture/merge.h"
 #include "capture/stacks.h"
 #include "sources/bpf/counts.h"
 #include "sources/bpf/requirements.h"
@@ -38,6 +39,7 @@ struct drain {
 	struct errands *errands;
 	struct hosts hosts;
 	struct codes codes;
+	struct thread_questions thread_questions;
 	struct stacks stacks;
 	struct u32_vec changed; /* PIDs with new code that may need probes, or hold a runtime */
 	struct window *current, *closing;
@@ -95,6 +97,7 @@ static void on_record(void *context, const void *record, size_t size)
 	switch (header->type) {
 	case RECORD_THREAD:
 		memcpy(table_put(&window->threads, &header->id, NULL), record, sizeof(struct thread_record));
+		thread_questions_add(&drain->thread_questions, record);
 		break;
 	case RECORD_KERNEL_STACK:
 		stacks_add_kernel(&drain->stacks, window, record, size);
@@ -164,6 +167,9 @@ static void finish_cut(struct drain *drain)
 	if (errands_finished(drain->errands) + 1 < drain->closing_errands)
 		return;
 	drain->closing_errands = 0;
+	merge_check_steps(drain->closing);
+	drain->closing->thread_names = drain->thread_questions.answers;
+	drain->thread_questions.answers = (struct named_threads){ 0 };
 	drain->finished = TAKE(drain->closing);
 	sem_post(&drain->window_ready);
 }
@@ -210,14 +216,15 @@ static void *run(void *argument)
 			return NULL;
 		if (request == REQUEST_LAST_CUT)
 			cpus_stop_sampling(&drain->cpus);
-		bool has_new_tables = tables_update(drain->tables);
-		errands_update(drain->errands);
+		bool has_news = tables_update(drain->tables);
+		has_news |= errands_update(drain->errands);
 		if (request == REQUEST_NONE)
 			read_rings(drain);
 		else
 			begin_cut(drain);
-		if (has_new_tables)
+		if (has_news)
 			stacks_retry(&drain->stacks, false);
+		thread_questions_send(&drain->thread_questions, drain->processes);
 		offer_changed_processes(drain);
 		if (drain->closing)
 			finish_cut(drain);
@@ -283,6 +290,7 @@ static struct error *set_up_capture(struct drain *drain, const struct limits *li
 	hosts_init(&drain->hosts);
 	drain->codes = (struct codes){ &drain->hosts, drain->errands };
 	codes_init(&drain->codes);
+	drain->thread_questions.hosts = &drain->hosts;
 	drain->stacks = (struct stacks){
 		.options = drain->options,
 		.processes = drain->processes,
@@ -377,6 +385,7 @@ void drain_destroy(struct drain *drain)
 	ring_deinit(&drain->ring);
 	errands_destroy(drain->errands);
 	stacks_deinit(&drain->stacks);
+	thread_questions_deinit(&drain->thread_questions);
 	codes_deinit(&drain->codes);
 	hosts_deinit(&drain->hosts);
 	tables_destroy(drain->tables);

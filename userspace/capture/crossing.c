@@ -1,0 +1,153 @@
+#include "capture/crossing.h"
+
+struct crossing {
+	struct errand errand;
+	struct codes *codes;
+	const struct user_stack_record *record;
+	struct stack_copy copy;
+	enum runtime_kind jit;
+	struct trail *trail;
+
+	const struct memory *memory;
+	struct trail ahead; /* its `frames` are in `walk` */
+	struct byte_vec records; /* of code objects, each with its size in place of its ID */
+	struct runtime_walk walk;
+};
+
+struct stack_reader {
+	const struct stack_copy *copy;
+};
+
+static struct crossing *crossing_of(const struct runtime_walk *walk)
+{
+	return (struct crossing *)((const char *)walk - offsetof(struct crossing, walk));
+}
+
+static bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
+{
+	return walk_read_copy(reader->copy, address, value);
+}
+
+INLINE bool target_read(const struct target *target, bool is_current, void *to, __u32 size, __u64 address)
+{
+	memset(to, 0, size);
+	return memory_read(crossing_of(target->walk)->memory, address, to, size);
+}
+
+INLINE bool code_is_known(struct runtime_walk *walk, __u64 key)
+{
+	return false;
+}
+
+INLINE void code_send(struct runtime_walk *walk, struct code_record *record, __u64 size)
+{
+	struct crossing *crossing = crossing_of(walk);
+
+	record->header = crossing->record->header;
+	record->header.id = size;
+	record->layout = walk->layout;
+	record->pid = walk->pid;
+	record->tid = walk->tid;
+	vec_append(&crossing->records, (const char *)record, size);
+}
+
+INLINE struct thread_memory *thread_memory_of(const struct runtime_walk *walk)
+{
+	return NULL;
+}
+
+INLINE __u64 walker_clock(void)
+{
+	return 0;
+}
+
+INLINE __attribute__((unused)) const struct memory *walker_memory(const struct runtime_walk *walk)
+{
+	return crossing_of(walk)->memory;
+}
+
+#define WALKER_IS_LOADED(name) true
+#include "bpf/runtimes/walker.h"
+
+static void cross(struct errand *errand, const struct memory *memory)
+{
+	struct crossing *crossing = (struct crossing *)errand;
+	struct runtime_walk *walk = &crossing->walk;
+	struct trail *ahead = &crossing->ahead;
+
+	crossing->memory = memory;
+	ahead->state = crossing->trail->state;
+	ahead->addresses.len = ahead->stack_pointers.len = crossing->records.len = walk->count = 0;
+	walk->depth = (uint32_t)crossing->trail->addresses.len;
+	do {
+		if (walk->depth >= MAX_USER_FRAMES || !runtime_has_room(walk)) {
+			ahead->end = WALK_TRUNCATED;
+			break;
+		}
+		walk->depth++;
+		vec_push(&ahead->addresses, unwind_address(&ahead->state));
+		vec_push(&ahead->stack_pointers, ahead->state.sp);
+		ahead->end =
+			runtime_unwind(crossing->jit, walk, &ahead->state, &(struct stack_reader){ &crossing->copy });
+	} while (ahead->end == WALK_ON &&
+		 runtime_of_code(&walk->process, unwind_address(&ahead->state)) == crossing->jit);
+	uint64_t epoch;
+	if (crossing->record->epoch && memory_read(memory, walk->process.epoch_address, &epoch, sizeof(epoch)) &&
+	    epoch + 1 != crossing->record->epoch) {
+		ahead->end = WALK_JIT_STALE;
+		ahead->addresses.len = ahead->stack_pointers.len = 1;
+		crossing->records.len = walk->count = 0;
+	}
+}
+
+static void finish(struct errand *errand)
+{
+	AUTO_FREE struct crossing *crossing = (struct crossing *)errand;
+	struct trail *trail = crossing->trail, *ahead = &crossing->ahead;
+
+	for (size_t at = 0; at < crossing->records.len;) {
+		const struct code_record *record = (const struct code_record *)(crossing->records.items + at);
+
+		codes_add(crossing->codes, record, record->header.id);
+		at += record->header.id;
+	}
+	trail->state = ahead->state;
+	trail->end = ahead->end;
+	trail->is_crossing = false;
+	vec_append(&trail->addresses, ahead->addresses.items, ahead->addresses.len);
+	vec_append(&trail->stack_pointers, ahead->stack_pointers.items, ahead->stack_pointers.len);
+	vec_append(&trail->frames, crossing->walk.frames, crossing->walk.count);
+	trail_deinit(ahead);
+	vec_free(&crossing->records);
+}
+
+void crossing_begin(struct codes *codes, const struct user_stack_record *record, struct stack_copy copy,
+		    enum runtime_kind jit, struct trail *trail)
+{
+	struct crossing *crossing = mem_alloc(sizeof(*crossing));
+	struct runtime_walk *walk = &crossing->walk;
+
+	crossing->errand = (struct errand){ cross, finish, record->pid, record->tid };
+	crossing->codes = codes;
+	crossing->record = record;
+	crossing->copy = copy;
+	crossing->jit = jit;
+	crossing->trail = trail;
+	crossing->ahead.end = WALK_IN_JIT;
+	walk->process = *hosts_find(codes->hosts, record->pid, record->layout);
+	walk->salt = runtime_salt(&walk->process, record->pid);
+	walk->layout = record->layout;
+	walk->window = record->header.window;
+	walk->pid = record->pid;
+	walk->tid = record->tid;
+	walk->wants_lines = true;
+	trail->is_crossing = true;
+	errands_add(codes->errands, &crossing->errand);
+}
+
+void trail_deinit(struct trail *trail)
+{
+	vec_free(&trail->addresses);
+	vec_free(&trail->stack_pointers);
+	vec_free(&trail->frames);
+}

@@ -1,0 +1,147 @@
+#include "capture/thread_names.h"
+
+#include "base/clock.h"
+
+#define IDLE_ROUNDS 32
+#define PATIENCE (2 * NS_PER_S)
+
+struct thread_question {
+	struct errand errand;
+	struct thread_questions *owner;
+	struct runtime_process process;
+	struct named_threads threads;
+};
+
+struct thread_key {
+	uint32_t pid, tid;
+	char comm[COMM_SIZE];
+};
+
+struct kept_name {
+	char *name;
+	uint64_t round;
+};
+
+static void answer(struct errand *errand, const struct memory *memory)
+{
+	struct thread_question *question = (struct thread_question *)errand;
+
+	each_runtime (runtime, name_threads) {
+		if (question->process.present >> runtime_kind_of(runtime) & 1)
+			runtime->name_threads(memory, &question->process, question->threads.items,
+					      question->threads.len);
+	}
+}
+
+static void finish(struct errand *errand)
+{
+	AUTO_FREE struct thread_question *question = (struct thread_question *)errand;
+
+	vec_each (thread, &question->threads) {
+		if (*thread->name)
+			vec_push(&question->owner->answers, *thread);
+	}
+	vec_free(&question->threads);
+}
+
+static bool knows_names(const struct runtime_process *process)
+{
+	each_runtime (runtime, name_threads) {
+		if (process->present >> runtime_kind_of(runtime) & 1)
+			return true;
+	}
+	return false;
+}
+
+void thread_questions_add(struct thread_questions *questions, const struct thread_record *thread)
+{
+	vec_push(&questions->waiting, *thread);
+}
+
+void thread_questions_send(struct thread_questions *questions, struct processes *processes)
+{
+	AUTO_TABLE struct table open = TABLE(uint32_t, struct thread_question *);
+	size_t kept = 0;
+
+	vec_each (record, &questions->waiting) {
+		const struct image *image = processes_current(processes, record->pid);
+		const struct runtime_process *process =
+			image ? hosts_find(questions->hosts, record->pid, image->layout) : NULL;
+		struct named_thread thread = { record->pid, record->tid };
+
+		if (process && process->awaited && record->header.time + PATIENCE > clock_now())
+			questions->waiting.items[kept++] = *record;
+		if (!process || process->awaited || !knows_names(process))
+			continue;
+		struct thread_question **slot = table_put(&open, &record->pid, NULL);
+		if (!*slot) {
+			*slot = mem_alloc(sizeof(**slot));
+			**slot = (struct thread_question){ { answer, finish, record->pid, record->tid },
+							   questions,
+							   *process };
+		}
+		memcpy(thread.comm, record->name, sizeof(thread.comm));
+		vec_push(&(*slot)->threads, thread);
+	}
+	questions->waiting.len = kept;
+	for (size_t i = 0; i < open.len; i++)
+		errands_add(questions->hosts->errands, *(struct errand **)table_value(&open, i));
+}
+
+void thread_questions_deinit(struct thread_questions *questions)
+{
+	vec_free(&questions->waiting);
+	vec_free(&questions->answers);
+}
+
+void thread_names_init(struct thread_names *names)
+{
+	names->by_thread = TABLE(struct thread_key, struct kept_name);
+}
+
+void thread_names_deinit(struct thread_names *names)
+{
+	for (size_t i = 0; i < names->by_thread.len; i++)
+		free(((struct kept_name *)table_value(&names->by_thread, i))->name);
+	table_deinit(&names->by_thread);
+}
+
+static struct thread_key key_of(uint32_t pid, uint32_t tid, const char *comm)
+{
+	struct thread_key key = { pid, tid };
+
+	memcpy(key.comm, comm, sizeof(key.comm));
+	return key;
+}
+
+void thread_names_update(struct thread_names *names, const struct named_threads *answers)
+{
+	names->round++;
+	for (size_t i = names->by_thread.len; i-- > 0;) {
+		struct thread_key key = *(const struct thread_key *)table_key(&names->by_thread, i);
+		struct kept_name *kept = table_value(&names->by_thread, i);
+
+		if (kept->round + IDLE_ROUNDS > names->round)
+			continue;
+		free(kept->name);
+		table_remove(&names->by_thread, &key);
+	}
+	vec_each (thread, answers) {
+		struct thread_key key = key_of(thread->pid, thread->tid, thread->comm);
+		struct kept_name *kept = table_put(&names->by_thread, &key, NULL);
+
+		free(kept->name);
+		*kept = (struct kept_name){ mem_string(thread->name), names->round };
+	}
+}
+
+const char *thread_names_find(struct thread_names *names, const struct thread_record *thread)
+{
+	struct thread_key key = key_of(thread->pid, thread->tid, thread->name);
+	struct kept_name *kept = table_get(&names->by_thread, &key);
+
+	if (!kept)
+		return NULL;
+	kept->round = names->round;
+	return kept->name;
+}

@@ -1,0 +1,35 @@
+/* The names that threads have in their runtimes, which the kernel cuts short or never hears. */
+#pragma once
+
+#include "capture/hosts.h"
+#include "process/processes.h"
+
+struct named_threads VEC(struct named_thread);
+
+/* The draining thread's part. */
+struct thread_questions {
+	/* Set by the owner. */
+	const struct hosts *hosts;
+
+	struct VEC(struct thread_record) waiting; /* for their process's runtime to be known */
+	struct named_threads answers;
+};
+
+/* For each thread's record, which comes once in a window. */
+void thread_questions_add(struct thread_questions *questions, const struct thread_record *thread);
+/* Sends out an errand for each of their processes that has a runtime that knows names. */
+void thread_questions_send(struct thread_questions *questions, struct processes *processes);
+void thread_questions_deinit(struct thread_questions *questions);
+
+/* The collecting thread's part. A name is kept while its thread is sampled, since an ended thread cannot be asked. */
+struct thread_names {
+	struct table by_thread;
+	uint64_t round;
+};
+
+void thread_names_init(struct thread_names *names);
+void thread_names_deinit(struct thread_names *names);
+/* Once for each window. */
+void thread_names_update(struct thread_names *names, const struct named_threads *answers);
+/* NULL if the kernel's is all that is known. */
+const char *thread_names_find(struct thread_names *names, const struct thread_record *thread);
