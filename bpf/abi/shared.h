@@ -120,7 +120,8 @@ struct generation {
 };
 
 #define CHUNK_NOT_LOADED 0
-#define CHUNK_NO_TABLE 1
+#define CHUNK_NO_TABLE 1 /* generated code, which is taken to keep frames */
+#define CHUNK_UNREAD 2 /* a file that was out of reach */
 #define SPACE_PAGE_MAPPINGS 16
 #define MAX_SPACE_PAGES 256
 

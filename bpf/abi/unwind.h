@@ -33,6 +33,9 @@ enum walk_end {
 	WALK_JIT_UNSURE, /* nothing proves where the caller of a JIT's frame is */
 	WALK_JIT_STALE, /* the runtime freed code between the sample and the host's walk */
 	WALK_SUSPENDED, /* the callers are a coroutine's, and are put away in the heap */
+	WALK_REWRITING, /* an exception, a longjmp or a switch of coroutines has begun to replace the callers */
+	WALK_UNPROVEN, /* no row, in a file. Such code may have no frame, and the frame pointer would skip its caller.
+			*/
 	WALK_END_COUNT
 };
 

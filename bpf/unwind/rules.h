@@ -75,8 +75,8 @@ VERIFIED_ONCE int find_rule(__u32 pid, __u64 token, __u64 address, struct cached
 	bpf_loop(MAX_SPACE_PAGES, search_page, &pages, 0);
 	if (!pages.covered)
 		return 0;
-	if (!pages.found.size || table->chunk == CHUNK_NO_TABLE) {
-		into->rule = (struct unwind_rule){};
+	if (!pages.found.size || table->chunk == CHUNK_NO_TABLE || table->chunk == CHUNK_UNREAD) {
+		into->rule = (struct unwind_rule){ .flags = table->chunk == CHUNK_UNREAD ? RULE_UNPROVEN : 0 };
 		return 1;
 	}
 	struct row_search rows = {

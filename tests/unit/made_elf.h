@@ -1,7 +1,7 @@
 /* A minimal ELF file in memory, with code and one more section, for the tests and fuzzers of unwind tables. */
 #pragma once
 
-#include "base/memory.h"
+#include "elf/elf_file.h"
 #include "unwind/table.h"
 
 #include <elf.h>
@@ -70,12 +70,13 @@ static inline int made_elf(const void *code, size_t code_size, const char *secti
 /* Builds the table of `fd`, and aborts unless it is all that table.h promises. */
 static inline void made_check_table(int fd)
 {
-	static const struct unwind_rule none;
+	AUTO(elf_file) elf = elf_file_borrow(fd);
 	struct unwind_table table;
 
-	error_destroy(unwind_table_build(fd, &table));
-	if (!table.rows.len || table.rows.items[0].start || vec_last(&table.rows).rule ||
-	    memcmp(table.rules.items, &none, sizeof(none)) != 0)
+	error_destroy(unwind_table_build(elf, NULL, NULL, &table));
+	if (!table.rows.len)
+		return;
+	if (table.rows.items[0].start || vec_last(&table.rows).rule || table.rules.items[0].kind != RULE_NONE)
 		abort();
 	for (size_t i = 0; i < table.rows.len; i++)
 		if (table.rows.items[i].rule >= table.rules.len ||

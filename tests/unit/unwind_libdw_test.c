@@ -14,7 +14,7 @@
 #include <cmocka.h>
 
 #define STACK 0x7f0000000000
-enum { DWARF_BX = 3, DWARF_BP = 6, DWARF_SP = 7, DWARF_PC = 16 };
+enum { DWARF_BX = 3, DWARF_BP = 6, DWARF_SP = 7, DWARF_R12 = 12, DWARF_PC = 16 };
 
 /* Every word is distinct, and points far up the stack. */
 static uint64_t word_at(uint64_t address)
@@ -113,7 +113,7 @@ static uint64_t callers_register(Dwarf_Frame *frame, int number, uint64_t pc)
 }
 
 struct tally {
-	size_t rows, declined;
+	size_t rows, declined, rewriting, careless;
 };
 
 static const struct unwind_rule *rule_at(const struct unwind_table *table, uint64_t offset)
@@ -127,6 +127,11 @@ static void check_address(Dwarf_Frame *frame, const struct unwind_rule *rule, ui
 	enum walk_end end = unwind_step(&state, rule, NULL);
 	uint64_t caller = callers_register(frame, DWARF_PC, pc);
 
+	/* The compiler's rows for these go on describing a stack that is no longer there. */
+	if (end == WALK_REWRITING) {
+		tally->rewriting++;
+		return;
+	}
 	if (end == WALK_UNSUPPORTED_RULE) {
 		tally->declined++;
 		return;
@@ -139,7 +144,28 @@ static void check_address(Dwarf_Frame *frame, const struct unwind_rule *rule, ui
 	    (state.known & UNWIND_BIT(UNWIND_BP) && state.bp != callers_register(frame, DWARF_BP, pc)) ||
 	    (state.known & UNWIND_BIT(UNWIND_BX) && state.bx != callers_register(frame, DWARF_BX, pc)))
 		fail_msg("at %#lx: the caller's registers differ", pc);
+	for (int i = 0; i < UNWIND_LAZY_REGISTERS; i++) {
+		__u64 value;
+
+		if (unwind_value(&state, UNWIND_R12 + i, NULL, &value) &&
+		    value != callers_register(frame, DWARF_R12 + i, pc))
+			fail_msg("at %#lx: the caller's r%d differs", pc, 12 + i);
+	}
 	tally->declined += !(state.known & UNWIND_BIT(UNWIND_BP)) || !(state.known & UNWIND_BIT(UNWIND_BX));
+}
+
+/* A row that says "nothing is pushed", for code where our rows say that something is. Few files have any. */
+static bool is_careless(Dwarf_Frame *frame, const struct unwind_table *table, uint64_t start, uint64_t end,
+			struct tally *tally)
+{
+	bool pushes = false;
+
+	if (callers_register(frame, DWARF_SP, 0) != STACK + 8 || rule_at(table, start)->kind != RULE_SP)
+		return false;
+	for (uint64_t at = start + 1; at < end && at < start + 64; at++)
+		pushes |= rule_at(table, at)->kind == RULE_SP && rule_at(table, at)->cfa_offset > 8;
+	tally->careless += pushes;
+	return pushes;
 }
 
 /* Checks both ends of each of libdw's rows, and the start of each of ours. */
@@ -156,6 +182,8 @@ static void check_segment(Dwarf_CFI *cfi, const struct unwind_table *table, cons
 		if (dwarf_cfi_addrframe(cfi, at, &frame) < 0)
 			continue;
 		dwarf_frame_info(frame, NULL, &end, NULL);
+		if (is_careless(frame, table, at - bias, end - bias, tally))
+			continue;
 		check_address(frame, rule_at(table, at - bias), at, tally);
 		check_address(frame, rule_at(table, end - 1 - bias), end - 1, tally);
 		for (; row < rows_end && row->start + bias < end; row++)
@@ -177,7 +205,7 @@ static int open_compilers_file(const char *question)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static void check_file(const char *question, size_t fewest_rows, size_t most_declined)
+static void check_file(const char *question, size_t fewest_rows, size_t most_careless)
 {
 	AUTO_CLOSE int fd = open_compilers_file(question);
 	AUTO(elf_file) elf = elf_file_borrow(fd);
@@ -185,7 +213,7 @@ static void check_file(const char *question, size_t fewest_rows, size_t most_dec
 	struct tally tally = { 0 };
 
 	assert_non_null(elf);
-	assert_null(unwind_table_build(fd, &table));
+	assert_null(unwind_table_build(elf, NULL, NULL, &table));
 	elf_version(EV_CURRENT);
 	Elf *theirs = elf_begin(fd, ELF_C_READ, NULL);
 	Dwarf_CFI *cfi = dwarf_getcfi_elf(theirs);
@@ -194,16 +222,18 @@ static void check_file(const char *question, size_t fewest_rows, size_t most_dec
 		if (segment->executable)
 			check_segment(cfi, &table, segment, &tally);
 	assert_in_range(tally.rows, fewest_rows, SIZE_MAX);
-	assert_in_range(tally.declined, 0, most_declined);
+	assert_in_range(tally.rewriting, 0, 100);
+	assert_in_range(tally.careless, 0, most_careless);
+	assert_int_equal(tally.declined, 0);
 	dwarf_cfi_end(cfi);
 	elf_end(theirs);
 	unwind_table_deinit(&table);
 }
 
-/* What is declined is the last few instructions of longjmp and setcontext. */
+/* The FDEs of __mpn_addmul_1 and __mpn_submul_1 leave out their pushes. */
 static void every_row_of_libc_agrees_with_libdw(void **state)
 {
-	check_file("-print-file-name=libc.so.6", 20000, 16);
+	check_file("-print-file-name=libc.so.6", 20000, 4);
 }
 
 static void every_row_of_libstdcxx_agrees_with_libdw(void **state)
@@ -231,12 +261,12 @@ static void rules_derived_from_instructions_agree_with_the_compilers(void **stat
 	uint32_t start;
 
 	assert_non_null(elf);
-	assert_null(unwind_table_build(fd, &written));
+	assert_null(unwind_table_build(elf, NULL, NULL, &written));
 	AUTO_BYTES struct elf_bytes text = elf_bytes_of_section(elf, elf_file_section(elf, ".text"));
 
 	assert_true(elf_file_code_offset(elf, text.address, text.size, &start));
 	rows_init(&writer, &derived);
-	x86_flow_write_rows(elf_bytes_cursor(&text), start, &writer);
+	x86_flow_write_rows(&(struct bare_code){ elf_bytes_cursor(&text), start, &(struct u32_vec){ 0 } }, &writer);
 	rows_end_layer(&writer);
 	for (struct cursor code = elf_bytes_cursor(&text); cursor_left(&code);) {
 		const struct unwind_rule *truth = rule_at(&written, start + code.at),
@@ -248,8 +278,8 @@ static void rules_derived_from_instructions_agree_with_the_compilers(void **stat
 		known += ours->kind != RULE_NONE;
 		wrong += ours->kind != RULE_NONE && !same_frame(truth, ours);
 	}
-	assert_in_range(known, all * 9 / 10, all);
-	assert_in_range(wrong, 0, all / 1000);
+	assert_in_range(known, all * 99 / 100, all);
+	assert_in_range(wrong, 0, all / 10000);
 	rows_deinit(&writer);
 	unwind_table_deinit(&written);
 	unwind_table_deinit(&derived);

@@ -83,14 +83,28 @@ static void a_frame_pointer_that_points_at_itself_ends_the_walk(void **state)
 	ASSERT_WALK(&scene, WALK_NO_FRAME_POINTER, 0x100, 0x110);
 }
 
-static void a_scratch_register_is_a_base_only_in_an_interrupted_frame(void **state)
+static void a_scratch_register_is_a_base_until_a_step_by_frame_pointer(void **state)
 {
 	const struct unwind_rule by_r11 = { .kind = RULE_GENERAL, .cfa_register = UNWIND_R11, .cfa_offset = 8 };
-	struct scene scene = { .registers.r11 = STACK + 8, .rules = { by_r11, ENTRY }, .words = { 0x211, 0x221 } };
+	struct scene scene = { .registers = { .r11 = STACK + 24, .bp = STACK },
+			       .rules = { BY_SP(16), by_r11, ENTRY },
+			       .words = { 0, 0x211, 0, 0x311 } };
 
-	ASSERT_WALK(&scene, WALK_WHOLE, 0x100, 0x220);
-	scene.rules[0] = (struct unwind_rule)BY_SP(8);
-	scene.rules[1] = by_r11;
+	ASSERT_WALK(&scene, WALK_WHOLE, 0x100, 0x210, 0x310);
+	scene.rules[0] = (struct unwind_rule){ 0 };
+	ASSERT_WALK(&scene, WALK_LOST_REGISTER, 0x100, 0x210);
+}
+
+static void a_saved_register_is_read_from_the_frame_that_saved_it(void **state)
+{
+	struct scene scene = {
+		.rules = { BY_SP(24), { .kind = RULE_GENERAL, .cfa_register = UNWIND_R13, .cfa_offset = 8 }, ENTRY },
+		.words = { STACK + 40, 0, 0x211, 0, 0, 0x311 }
+	};
+
+	scene.rules[0].saves = 2 << 4;
+	ASSERT_WALK(&scene, WALK_WHOLE, 0x100, 0x210, 0x310);
+	scene.rules[0].saves = SAVE_LOST << 4;
 	ASSERT_WALK(&scene, WALK_LOST_REGISTER, 0x100, 0x210);
 }
 
@@ -138,8 +152,9 @@ static int file_with_program(const uint8_t *program, size_t size)
 
 static struct unwind_rule rule_in(int fd, uint32_t at, bool damaged)
 {
+	AUTO(elf_file) elf = elf_file_borrow(fd);
 	struct unwind_table table;
-	struct error *error = unwind_table_build(fd, &table);
+	struct error *error = unwind_table_build(elf, NULL, NULL, &table);
 	struct unwind_rule rule = table.rules.items[walk_find_row(table.rows.items, table.rows.len, MADE_CODE + at)];
 
 	assert_int_equal(error != NULL, damaged);
@@ -203,14 +218,21 @@ static struct unwind_rule derived(uint32_t at, const uint8_t *code, size_t size)
 	return rule_in(fd, at, false);
 }
 
-static void code_that_cannot_be_traced_to_a_return_gets_no_rule(void **state)
+static void code_that_neither_a_start_nor_a_return_explains_gets_no_rule(void **state)
 {
 	/* push rbx; jmp rax */
 	assert_int_equal(derived(1, BYTES(0x53, 0xff, 0xe0)).kind, RULE_NONE);
+	/* mov eax, 1; call abort: it would call on a misaligned stack if it were a function */
+	assert_int_equal(derived(5, BYTES(0xb8, 1, 0, 0, 0, 0xe8, 0, 1, 0, 0)).kind, RULE_NONE);
+	/* nop; mov rsp, [rdi]; ret: that is another context's stack */
+	assert_int_equal(derived(0, BYTES(0x90, 0x48, 0x8b, 0x27, 0xc3, 0xff, 0xe0)).flags & RULE_DEREF, 0);
+}
+
+static void a_function_that_never_returns_is_traced_from_its_start(void **state)
+{
 	/* push rax; call abort; and the next function's ret */
-	assert_int_equal(derived(1, BYTES(0x50, 0xe8, 0, 1, 0, 0, 0xc3)).kind, RULE_NONE);
-	/* nop; mov rsp, rdi; ret */
-	assert_int_equal(derived(0, BYTES(0x90, 0x48, 0x89, 0xfc, 0xc3)).kind, RULE_NONE);
+	assert_int_equal(derived(1, BYTES(0x50, 0xe8, 0, 1, 0, 0, 0xc3)).cfa_offset, 16);
+	assert_int_equal(derived(6, BYTES(0x50, 0xe8, 0, 1, 0, 0, 0xc3)).cfa_offset, 8);
 }
 
 static void the_signal_trampoline_of_musl_is_recognized(void **state)
@@ -225,14 +247,16 @@ int main(void)
 		cmocka_unit_test(a_stack_of_exactly_the_limit_is_whole_and_a_deeper_one_is_truncated),
 		cmocka_unit_test(a_zero_frame_pointer_or_return_address_is_not_an_entry_point),
 		cmocka_unit_test(a_frame_pointer_that_points_at_itself_ends_the_walk),
-		cmocka_unit_test(a_scratch_register_is_a_base_only_in_an_interrupted_frame),
+		cmocka_unit_test(a_scratch_register_is_a_base_until_a_step_by_frame_pointer),
+		cmocka_unit_test(a_saved_register_is_read_from_the_frame_that_saved_it),
 		cmocka_unit_test(a_signal_frame_gives_back_every_register_and_an_exact_address),
 		cmocka_unit_test(only_the_new_thread_starts_in_clone),
 		cmocka_unit_test(a_damaged_program_marks_all_its_function_and_no_other),
 		cmocka_unit_test(an_unknown_expression_is_declined_and_not_run),
 		cmocka_unit_test(the_indexed_frames_of_openssl_are_understood),
 		cmocka_unit_test(a_function_is_found_from_any_of_its_bytes),
-		cmocka_unit_test(code_that_cannot_be_traced_to_a_return_gets_no_rule),
+		cmocka_unit_test(code_that_neither_a_start_nor_a_return_explains_gets_no_rule),
+		cmocka_unit_test(a_function_that_never_returns_is_traced_from_its_start),
 		cmocka_unit_test(the_signal_trampoline_of_musl_is_recognized),
 	};
 

@@ -17,15 +17,31 @@ struct stub {
 	uint64_t value; /* the address of the slot that it jumps through, or the index of its relocation */
 };
 
+struct bare_code {
+	struct cursor bytes;
+	uint32_t start; /* in the file */
+	const struct u32_vec *functions; /* where symbols say that any begin, in order, here and elsewhere */
+	bool is_generated; /* so it has calling conventions of its own, and keeps frame pointers */
+};
+
 /* How unwind rows are made. They are for our own sampler, so only the host's architecture needs this. */
 struct arch_unwinding {
 	const struct cfi_reader *cfi;
-	/* Derives rows for `code`, which has none and lies at the file offset `start`. */
-	void (*trace)(struct cursor code, uint32_t start, struct row_writer *writer);
-	/* The size of the code at a file's entry point; or 0 if it returns, as no entry point does. */
-	uint32_t (*entry_size)(struct cursor code);
+	/* Derives rows for code that has none. */
+	void (*trace)(const struct bare_code *code, struct row_writer *writer);
+	/* True if `code` looks like a JIT's, which was compiled ahead of time. */
+	bool (*is_generated)(struct cursor code);
+	/* The size of the code at a file's entry point; or 0 if it returns, as no entry point does. It may set
+	 * `callee` to the distance to a function that it calls. */
+	uint32_t (*entry_size)(struct cursor code, uint32_t *callee);
+	/* True if a function, of which `code` is the start, soon moves the stack pointer. */
+	bool (*makes_frame)(struct cursor code);
 	/* True if `code` begins a function that a coroutine's first frame returns to, though nothing called it. */
 	bool (*starts_context)(struct cursor code);
+	/* Writes rows for the part of a function that runs on a stack which it has begun to rewrite. It either hands
+	 * control to an exception's handler, or resumes a saved context. */
+	void (*mark_rewriting)(struct cursor function, uint32_t start, bool throws, struct row_writer *writer);
+	uint8_t return_size; /* what a call leaves on the stack */
 };
 
 struct arch {
@@ -37,6 +53,8 @@ struct arch {
 	struct stub (*decode_stub)(struct cursor table, uint64_t start, uint64_t address);
 	/* True if `code`, at the address `start`, begins with a direct jump. */
 	bool (*decode_jump)(struct cursor code, uint64_t start, uint64_t *target);
+	/* How far the function that starts `code` is sure to reach, by its own branches. May be NULL. */
+	uint32_t (*function_size)(struct cursor code);
 	uint32_t jump_slot, global_data, indirect, relative; /* types of relocation */
 
 	uint8_t arguments[ARCH_ARGUMENTS]; /* of a C function, as enum unwind_register */

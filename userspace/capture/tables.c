@@ -3,8 +3,11 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "base/worker.h"
 #include "capture/chunk.h"
+#include "elf/elf_file.h"
+#include "symbols/symbolizer.h"
 #include "unwind/table.h"
 #include "unwind/walk.h"
 
@@ -30,6 +33,7 @@ struct tables {
 
 	/* The builder's. */
 	const struct mirror *mirror;
+	const struct symbol_options *symbols;
 	uint32_t last_number;
 	struct chunk *shared;
 };
@@ -69,16 +73,15 @@ static void store(struct tables *tables, struct loaded *loaded, const struct unw
 /* The symbolizer warns of a damaged file, and the summary blames it for the stacks that it breaks. */
 static void build(void *context, void *job)
 {
+	struct tables *tables = context;
 	struct loaded *loaded = job;
 	struct unwind_table table = { 0 };
-	AUTO_CLOSE int fd = file_open(loaded->file);
+	AUTO(elf_file) elf = file_open_elf(loaded->file);
 
-	loaded->place.chunk = CHUNK_NO_TABLE;
-	if (fd < 0)
-		return;
-	error_destroy(unwind_table_build(fd, &table));
-	if (table.rules.len > 1 && table.rows.len)
-		store(context, loaded, &table);
+	loaded->place.chunk = elf || errno == ENOEXEC ? CHUNK_NO_TABLE : CHUNK_UNREAD;
+	error_destroy(unwind_table_build(elf, &tables->symbols->debug_dirs, tables->symbols->hurry, &table));
+	if (table.rows.len)
+		store(tables, loaded, &table);
 	unwind_table_deinit(&table);
 }
 
@@ -86,14 +89,16 @@ static void leave_to_owner(void *context, void *job)
 {
 }
 
-struct error *tables_create(const struct mirror *mirror, size_t memory_limit, int done_fd, struct tables **tables)
+struct error *tables_create(const struct mirror *mirror, const struct symbol_options *symbols, size_t memory_limit,
+			    int done_fd, struct tables **tables)
 {
 	*tables = mem_alloc(sizeof(**tables));
 	**tables = (struct tables){
 		.loaded = TABLE(uint64_t, struct loaded *),
 		.memory_limit = memory_limit,
 		.mirror = mirror,
-		.last_number = CHUNK_NO_TABLE,
+		.symbols = symbols,
+		.last_number = CHUNK_UNREAD,
 	};
 	return worker_start("flametap-tables", build, *tables, done_fd, &(*tables)->builder);
 }
@@ -138,7 +143,7 @@ bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset,
 {
 	struct loaded *loaded = find(tables, file);
 
-	*rule = (struct unwind_rule){ 0 };
+	*rule = (struct unwind_rule){ .flags = tables_place(tables, file).chunk == CHUNK_UNREAD ? RULE_UNPROVEN : 0 };
 	if (!file_was_reached(file))
 		return true;
 	if (!loaded) {
@@ -166,13 +171,19 @@ bool tables_is_building(const struct tables *tables, const struct file *file)
 	return loaded && !loaded->is_ready;
 }
 
+/* Memory that only looks like a file holds generated code, which keeps frames. */
+static uint32_t chunk_of_unreached(const struct file *file)
+{
+	return text_starts_with(file_path(file), "/memfd:") ? CHUNK_NO_TABLE : CHUNK_UNREAD;
+}
+
 struct table_place tables_place(const struct tables *tables, const struct file *file)
 {
 	const struct loaded *loaded = find(tables, file);
 
 	if (loaded && loaded->is_ready)
 		return loaded->place;
-	return (struct table_place){ .chunk = file_was_reached(file) ? CHUNK_NOT_LOADED : CHUNK_NO_TABLE };
+	return (struct table_place){ .chunk = file_was_reached(file) ? CHUNK_NOT_LOADED : chunk_of_unreached(file) };
 }
 
 bool tables_update(struct tables *tables)

@@ -6,11 +6,12 @@
 
 #include <stddef.h>
 
+struct symbol_options;
 struct tables;
 
 /* `mirror` is NULL if BPF walks no tables. `done_fd` is signalled when a table is built. */
-MUST_USE struct error *tables_create(const struct mirror *mirror, size_t memory_limit, int done_fd,
-				     struct tables **tables);
+MUST_USE struct error *tables_create(const struct mirror *mirror, const struct symbol_options *symbols,
+				     size_t memory_limit, int done_fd, struct tables **tables);
 void tables_destroy(struct tables *tables);
 
 /* Sets the rule for an offset. False if the table is not built yet, which this call then sets going. */

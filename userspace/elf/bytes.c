@@ -6,6 +6,7 @@
 
 /* A sparse or compressed file can claim any size for nothing. This is far above what the largest programs have. */
 #define READ_MAX (512U << 20)
+#define WINDOW_SIZE (32U << 10)
 #define SEARCH_WINDOW (256U << 10)
 
 void elf_bytes_deinit(struct elf_bytes *bytes)
@@ -83,4 +84,16 @@ uint64_t elf_bytes_search(struct elf_file *elf, const struct elf_load *load, uin
 			return load->address + at + (uint64_t)(found - window.data);
 	}
 	return 0;
+}
+
+struct cursor elf_window_read(struct elf_window *window, struct elf_file *elf, uint64_t offset, uint64_t size)
+{
+	if (offset < window->offset || offset + size > window->offset + window->bytes.size) {
+		elf_bytes_deinit(&window->bytes);
+		*window = (struct elf_window){ elf_bytes_at_offset(elf, offset, MAX(size, WINDOW_SIZE)), offset };
+	}
+	struct cursor all = elf_bytes_cursor(&window->bytes);
+
+	cursor_seek(&all, offset - window->offset);
+	return cursor_split(&all, size);
 }

@@ -1,4 +1,5 @@
-/* Runs of an ELF file's bytes, by address or by offset. A read that reaches past the end is cut short, and is no fault. */
+/* Runs of an ELF file's bytes, by address or by offset. A read that reaches past the end is cut short, and is no fault.
+ */
 #pragma once
 
 #include "base/cursor.h"
@@ -24,6 +25,15 @@ MUST_USE bool elf_bytes_copy(struct elf_file *elf, uint64_t address, void *buffe
 /* The lowest address from `from` on, in a segment, at which `pattern` stands; or 0. */
 uint64_t elf_bytes_search(struct elf_file *elf, const struct elf_load *load, uint64_t from, const void *pattern,
 			  size_t size);
+
+/* For many small reads in order of offset. It starts as zeros, and its holder frees `bytes`. */
+struct elf_window {
+	struct elf_bytes bytes;
+	uint64_t offset;
+};
+
+/* The cursor is valid until the next read, and has failed unless it has all `size` bytes. */
+struct cursor elf_window_read(struct elf_window *window, struct elf_file *elf, uint64_t offset, uint64_t size);
 
 static inline struct cursor elf_bytes_cursor(const struct elf_bytes *bytes)
 {

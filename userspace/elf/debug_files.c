@@ -22,7 +22,7 @@ struct search {
 	struct debug_search result;
 };
 
-struct debug_places *debug_places_create(const struct string_vec *folders, bool with_servers, const atomic_bool *hurry)
+static struct debug_places *create(const struct string_vec *folders, const atomic_bool *hurry, bool warns)
 {
 	struct debug_places *places = mem_alloc(sizeof(*places));
 
@@ -33,9 +33,21 @@ struct debug_places *debug_places_create(const struct string_vec *folders, bool 
 
 		if (resolved)
 			vec_push(&places->folders, resolved);
-		else
+		else if (warns)
 			error_report(error_errno(errno, "cannot look for debug files in %s", *folder));
 	}
+	return places;
+}
+
+struct debug_places *debug_places_create_quietly(const struct string_vec *folders, const atomic_bool *hurry)
+{
+	return create(folders, hurry, false);
+}
+
+struct debug_places *debug_places_create(const struct string_vec *folders, bool with_servers, const atomic_bool *hurry)
+{
+	struct debug_places *places = create(folders, hurry, true);
+
 	if (with_servers)
 		error_report(debug_server_connect(hurry, &places->server));
 	return places;

@@ -13,7 +13,10 @@ struct debug_places {
 /* It warns of a folder or a server that cannot be used. */
 NEVER_NULL struct debug_places *debug_places_create(const struct string_vec *folders, bool with_servers,
 						    const atomic_bool *hurry);
+/* For a second user of the same folders, which cannot wait for a server. */
+NEVER_NULL struct debug_places *debug_places_create_quietly(const struct string_vec *folders, const atomic_bool *hurry);
 void debug_places_destroy(struct debug_places *places);
+DEFINE_AUTO(debug_places)
 
 struct debug_search {
 	struct elf_file *found; /* the caller owns it */

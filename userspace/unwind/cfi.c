@@ -225,13 +225,13 @@ static void sort_fdes(struct cfi *cfi)
 	cfi->fdes.len = kept;
 }
 
-void cfi_read(struct cfi *cfi, struct elf_file *elf, enum cfi_section section)
+void cfi_read(struct cfi *cfi, struct elf_file *elf, struct elf_file *holder, enum cfi_section section)
 {
 	uint64_t fde_count = UINT64_MAX;
 
 	*cfi = (struct cfi){ 0 };
 	cfi->bytes = section == CFI_EH_FRAME ? find_eh_frame(elf, &fde_count)
-					     : elf_bytes_of_section(elf, elf_file_debug_section(elf, "frame"));
+					     : elf_bytes_of_section(holder, elf_file_debug_section(holder, "frame"));
 	read_entries(cfi, elf, section, fde_count);
 	sort_fdes(cfi);
 }

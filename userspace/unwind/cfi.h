@@ -30,8 +30,8 @@ struct cfi {
 
 #define AUTO_CFI __attribute__((cleanup(cfi_deinit)))
 
-/* A section that is absent has no entries. */
-void cfi_read(struct cfi *cfi, struct elf_file *elf, enum cfi_section section);
+/* A section that is absent has no entries. `holder` is `elf`, or for .debug_frame its debug file. */
+void cfi_read(struct cfi *cfi, struct elf_file *elf, struct elf_file *holder, enum cfi_section section);
 void cfi_deinit(struct cfi *cfi);
 
 /* Reads an address in a DW_EH_PE encoding. `base` is the address of the cursor's first byte. */

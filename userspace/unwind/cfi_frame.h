@@ -11,8 +11,9 @@ struct cfi_place {
 	int64_t value; /* an offset, or a DWARF register number */
 };
 
-/* An architecture numbers the other registers that it follows from CFI_FOLLOWED on. */
-enum { CFI_IGNORED, CFI_RETURN, CFI_SP, CFI_FOLLOWED, CFI_COLUMNS = CFI_FOLLOWED + 6 };
+/* CFI_EXCEPTION is the register that hands an exception to its handler, which only the unwinder's own functions save.
+ * An architecture numbers the other registers that it follows from CFI_FOLLOWED on. */
+enum { CFI_IGNORED, CFI_RETURN, CFI_SP, CFI_EXCEPTION, CFI_FOLLOWED, CFI_COLUMNS = CFI_FOLLOWED + 6 };
 
 struct cfi_frame {
 	uint64_t cfa_register; /* a DWARF register number */

@@ -4,9 +4,12 @@
 #include "unwind/cfi_frame.h"
 
 #include <dwarf.h>
+#include <sys/param.h>
 
 /* Compilers nest remembered states one deep. */
 #define MAX_REMEMBERED 32
+#define MAX_CHECKED_FDES 16384
+#define PROLOGUE_SIZE 48
 #define OPERAND_BITS 0x3f
 
 struct machine {
@@ -227,10 +230,30 @@ static bool run_fde(struct machine *machine, const struct cfi_fde *fde, const st
 	}
 }
 
-size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_writer *writer)
+/* Some assembly, in glibc too, has an FDE that says nothing, though the function pushes registers. Its instructions
+ * tell more. A compiler's FDEs are right, and looking at all of a large file's would cost more than its table. */
+static bool is_careless(const struct machine *machine, const struct cfi_fde *fde, struct elf_window *window)
+{
+	const struct cfi *cfi = machine->cfi;
+	const uint8_t *program = cfi->bytes.data + fde->program_at;
+
+	if (cfi->fdes.len > MAX_CHECKED_FDES || cfi->cies.items[fde->cie].is_signal ||
+	    machine->frame.places[CFI_RETURN].how == CFI_UNDEFINED)
+		return false;
+	for (uint32_t i = 0; i < fde->program_size; i++)
+		if (program[i] != DW_CFA_nop)
+			return false;
+	return arch_of(machine->elf)
+		->unwinding->makes_frame(
+			elf_window_read(window, machine->elf, fde->start, MIN(fde->size, PROLOGUE_SIZE)));
+}
+
+size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_writer *writer,
+		      struct function_ranges *throwers)
 {
 	AUTO_VEC struct VEC(struct initial_frame) initial = { 0 };
 	struct machine machine = { .cfi = cfi, .elf = elf, .reader = arch_of(elf)->unwinding->cfi };
+	struct elf_window window = { 0 };
 	size_t damaged = 0;
 
 	vec_reserve(&initial, cfi->cies.len);
@@ -240,12 +263,17 @@ size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_wr
 		if (!run_fde(&machine, fde, &initial.items[fde->cie], writer)) {
 			rows_put(writer, fde->start, &(struct unwind_rule){ .kind = RULE_DAMAGED });
 			damaged++;
+		} else if (is_careless(&machine, fde, &window)) {
+			rows_put_gap(writer, fde->start);
 		}
+		if (machine.frame.places[CFI_EXCEPTION].how == CFI_AT_CFA)
+			vec_push(throwers, { fde->start, fde->size });
 		uint32_t end = fde->start + fde->size;
 
 		/* A signal trampoline ends with its system call, during which pc is just past it. */
 		rows_put_gap(writer, end + (cfi->cies.items[fde->cie].is_signal && end < UINT32_MAX));
 	}
+	elf_bytes_deinit(&window.bytes);
 	rows_end_layer(writer);
 	return damaged;
 }

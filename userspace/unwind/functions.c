@@ -7,7 +7,7 @@ struct function_ranges function_ranges_read(struct elf_file *elf)
 	struct function_ranges ranges = { 0 };
 	AUTO_CFI struct cfi cfi;
 
-	cfi_read(&cfi, elf, CFI_EH_FRAME);
+	cfi_read(&cfi, elf, elf, CFI_EH_FRAME);
 	vec_reserve(&ranges, cfi.fdes.len);
 	vec_each (fde, &cfi.fdes)
 		vec_push(&ranges, (struct function_range){ fde->start, fde->size });

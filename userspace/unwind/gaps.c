@@ -1,16 +1,18 @@
 #include "unwind/gaps.h"
 
 #include "arch/arch.h"
+#include "unwind/known.h"
 #include "unwind/walk.h"
 
 #include <sys/param.h>
 
-/* These bound memory and time. What lies past them is stepped by frame pointer. */
-#define PIECE_SIZE (256U << 10)
-#define FILE_BUDGET (8U << 20)
-#define WINDOW_SIZE (32U << 10)
+/* These bound memory and time. What lies past them is left without rows. */
+#define PIECE_SIZE (512U << 10)
+#define FILE_BUDGET (16U << 20)
+#define MIN_GENERATED_SIZE (64U << 10)
 #define MAX_ENTRY_SIZE 256
 #define CONTEXT_START_SIZE 16
+#define MAX_STUBS_SIZE 240
 /* Nearly every function is followed by padding. In large code, reading it all would cost more than the table. */
 #define LARGE_CODE (4U << 20)
 
@@ -24,8 +26,9 @@ struct scanner {
 	struct elf_file *elf;
 	const struct arch_unwinding *arch;
 	struct row_writer *writer;
-	struct elf_bytes window;
-	uint64_t window_start, budget;
+	struct elf_window window;
+	struct function_ranges gaps;
+	struct known_functions known;
 };
 
 static int compare_spans(const void *a, const void *b)
@@ -56,39 +59,51 @@ static struct spans find_code(struct elf_file *elf)
 	return spans;
 }
 
-static struct cursor read_code(struct scanner *scanner, uint64_t start, uint64_t size)
-{
-	if (start < scanner->window_start || start + size > scanner->window_start + scanner->window.size) {
-		elf_bytes_deinit(&scanner->window);
-		scanner->window = elf_bytes_at_offset(scanner->elf, start, MAX(size, WINDOW_SIZE));
-		scanner->window_start = start;
-	}
-	struct cursor window = elf_bytes_cursor(&scanner->window);
-
-	cursor_seek(&window, start - scanner->window_start);
-	return cursor_split(&window, size);
-}
-
 /* A return address belongs to the byte before it, so the padding before such a function is the entry point. */
 static void mark_context_start(struct scanner *scanner, uint64_t at)
 {
-	if (!scanner->arch->starts_context(read_code(scanner, at, CONTEXT_START_SIZE)))
+	if (!scanner->arch->starts_context(elf_window_read(&scanner->window, scanner->elf, at, CONTEXT_START_SIZE)))
 		return;
 	rows_put(scanner->writer, (uint32_t)at - 1, &(struct unwind_rule){ .kind = RULE_ENTRY });
 	rows_put_gap(scanner->writer, (uint32_t)at);
 }
 
-static void scan_gap(struct scanner *scanner, struct span gap)
+/* A long gap is cut between functions, where symbols tell of any. `next` only moves forward. */
+static uint32_t piece_size(const struct u32_vec *starts, size_t *next, struct function_range gap)
 {
-	while (gap.start < gap.end && scanner->budget) {
-		uint64_t size = MIN(MIN(gap.end - gap.start, PIECE_SIZE), scanner->budget);
+	uint32_t size = PIECE_SIZE;
 
-		scanner->arch->trace(read_code(scanner, gap.start, size), (uint32_t)gap.start, scanner->writer);
-		scanner->budget -= size;
-		gap.start += size;
+	if (gap.size <= PIECE_SIZE)
+		return gap.size;
+	for (; *next < starts->len && starts->items[*next] <= gap.start + PIECE_SIZE; ++*next)
+		if (starts->items[*next] > gap.start)
+			size = starts->items[*next] - gap.start;
+	return size;
+}
+
+static void scan_gaps(struct scanner *scanner)
+{
+	const struct u32_vec *starts = &scanner->known.starts;
+	uint64_t scanned = 0;
+	size_t next = 0;
+
+	vec_each (gap, &scanner->gaps) {
+		struct bare_code code = { .functions = starts };
+
+		for (struct function_range left = *gap; left.size;) {
+			uint32_t size = piece_size(starts, &next, left);
+
+			if ((scanned += size) > FILE_BUDGET)
+				return;
+			code.start = left.start;
+			code.bytes = elf_window_read(&scanner->window, scanner->elf, left.start, size);
+			code.is_generated |= gap->size >= MIN_GENERATED_SIZE && code.bytes.size &&
+					     scanner->arch->is_generated(code.bytes);
+			scanner->arch->trace(&code, scanner->writer);
+			left = (struct function_range){ left.start + size, left.size - size };
+		}
+		mark_context_start(scanner, gap->start + gap->size);
 	}
-	if (scanner->budget)
-		mark_context_start(scanner, gap.end);
 }
 
 static bool may_be_padding(struct span gap)
@@ -97,7 +112,7 @@ static bool may_be_padding(struct span gap)
 }
 
 /* Spans come in order, so `row` only moves forward. */
-static void scan_span(struct scanner *scanner, struct span code, size_t *row)
+static void find_gaps_in(struct scanner *scanner, struct span code, size_t *row)
 {
 	const struct unwind_rows *rows = &scanner->writer->table->rows;
 	bool large = code.end - code.start > LARGE_CODE;
@@ -107,13 +122,38 @@ static void scan_span(struct scanner *scanner, struct span code, size_t *row)
 		struct span gap = { MAX(rows->items[*row].start, code.start), MIN(end, code.end) };
 
 		if (!rows->items[*row].rule && gap.start < gap.end && !(large && may_be_padding(gap)))
-			scan_gap(scanner, gap);
+			vec_push(&scanner->gaps, { (uint32_t)gap.start, (uint32_t)(gap.end - gap.start) });
 		if (end >= code.end)
 			break;
 	}
 }
 
 /* The loader's entry stub has no FDE, nor has musl's _start. */
+static void find_gaps(struct scanner *scanner)
+{
+	AUTO_VEC struct spans code = find_code(scanner->elf);
+	uint64_t done = 0;
+	size_t row = 0;
+
+	vec_each (span, &code) {
+		if (span->start >= done)
+			find_gaps_in(scanner, *span, &row);
+		done = MAX(done, span->end);
+	}
+}
+
+bool gaps_hold_functions(struct elf_file *elf, struct row_writer *writer)
+{
+	struct scanner scanner = { .elf = elf, .writer = writer };
+	bool has_more = false;
+
+	find_gaps(&scanner);
+	vec_each (gap, &scanner.gaps)
+		has_more |= gap->size > MAX_STUBS_SIZE;
+	vec_free(&scanner.gaps);
+	return has_more;
+}
+
 static void write_entry(struct scanner *scanner)
 {
 	const struct unwind_rows *rows = &scanner->writer->table->rows;
@@ -123,29 +163,30 @@ static void write_entry(struct scanner *scanner)
 	    start > UINT32_MAX - MAX_ENTRY_SIZE || walk_find_row(rows->items, rows->len, start))
 		return;
 	AUTO_BYTES struct elf_bytes code = elf_bytes_at(scanner->elf, scanner->elf->header.e_entry, MAX_ENTRY_SIZE);
-	uint32_t size = 0;
+	uint32_t size = 0, callee = 0;
 
 	/* It ends, at the latest, where described code begins. */
 	while (size < code.size && !walk_find_row(rows->items, rows->len, start + size))
 		size++;
+	size = scanner->arch->entry_size(cursor_over(code.data, size), &callee);
 	rows_put(scanner->writer, start, &(struct unwind_rule){ .kind = RULE_ENTRY });
-	rows_put_gap(scanner->writer, start + scanner->arch->entry_size(cursor_over(code.data, size)));
+	rows_put_gap(scanner->writer, start + size);
+	if (size && callee)
+		vec_push(&scanner->known.starts, start + callee);
 	rows_end_layer(scanner->writer);
 }
 
-void gaps_write_rows(struct elf_file *elf, struct row_writer *writer)
+void gaps_write_rows(struct elf_file *elf, const struct function_ranges *throwers, struct row_writer *writer)
 {
-	struct scanner scanner = { elf, arch_of(elf)->unwinding, writer, .budget = FILE_BUDGET };
-	AUTO_VEC struct spans code = find_code(elf);
-	uint64_t done = 0;
-	size_t row = 0;
+	struct scanner scanner = { elf, arch_of(elf)->unwinding, writer };
 
 	write_entry(&scanner);
-	vec_each (span, &code) {
-		if (span->start >= done)
-			scan_span(&scanner, *span, &row);
-		done = MAX(done, span->end);
-	}
+	find_gaps(&scanner);
+	known_read(&scanner.known, elf, &scanner.gaps);
+	scan_gaps(&scanner);
 	rows_end_layer(writer);
-	elf_bytes_deinit(&scanner.window);
+	known_write_rows(&scanner.known, elf, throwers, writer);
+	known_deinit(&scanner.known);
+	vec_free(&scanner.gaps);
+	elf_bytes_deinit(&scanner.window.bytes);
 }

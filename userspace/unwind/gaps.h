@@ -2,6 +2,10 @@
 #pragma once
 
 #include "elf/bytes.h"
+#include "unwind/functions.h"
 #include "unwind/rows.h"
 
-void gaps_write_rows(struct elf_file *elf, struct row_writer *writer);
+/* True if more lacks rows than the C runtime's stubs, which every file has. */
+bool gaps_hold_functions(struct elf_file *elf, struct row_writer *writer);
+/* It also corrects the rows of the functions in known.h, and of `throwers`. */
+void gaps_write_rows(struct elf_file *elf, const struct function_ranges *throwers, struct row_writer *writer);

@@ -1,10 +1,12 @@
 #include "unwind/rows.h"
 
+#include "unwind/walk.h"
+
 #include <sys/param.h>
 
 void rows_init(struct row_writer *writer, struct unwind_table *table)
 {
-	const struct unwind_rule none = { 0 };
+	const struct unwind_rule none = { .flags = RULE_UNPROVEN };
 
 	*table = (struct unwind_table){ 0 };
 	*writer = (struct row_writer){ .table = table, .rule_numbers = TABLE_OF_KEYS(struct unwind_rule) };
@@ -56,15 +58,24 @@ void rows_put_gap(struct row_writer *writer, uint32_t start)
 }
 
 /* Merges from the end backwards, in place, so that a large table is never held twice. */
-static void fill_gaps(struct unwind_rows *rows, const struct unwind_rows *filler)
+static void merge(struct unwind_rows *rows, const struct unwind_rows *filler, bool overrides)
 {
 	size_t left = rows->len, filler_left = filler->len, total = left + filler_left, to = total;
 
 	vec_resize(rows, total);
 	/* Both begin at offset 0, so they run out together. */
 	while (left) {
+		/* Most layers are mostly gap, and there the rows stay as they are. */
+		const struct unwind_row *next = &filler->items[filler_left - 1];
+		bool is_new = to == total || rows->items[to].rule != rows->items[left - 1].rule;
+		size_t kept = !next->rule && is_new ? left - walk_count_rows(rows->items, left, next->start) : 0;
+
+		left -= kept;
+		to -= kept;
+		memmove(rows->items + to, rows->items + left, kept * sizeof(*rows->items));
 		struct unwind_row row = rows->items[left - 1], fill = filler->items[filler_left - 1];
-		uint32_t start = MAX(row.start, fill.start), rule = row.rule ? row.rule : fill.rule;
+		uint32_t start = MAX(row.start, fill.start),
+			 rule = row.rule && !(overrides && fill.rule) ? row.rule : fill.rule;
 
 		left -= row.start == start;
 		filler_left -= fill.start == start;
@@ -76,7 +87,7 @@ static void fill_gaps(struct unwind_rows *rows, const struct unwind_rows *filler
 	memmove(rows->items, rows->items + to, rows->len * sizeof(*rows->items));
 }
 
-void rows_end_layer(struct row_writer *writer)
+static void end_layer(struct row_writer *writer, bool overrides)
 {
 	struct unwind_rows *rows = &writer->table->rows;
 
@@ -87,7 +98,17 @@ void rows_end_layer(struct row_writer *writer)
 		*rows = writer->layer;
 		writer->layer = (struct unwind_rows){ 0 };
 	} else {
-		fill_gaps(rows, &writer->layer);
+		merge(rows, &writer->layer, overrides);
 		vec_free(&writer->layer);
 	}
+}
+
+void rows_end_layer(struct row_writer *writer)
+{
+	end_layer(writer, false);
+}
+
+void rows_end_overlay(struct row_writer *writer)
+{
+	end_layer(writer, true);
 }

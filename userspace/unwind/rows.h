@@ -21,3 +21,5 @@ void rows_put(struct row_writer *writer, uint32_t start, const struct unwind_rul
 void rows_put_gap(struct row_writer *writer, uint32_t start);
 /* Moves the layer, which must end with a gap, into the table. */
 void rows_end_layer(struct row_writer *writer);
+/* The same for a layer whose rules replace those of the table. */
+void rows_end_overlay(struct row_writer *writer);

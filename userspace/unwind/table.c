@@ -1,35 +1,65 @@
 #include "unwind/table.h"
 
 #include "arch/arch.h"
+#include "elf/debug_files.h"
 #include "runtimes/own_table.h"
 #include "unwind/cfi_rows.h"
 #include "unwind/gaps.h"
 
-static size_t write_cfi(struct elf_file *elf, enum cfi_section section, struct row_writer *writer)
+struct building {
+	struct elf_file *elf;
+	struct row_writer writer;
+	struct function_ranges throwers;
+	size_t damaged;
+};
+
+/* `holder` is the file that has the section. */
+static void write_cfi(struct building *building, struct elf_file *holder, enum cfi_section section)
 {
 	AUTO_CFI struct cfi cfi;
 
-	cfi_read(&cfi, elf, section);
-	return cfi.damaged + cfi_write_rows(&cfi, elf, writer);
+	cfi_read(&cfi, building->elf, holder, section);
+	building->damaged += cfi.damaged + cfi_write_rows(&cfi, building->elf, &building->writer, &building->throwers);
 }
 
-struct error *unwind_table_build(int fd, struct unwind_table *table)
+/* The symbolizer warns of a debug file that cannot be used. */
+static void write_debug_frame(struct building *building, const struct string_vec *debug_dirs, const atomic_bool *hurry)
 {
-	__attribute__((cleanup(rows_deinit))) struct row_writer writer;
-	AUTO(elf_file) elf = elf_file_borrow(fd);
+	struct debug_search search = { 0 };
 
-	rows_init(&writer, table);
+	if (debug_dirs && !elf_file_debug_section(building->elf, "frame") &&
+	    gaps_hold_functions(building->elf, &building->writer)) {
+		AUTO(debug_places) places = debug_places_create_quietly(debug_dirs, hurry);
+
+		search = debug_files_find(places, building->elf);
+	}
+	write_cfi(building, search.found ? search.found : building->elf, CFI_DEBUG_FRAME);
+	elf_file_destroy(search.found);
+	error_destroy(search.problem);
+}
+
+struct error *unwind_table_build(struct elf_file *elf, const struct string_vec *debug_dirs, const atomic_bool *hurry,
+				 struct unwind_table *table)
+{
+	struct building building = { elf };
+
+	*table = (struct unwind_table){ 0 };
 	if (!elf || arch_of(elf) != arch_of_host())
 		return error_new("it is not an ELF file for this machine");
-	bool has_own = own_table_write_rows(elf, &writer);
-	size_t damaged = write_cfi(elf, CFI_EH_FRAME, &writer);
+	rows_init(&building.writer, table);
+	bool has_own = own_table_write_rows(elf, &building.writer);
 
+	write_cfi(&building, elf, CFI_EH_FRAME);
 	/* A language's own table says more than the .debug_frame that repeats it. */
 	if (!has_own)
-		damaged += write_cfi(elf, CFI_DEBUG_FRAME, &writer);
-	gaps_write_rows(elf, &writer);
-	return damaged ? error_new("its unwind information is damaged in %zu place%s", damaged, damaged == 1 ? "" : "s")
-		       : NULL;
+		write_debug_frame(&building, debug_dirs, hurry);
+	gaps_write_rows(elf, &building.throwers, &building.writer);
+	rows_deinit(&building.writer);
+	vec_free(&building.throwers);
+	if (!building.damaged)
+		return NULL;
+	return error_new("its unwind information is damaged in %zu place%s", building.damaged,
+			 building.damaged == 1 ? "" : "s");
 }
 
 void unwind_table_deinit(struct unwind_table *table)

@@ -5,17 +5,23 @@
 #include "base/vec.h"
 #include "bpf/abi/unwind.h"
 
+#include <stdatomic.h>
+
+struct elf_file;
+
 struct unwind_rows VEC(struct unwind_row);
 
 struct unwind_table {
 	/* Sorted by file offset. A row holds up to the next one. The first starts at 0; gaps, and the last row, have
 	 * rule 0. */
 	struct unwind_rows rows;
-	/* Rule 0 is all zeros: "no row here", which is stepped by frame pointer. */
+	/* Rule 0 is RULE_NONE with RULE_UNPROVEN: "no row here". */
 	struct VEC(struct unwind_rule) rules;
 };
 
-/* Reads the ELF file `fd` with pread. The table is valid even after an error, which says what was damaged.
- * Any thread may call it. */
-MUST_USE struct error *unwind_table_build(int fd, struct unwind_table *table);
+/* Any pointer but `table` may be NULL; with no `debug_dirs`, no debug file is looked for anywhere. The table is valid
+ * even after an error, which says what was damaged, and is empty if this is no program for our machine. Any thread may
+ * call it. */
+MUST_USE struct error *unwind_table_build(struct elf_file *elf, const struct string_vec *debug_dirs,
+					  const atomic_bool *hurry, struct unwind_table *table);
 void unwind_table_deinit(struct unwind_table *table);

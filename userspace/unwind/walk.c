@@ -51,7 +51,7 @@ enum walk_end walk_copy(struct unwind_state *state, const struct stack_copy *cop
 	return WALK_TRUNCATED;
 }
 
-uint32_t walk_find_row(const struct unwind_row *rows, size_t count, uint64_t offset)
+size_t walk_count_rows(const struct unwind_row *rows, size_t count, uint64_t offset)
 {
 	size_t low = 0, high = count;
 
@@ -63,7 +63,13 @@ uint32_t walk_find_row(const struct unwind_row *rows, size_t count, uint64_t off
 		else
 			high = middle;
 	}
-	return low ? rows[low - 1].rule : 0;
+	return low;
+}
+
+uint32_t walk_find_row(const struct unwind_row *rows, size_t count, uint64_t offset)
+{
+	count = walk_count_rows(rows, count, offset);
+	return count ? rows[count - 1].rule : 0;
 }
 
 const char *walk_end_text(enum walk_end end)
@@ -88,6 +94,8 @@ const char *walk_end_text(enum walk_end end)
 		[WALK_JIT_UNSURE] = "no proof of the caller of generated code",
 		[WALK_JIT_STALE] = "generated code was freed before it could be read",
 		[WALK_SUSPENDED] = "older frames are suspended in the heap",
+		[WALK_REWRITING] = "stack being rewritten",
+		[WALK_UNPROVEN] = "no unwind information, and none could be worked out",
 	};
 
 	return (unsigned)end < WALK_END_COUNT ? texts[end] : "unknown cause";

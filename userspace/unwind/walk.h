@@ -28,6 +28,8 @@ typedef enum walk_end walk_rule_finder(void *context, uint64_t address, struct u
 enum walk_end walk_copy(struct unwind_state *state, const struct stack_copy *copy, walk_rule_finder *find_rule,
 			void *context, size_t limit, struct u64_vec *addresses, struct u64_vec *stack_pointers);
 
+/* How many rows start at or before a file offset. */
+size_t walk_count_rows(const struct unwind_row *rows, size_t count, uint64_t offset);
 /* The index of the rule for a file offset, or 0. */
 uint32_t walk_find_row(const struct unwind_row *rows, size_t count, uint64_t offset);
 

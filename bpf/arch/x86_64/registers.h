@@ -36,6 +36,9 @@ enum unwind_register {
 	UNWIND_REGISTER_COUNT
 };
 
+/* r12 to r15. Nearly every function saves them and hardly any frame is based on them, so they are read on demand. */
+#define UNWIND_LAZY_REGISTERS 4
+
 #define UNWIND_BIT(reg) (1U << (reg))
 #define UNWIND_ALL_KNOWN 0xffff
 /* Where a signal trampoline finds those registers, from its stack pointer: ucontext_t.uc_mcontext. */
@@ -49,10 +52,19 @@ struct unwind_state {
 			__u64 r8, r9, r10, r11, r12, r13, r14, r15, di, si, bp, bx, dx, ax, cx, sp, pc;
 		};
 	};
+	__u64 saved[UNWIND_LAZY_REGISTERS]; /* 0, or the last frame that saved it: its CFA << 16 | its rule's `saves` */
 	__u32 known; /* UNWIND_BIT of each register that holds this frame's value */
 	__u8 interrupted; /* pc is an interrupted address, not a return address */
 	__u8 unused[3];
 };
+
+/* All of `registers` hold the values of an interrupted instruction. */
+static inline void unwind_interrupt(struct unwind_state *state)
+{
+	__builtin_memset(state->saved, 0, sizeof(state->saved));
+	state->known = UNWIND_ALL_KNOWN;
+	state->interrupted = 1;
+}
 
 static inline void unwind_begin(struct unwind_state *state, const struct unwind_registers *from)
 {
@@ -73,6 +85,5 @@ static inline void unwind_begin(struct unwind_state *state, const struct unwind_
 	state->cx = from->cx;
 	state->sp = from->sp;
 	state->pc = from->ip;
-	state->known = UNWIND_ALL_KNOWN;
-	state->interrupted = 1;
+	unwind_interrupt(state);
 }

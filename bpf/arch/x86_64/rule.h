@@ -6,14 +6,16 @@
 
 /* The CFA (canonical frame address) is the caller's stack pointer. */
 enum rule_kind {
-	RULE_NONE, /* no row: step by frame pointer */
+	RULE_NONE, /* no row: step by frame pointer, unless it has RULE_UNPROVEN */
 	RULE_SP, /* CFA = sp + cfa_offset, the return address is just below it, and there are no flags */
 	RULE_BP, /* the same from bp */
 	RULE_GENERAL, /* CFA = cfa_register + cfa_offset, as changed by the flags */
-	RULE_ENTRY, /* the outermost frame */
+	RULE_ENTRY, /* the outermost frame. With a cfa_offset, only if it is returned to, and otherwise RULE_SP. */
 	RULE_PLT, /* RULE_SP, with a word more from byte `operand` of each 16-byte stub */
 	RULE_CLONE, /* RULE_SP in the parent, RULE_ENTRY in the new thread */
 	RULE_SIGNAL, /* the interrupted registers are at sp + cfa_offset */
+	RULE_THROWING, /* the return address has been overwritten, and a copy is at bp + cfa_offset, after the CFA */
+	RULE_REWRITING,
 	RULE_UNSUPPORTED,
 	RULE_DAMAGED,
 	RULE_KINDS /* a runtime may have more: see RUNTIME_RULE */
@@ -28,14 +30,19 @@ enum rule_flag {
 	RULE_BX_FROM_BP = 1 << 4,
 	RULE_SWITCHES_STACK = 1 << 5, /* the CFA may be below sp */
 	RULE_RESUMES = 1 << 6, /* the "return address" is that of an interrupted instruction */
+	RULE_UNPROVEN = 1 << 7, /* for RULE_NONE: the code is not known to keep a frame */
 };
 
 /* Values of bp_offset and bx_offset that are not offsets. */
 #define RULE_UNCHANGED 0
-#define RULE_LOST 1
+#define RULE_LOST 1 /* for bx, this loses all but sp and bp */
 
-/* Of the registers that a callee saves, only bp and bx are followed: compilers and the lazy-binding trampoline base
- * no frame that makes a call on any other. There is no padding, so rules may be compared as bytes. */
+/* The four bits that `saves` has for each of r12 to r15 are RULE_UNCHANGED, this, or the number of words by which
+ * the caller's value lies below the return address. */
+#define SAVE_LOST 15
+
+/* Assembly may base a frame on any register. One that no callee has to save is taken to be unchanged, since the author
+ * of such a frame knows what it calls. There is no padding, so rules may be compared as bytes. */
 struct unwind_rule {
 	__s32 cfa_offset;
 	__s16 bp_offset, bx_offset; /* where the caller's values are, from the CFA */
@@ -43,7 +50,7 @@ struct unwind_rule {
 	__u8 kind; /* enum rule_kind */
 	__u8 flags; /* enum rule_flag */
 	__u8 cfa_register, operand; /* enum unwind_register */
-	__u16 unused;
+	__u16 saves;
 };
 
 _Static_assert(sizeof(struct unwind_rule) == 16, "maps and caches count on the size of a rule");

@@ -5,11 +5,43 @@
 
 #include "bpf/abi/unwind.h"
 
-INLINE bool unwind_get(const struct unwind_state *state, __u8 reg, __u64 *value)
+#include "bpf/arch/x86_64/frameless.h"
+
+UNWIND_OUT_OF_LINE bool unwind_get(struct unwind_state *state, __u64 reg, struct stack_reader *reader)
 {
+	__u64 lazy = reg - UNWIND_R12, saved = lazy < UNWIND_LAZY_REGISTERS ? state->saved[lazy] : 0;
+
+	if (!(state->known & UNWIND_BIT(reg)))
+		return false;
+	if (!saved)
+		return true;
+	__u64 words = saved >> 4 * lazy & 15;
+	return words != SAVE_LOST && stack_read(reader, (saved >> 16) - 8 - 8 * words, &state->registers[reg]);
+}
+
+/* Leaves the register's value in `value`. */
+INLINE bool unwind_value(struct unwind_state *state, __u8 number, struct stack_reader *reader, __u64 *value)
+{
+	__u64 reg = number;
+
+	OPAQUE(reg);
 	reg &= 15;
+	if (!unwind_get(state, reg, reader))
+		return false;
 	*value = state->registers[reg];
-	return state->known & UNWIND_BIT(reg);
+	return true;
+}
+
+/* It has no branches, since which registers a function saves is past predicting. */
+INLINE void unwind_note_saves(struct unwind_state *state, __u64 cfa, __u64 saves)
+{
+	UNROLLED
+	for (int i = 0; i < UNWIND_LAZY_REGISTERS; i++) {
+		__s64 is_saved = -(saves & 15 << 4 * i);
+
+		OPAQUE(is_saved);
+		state->saved[i] ^= (state->saved[i] ^ (cfa << 16 | saves)) & is_saved >> 63;
+	}
 }
 
 /* A register that cannot be restored ends the walk only if a later frame needs it. */
@@ -19,18 +51,24 @@ INLINE void unwind_restore(struct unwind_state *state, enum unwind_register reg,
 	if (offset != RULE_LOST && stack_read(reader, base + offset, &state->registers[reg]))
 		state->known |= UNWIND_BIT(reg);
 	else
-		state->known &= ~UNWIND_BIT(reg);
+		state->known &= reg == UNWIND_BP ? ~UNWIND_BIT(reg) : UNWIND_BIT(UNWIND_SP) | UNWIND_BIT(UNWIND_BP);
 }
 
-#include "bpf/arch/x86_64/frameless.h"
+/* Ruby's fibers, and others, begin with a return address of zero and a frame pointer of zero. Zeros are common on any
+ * stack, so they count only at what can be the top of one. */
+INLINE bool unwind_is_at_top(const struct unwind_state *state)
+{
+	return !state->bp && state->known & UNWIND_BIT(UNWIND_BP) && -state->sp % ARCH_SMALLEST_PAGE <= 16;
+}
 
 /* Moves to the caller, whose pc is already in place. */
 INLINE enum walk_end unwind_arrive(struct unwind_state *state, __u64 cfa)
 {
 	state->sp = cfa;
 	state->interrupted = 0;
-	state->known &= UNWIND_BIT(UNWIND_SP) | UNWIND_BIT(UNWIND_BP) | UNWIND_BIT(UNWIND_BX);
-	return state->pc ? WALK_ON : WALK_BAD_FRAME;
+	if (state->pc)
+		return WALK_ON;
+	return unwind_is_at_top(state) ? WALK_WHOLE : WALK_BAD_FRAME;
 }
 
 /* In an epilogue, rules still name the slots of registers that were popped. Those lie in the red zone, intact. */
@@ -65,16 +103,16 @@ INLINE enum walk_end unwind_by_frame_pointer(struct unwind_state *state, struct 
 	return WALK_ON;
 }
 
-INLINE enum walk_end unwind_find_cfa(const struct unwind_state *state, const struct unwind_rule *rule,
+INLINE enum walk_end unwind_find_cfa(struct unwind_state *state, const struct unwind_rule *rule,
 				     struct stack_reader *reader, __u64 *cfa)
 {
 	__u64 index;
 
-	if (!unwind_get(state, rule->cfa_register, cfa))
+	if (!unwind_value(state, rule->cfa_register, reader, cfa))
 		return WALK_LOST_REGISTER;
 	*cfa += rule->cfa_offset;
 	if (rule->flags & RULE_INDEXED) {
-		if (!unwind_get(state, rule->operand, &index))
+		if (!unwind_value(state, rule->operand, reader, &index))
 			return WALK_LOST_REGISTER;
 		*cfa += index * 8;
 	}
@@ -97,7 +135,7 @@ INLINE enum walk_end unwind_general(struct unwind_state *state, const struct unw
 	if (cfa < state->sp && !(rule->flags & RULE_SWITCHES_STACK))
 		return WALK_BAD_FRAME;
 	if (rule->flags & RULE_RETURN_IN_REGISTER) {
-		if (!unwind_get(state, rule->operand, &state->pc))
+		if (!unwind_value(state, rule->operand, reader, &state->pc))
 			return WALK_LOST_REGISTER;
 	} else if (cfa == state->sp) {
 		return WALK_BAD_FRAME;
@@ -114,6 +152,7 @@ INLINE enum walk_end unwind_general(struct unwind_state *state, const struct unw
 		if (rule->bp_offset != RULE_UNCHANGED || from_bp & RULE_BP_FROM_BP)
 			unwind_restore(state, UNWIND_BP, from_bp & RULE_BP_FROM_BP ? bp : cfa, rule->bp_offset, reader);
 	}
+	unwind_note_saves(state, cfa, rule->saves);
 	end = unwind_arrive(state, cfa);
 	state->interrupted = !!(rule->flags & RULE_RESUMES);
 	return end;
@@ -126,9 +165,21 @@ INLINE enum walk_end unwind_signal(struct unwind_state *state, __u64 saved, stru
 	for (__u64 i = 0; i < UNWIND_REGISTER_COUNT; i++)
 		if (!stack_read(reader, saved + i * 8, &state->registers[i]))
 			return WALK_UNREADABLE;
-	state->known = UNWIND_ALL_KNOWN;
-	state->interrupted = 1;
+	unwind_interrupt(state);
 	return WALK_ON;
+}
+
+/* libgcc's struct _Unwind_Context still tells where the unwinder was called from, if its CFA is the right one. */
+UNWIND_OUT_OF_LINE enum walk_end unwind_throwing(struct unwind_state *state, __s32 offset, struct stack_reader *reader)
+{
+	__u64 cfa = state->bp + 16;
+
+	if (!(state->known & UNWIND_BIT(UNWIND_BP)) || cfa <= state->sp ||
+	    frameless_word(reader, state->bp + offset - 8) != cfa)
+		return WALK_REWRITING;
+	state->pc = frameless_word(reader, state->bp + offset);
+	state->known = UNWIND_BIT(UNWIND_SP);
+	return unwind_arrive(state, cfa);
 }
 
 /* Nearly every frame has one of these two rules. */
@@ -149,6 +200,7 @@ INLINE enum walk_end unwind_plain_step(struct unwind_state *state, const struct 
 		if (cfa <= state->sp)
 			return WALK_BAD_FRAME;
 	}
+	unwind_note_saves(state, cfa, rule->saves);
 	return unwind_return(state, cfa, rule->bp_offset, rule->bx_offset, reader);
 }
 
@@ -163,12 +215,14 @@ INLINE enum walk_end arch_step(struct unwind_state *state, const struct unwind_r
 	case RULE_NONE:
 		cfa = state->sp + frameless_size(state, reader);
 		if (cfa == state->sp)
-			return unwind_by_frame_pointer(state, reader);
+			return rule->flags & RULE_UNPROVEN ? WALK_UNPROVEN : unwind_by_frame_pointer(state, reader);
 		break;
 	case RULE_GENERAL:
 		return unwind_general(state, rule, reader);
 	case RULE_ENTRY:
-		return WALK_WHOLE;
+		if (!state->interrupted || !rule->cfa_offset)
+			return WALK_WHOLE;
+		break;
 	case RULE_SIGNAL:
 		return unwind_signal(state, cfa, reader);
 	case RULE_PLT:
@@ -178,6 +232,10 @@ INLINE enum walk_end arch_step(struct unwind_state *state, const struct unwind_r
 		if (state->interrupted && !state->ax)
 			return WALK_WHOLE;
 		break;
+	case RULE_THROWING:
+		return unwind_throwing(state, rule->cfa_offset, reader);
+	case RULE_REWRITING:
+		return WALK_REWRITING;
 	case RULE_DAMAGED:
 		return WALK_DAMAGED_TABLE;
 	default:

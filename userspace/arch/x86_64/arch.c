@@ -1,12 +1,18 @@
 #include "arch/x86_64/cfi.h"
 #include "arch/x86_64/flow.h"
+#include "arch/x86_64/idioms.h"
 #include "arch/x86_64/jumps.h"
+#include "arch/x86_64/rewriting.h"
 
 static const struct arch_unwinding unwinding = {
 	.cfi = &x86_cfi,
 	.trace = x86_flow_write_rows,
-	.entry_size = x86_flow_entry_size,
-	.starts_context = x86_flow_starts_context,
+	.is_generated = x86_is_generated,
+	.entry_size = x86_entry_size,
+	.makes_frame = x86_makes_frame,
+	.starts_context = x86_starts_context,
+	.mark_rewriting = x86_mark_rewriting,
+	.return_size = 8,
 };
 
 const struct arch x86_64_arch = {
@@ -14,6 +20,7 @@ const struct arch x86_64_arch = {
 	.unwinding = &unwinding,
 	.decode_stub = x86_decode_stub,
 	.decode_jump = x86_decode_jump,
+	.function_size = x86_function_size,
 	.jump_slot = R_X86_64_JUMP_SLOT,
 	.global_data = R_X86_64_GLOB_DAT,
 	.indirect = R_X86_64_IRELATIVE,

@@ -1,11 +1,12 @@
 #include "arch/x86_64/cfi.h"
 
+#include "arch/x86_64/frame.h"
 #include "base/memory.h"
 
 #include <dwarf.h>
 
-enum { DWARF_BX = 3, DWARF_BP = 6, DWARF_SP = 7, DWARF_RETURN = 16 };
-enum { CFI_BP = CFI_FOLLOWED, CFI_BX };
+enum { DWARF_AX, DWARF_BX = 3, DWARF_BP = 6, DWARF_SP = 7, DWARF_R12 = 12, DWARF_RETURN = 16 };
+enum { CFI_BP = CFI_FOLLOWED, CFI_BX, CFI_R12 };
 
 static const struct unwind_rule unsupported = { .kind = RULE_UNSUPPORTED };
 
@@ -96,26 +97,18 @@ static int16_t saved_offset(const struct cfi_place *place, struct unwind_rule *r
 
 static bool set_cfa(const struct cfi_frame *frame, struct unwind_rule *rule)
 {
-	const struct cfi_place *sp = &frame->places[CFI_SP];
-
 	*rule = frame->cfa_expression;
 	if (rule->kind != RULE_NONE)
 		return rule->kind != RULE_UNSUPPORTED;
 	rule->kind = RULE_GENERAL;
-	/* longjmp bases its CFA on the jump buffer, and says which register holds the stack pointer. */
-	if (sp->how == CFI_IN_REGISTER) {
-		rule->flags = RULE_SWITCHES_STACK;
-		return convert_register((uint64_t)sp->value, &rule->cfa_register);
-	}
 	rule->cfa_offset = (int32_t)frame->cfa_offset;
-	return sp->how <= CFI_UNDEFINED && rule->cfa_offset == frame->cfa_offset &&
-	       convert_register(frame->cfa_register, &rule->cfa_register);
+	return rule->cfa_offset == frame->cfa_offset && convert_register(frame->cfa_register, &rule->cfa_register);
 }
 
 static bool set_return(const struct cfi_place *place, struct unwind_rule *rule)
 {
 	if (place->how == CFI_AT_CFA)
-		return place->value == -8 && !(rule->flags & RULE_SWITCHES_STACK);
+		return place->value == -8;
 	if (place->how != CFI_IN_REGISTER || rule->flags & RULE_INDEXED)
 		return false;
 	rule->flags |= RULE_RETURN_IN_REGISTER;
@@ -138,13 +131,20 @@ static void make_rule(const struct cfi_frame *frame, bool is_signal, struct unwi
 		*rule = (struct unwind_rule){ .kind = RULE_SIGNAL, .cfa_offset = UNWIND_SIGNAL_REGISTERS };
 		return;
 	}
+	/* longjmp and setcontext base the CFA on their buffer, and describe the frame that they are about to resume. */
+	if (frame->cfa_expression.kind == RULE_NONE && frame->places[CFI_SP].how > CFI_UNDEFINED) {
+		*rule = (struct unwind_rule){ .kind = RULE_REWRITING };
+		return;
+	}
 	if (!set_cfa(frame, rule) || !set_return(&frame->places[CFI_RETURN], rule)) {
 		*rule = unsupported;
 		return;
 	}
-	if (rule->flags & RULE_SWITCHES_STACK) {
-		rule->bp_offset = rule->bx_offset = RULE_LOST;
-		return;
+	for (unsigned i = 0; i < UNWIND_LAZY_REGISTERS; i++) {
+		const struct cfi_place *place = &frame->places[CFI_R12 + i];
+
+		if (place->how != CFI_SAME)
+			rule->saves |= x86_encode_save(i, place->how == CFI_AT_CFA ? place->value : RULE_LOST);
 	}
 	rule->bp_offset = saved_offset(&frame->places[CFI_BP], rule, RULE_BP_FROM_BP);
 	rule->bx_offset = saved_offset(&frame->places[CFI_BX], rule, RULE_BX_FROM_BP);
@@ -163,7 +163,15 @@ static void make_rule(const struct cfi_frame *frame, bool is_signal, struct unwi
 }
 
 const struct cfi_reader x86_cfi = {
-	.columns = { [DWARF_RETURN] = CFI_RETURN, [DWARF_SP] = CFI_SP, [DWARF_BP] = CFI_BP, [DWARF_BX] = CFI_BX },
+	.columns = { [DWARF_RETURN] = CFI_RETURN,
+		     [DWARF_SP] = CFI_SP,
+		     [DWARF_BP] = CFI_BP,
+		     [DWARF_BX] = CFI_BX,
+		     [DWARF_AX] = CFI_EXCEPTION,
+		     [DWARF_R12] = CFI_R12,
+		     CFI_R12 + 1,
+		     CFI_R12 + 2,
+		     CFI_R12 + 3 },
 	.first_cie = { 0x14, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, DWARF_RETURN, 1 },
 	.match_cfa = match_cfa,
 	.match_place = match_place,

@@ -20,14 +20,31 @@ static const char after_0f[] =
 	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmxxmmmm"
 	"dddddddddddddddd" "mmmmmmmmmmmmmmmm" "...mBmmm...mBmmm" "mmmmmmmmmmBmmmmm"
 	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmx";
+
+/* The general registers that each opcode may write. 'r' is the ModRM byte's register and 'm' its other operand, 'b' is
+ * both, 'o' is the one in the opcode, and 's' is any of ax, cx, dx, si and di. In capitals they are bytes. 'g' depends
+ * on more than the opcode, and '.' is none. */
+static const char one_byte_writes[] =
+	"MmRrss..MmRrss.." "MmRrss..MmRrss.." "MmRrss..MmRrss.." "MmRrss.........."
+	"................" "........oooooooo" "...r.....r.rssss" "................"
+	"gg.g..BbMmRrmr.m" ".gggggggss.....s" "ss..ssss..ssssss" "OOOOOOOOoooooooo"
+	"Mm....Mm........" "MmMm...s.......s" "sss.ss......ss.." "......gg......gg";
+static const char after_0f_writes[] =
+	"msrr.g.........." "..............g." "............rr.." ".sss....g.g....."
+	"rrrrrrrrrrrrrrrr" "r..............." "................" "........rr....g."
+	"................" "MMMMMMMMMMMMMMMM" "..g.mm.....mmmgr" "ggrmrrrrr.gmrrrr"
+	"Bb...r.goooooooo" ".......r........" "................" "................";
 /* clang-format on */
 
-_Static_assert(sizeof(one_byte) == 257 && sizeof(after_0f) == 257, "one letter for each opcode");
+_Static_assert(sizeof(one_byte) == 257 && sizeof(after_0f) == 257 && sizeof(one_byte_writes) == 257 &&
+		       sizeof(after_0f_writes) == 257,
+	       "one letter for each opcode");
 
 struct parts {
 	unsigned opcode; /* 0x0fNN after an escape; VECTOR for VEX and EVEX */
-	uint8_t rex;
-	bool short_operand, in_memory;
+	uint8_t map, last; /* which escape, from 1 for 0x0f, and the byte after it */
+	uint8_t rex, third; /* VEX has one more register */
+	bool short_operand, repeats, in_memory;
 	uint8_t reg, base; /* `base` is the register itself unless `in_memory` */
 	int32_t displacement, immediate;
 };
@@ -64,16 +81,20 @@ static void read_modrm(struct cursor *code, struct parts *parts)
 		parts->displacement = read_signed(code, mode == 1 ? 1 : 4);
 }
 
-static char read_vector_opcode(struct cursor *code, uint8_t first)
+/* These prefixes hold REX's bits and the third register inverted. */
+static char read_vector_opcode(struct cursor *code, uint8_t first, struct parts *parts)
 {
-	uint8_t map = cursor_u8(code) & 7;
+	uint8_t second = cursor_u8(code), third = first == 0xc5 ? second : cursor_u8(code);
 
-	cursor_take(code, first == 0xc5 ? 0 : first == 0xc4 ? 1 : 2);
-	uint8_t opcode = cursor_u8(code);
-
-	if (first == 0xc5 || map == 1)
-		return strchr(".B", after_0f[opcode]) ? after_0f[opcode] : (char)'m';
-	return (char)(map == 3 ? 'B' : 'm');
+	cursor_take(code, first == 0x62);
+	parts->rex = 0x40 | (~second >> 5 & (first == 0xc5 ? REX_R : REX_R | REX_X | REX_B));
+	parts->map = first == 0xc5 ? 1 : second & 7;
+	parts->third = ~third >> 3 & 15;
+	parts->repeats = (third & 3) == 2;
+	parts->last = cursor_u8(code);
+	if (parts->map == 1)
+		return strchr(".B", after_0f[parts->last]) ? after_0f[parts->last] : (char)'m';
+	return (char)(parts->map == 3 ? 'B' : 'm');
 }
 
 /* Returns the opcode's letter. */
@@ -84,18 +105,19 @@ static char read_opcode(struct cursor *code, struct parts *parts)
 	for (; one_byte[byte] == 'p' || one_byte[byte] == 'r'; byte = cursor_u8(code)) {
 		parts->rex = one_byte[byte] == 'r' ? byte : 0;
 		parts->short_operand |= byte == 0x66;
+		parts->repeats |= byte == 0xf3;
 	}
 	if (one_byte[byte] == 'V') {
 		parts->opcode = VECTOR;
-		return read_vector_opcode(code, byte);
+		return read_vector_opcode(code, byte, parts);
 	}
-	parts->opcode = byte;
+	parts->opcode = parts->last = byte;
 	if (byte != 0x0f)
 		return one_byte[byte];
 	byte = cursor_u8(code);
 	parts->opcode = 0x0f00 | byte;
-	if (byte == 0x38 || byte == 0x3a)
-		cursor_u8(code);
+	parts->map = byte == 0x38 ? 2 : byte == 0x3a ? 3 : 1;
+	parts->last = parts->map == 1 ? byte : cursor_u8(code);
 	return after_0f[byte];
 }
 
@@ -142,7 +164,7 @@ static struct x86_instruction plain(enum x86_effect kind)
 static struct x86_instruction classify_wide(const struct parts *parts)
 {
 	unsigned opcode = parts->opcode, operation = parts->reg & 7;
-	bool to_sp = !parts->in_memory && parts->base == X86_SP, arithmetic = opcode == 0x81 || opcode == 0x83;
+	bool arithmetic = opcode == 0x81 || opcode == 0x83;
 
 	if (opcode == 0x8d || opcode == 0x8b)
 		return effect(opcode == 0x8b && parts->in_memory ? X86_LOAD : X86_ADDRESS, parts->reg, parts->base,
@@ -150,14 +172,9 @@ static struct x86_instruction classify_wide(const struct parts *parts)
 	if (opcode == 0x89)
 		return parts->in_memory ? effect(X86_STORE, parts->reg, parts->base, parts->displacement)
 					: effect(X86_ADDRESS, parts->base, parts->reg, 0);
-	if (arithmetic && to_sp && (operation == 0 || operation == 5) && parts->immediate != INT32_MIN)
-		return effect(X86_ADDRESS, X86_SP, X86_SP, operation ? -parts->immediate : parts->immediate);
-
-	/* Arithmetic other than cmp, then xchg and cmov. */
-	bool writes_base = (arithmetic && operation != 7) || (opcode < 0x38 && (opcode & 7) == 1) || opcode == 0x87;
-	bool writes_reg = (opcode < 0x38 && (opcode & 7) == 3) || opcode == 0x87 || (opcode & ~15U) == 0x0f40;
-
-	return plain((writes_base && to_sp) || (writes_reg && parts->reg == X86_SP) ? X86_SET_SP : X86_NONE);
+	if (arithmetic && !parts->in_memory && (operation == 0 || operation == 5) && parts->immediate != INT32_MIN)
+		return effect(X86_ADDRESS, parts->base, parts->base, operation ? -parts->immediate : parts->immediate);
+	return plain(X86_NONE);
 }
 
 static struct x86_instruction classify_indirect(const struct parts *parts)
@@ -165,7 +182,9 @@ static struct x86_instruction classify_indirect(const struct parts *parts)
 	static const uint8_t effects[8] = { [2] = X86_CALL_INDIRECT, [3] = X86_STOP, [4] = X86_JUMP_INDIRECT,
 					    [5] = X86_STOP,	     [6] = X86_PUSH, [7] = X86_STOP };
 
-	return effect(effects[parts->reg & 7], X86_OTHER, parts->in_memory ? parts->base : X86_OTHER, 0);
+	if (parts->in_memory)
+		return effect(effects[parts->reg & 7], X86_OTHER, parts->base, 0);
+	return effect(effects[parts->reg & 7], parts->base, X86_OTHER, 0);
 }
 
 static struct x86_instruction classify(const struct parts *parts)
@@ -191,13 +210,23 @@ static struct x86_instruction classify(const struct parts *parts)
 	case 0xeb:
 		return effect(X86_JUMP, X86_OTHER, X86_OTHER, parts->immediate);
 	case 0xe8:
-		return plain(X86_CALL);
+		return effect(X86_CALL, X86_OTHER, X86_OTHER, parts->immediate);
 	case 0xc2:
 	case 0xc3:
 		return plain(X86_RETURN);
 	case 0x90:
 	case 0x0f1f:
-		return plain(X86_PADDING);
+		return plain(opcode == 0x90 && (parts->rex & REX_B || parts->repeats) ? X86_NONE : X86_PADDING);
+	case 0x31:
+	case 0x33:
+		return parts->in_memory || parts->reg != parts->base ? plain(X86_NONE)
+								     : effect(X86_CONSTANT, parts->reg, X86_OTHER, 0);
+	case 0xb0:
+	case 0xb8 ... 0xbf:
+		return effect(X86_CONSTANT, (opcode & 7) | (parts->rex & REX_B ? 8 : 0), X86_OTHER, parts->immediate);
+	case 0xc7:
+		return parts->in_memory ? plain(X86_NONE)
+					: effect(X86_CONSTANT, parts->base, X86_OTHER, parts->immediate);
 	case 0xc8:
 		return plain(X86_SET_SP);
 	case 0xc9:
@@ -208,6 +237,93 @@ static struct x86_instruction classify(const struct parts *parts)
 		return classify_indirect(parts);
 	default:
 		return parts->rex & REX_W ? classify_wide(parts) : plain(X86_NONE);
+	}
+}
+
+#define SCRATCH (X86_BIT(X86_AX) | X86_BIT(X86_CX) | X86_BIT(X86_DX) | X86_BIT(X86_SI) | X86_BIT(X86_DI))
+
+/* Without REX, the bytes 4 to 7 are the second ones of the first four registers. */
+static uint16_t bit_of(const struct parts *parts, uint8_t reg, bool is_byte)
+{
+	return reg >= X86_RIP ? 0 : X86_BIT(is_byte && !parts->rex ? reg & 3 : reg);
+}
+
+static uint16_t in_modrm(const struct parts *parts, bool is_byte)
+{
+	return parts->in_memory ? 0 : bit_of(parts, parts->base, is_byte);
+}
+
+/* The opcodes whose letter is 'g'. */
+static uint16_t written_by_group(const struct parts *parts)
+{
+	unsigned operation = parts->reg & 7, opcode = parts->map ? 0x0f00 | parts->last : parts->last;
+	uint16_t operand = in_modrm(parts, opcode == 0x80 || opcode == 0xf6 || opcode == 0xfe || opcode == 0x0fb0);
+
+	switch (opcode) {
+	case 0x80 ... 0x83: /* all but cmp */
+		return operation == 7 ? 0 : operand;
+	case 0x91 ... 0x97:
+		return X86_BIT(X86_AX) | X86_BIT((opcode & 7) | (parts->rex & REX_B ? 8 : 0));
+	case 0xf6 ... 0xf7: /* test, not, neg, mul and div */
+		return operation < 2 ? 0 : operation < 4 ? operand : X86_BIT(X86_AX) | X86_BIT(X86_DX);
+	case 0xfe ... 0xff:
+		return operation < 2 ? operand : 0;
+	case 0x0f05:
+		return X86_BIT(X86_AX) | X86_BIT(X86_CX) | X86_BIT(X86_R11);
+	case 0x0f1e: /* rdssp, unlike endbr64 */
+		return operation == 1 ? operand : 0;
+	case 0x0f7e: /* with the prefix, it moves between vectors */
+		return parts->repeats ? 0 : operand;
+	case 0x0fa2:
+		return SCRATCH | X86_BIT(X86_BX);
+	case 0x0fae: /* rdfsbase and rdgsbase */
+		return operation < 2 ? operand : 0;
+	case 0x0fba: /* all but bt */
+		return operation == 4 ? 0 : operand;
+	default: /* cmpxchg and rdrand */
+		return operand | X86_BIT(X86_AX) | X86_BIT(X86_DX);
+	}
+}
+
+/* Most of these two maps work on vectors. The rest are movbe, crc32, adx, BMI, the extractions and pcmpistri. */
+static uint16_t written_by_long_opcode(const struct parts *parts)
+{
+	bool has_third = parts->opcode == VECTOR && (parts->last == 0xf3 || parts->last == 0xf6);
+
+	if (parts->last >= 0xf0)
+		return (has_third ? bit_of(parts, parts->third, false) : 0) |
+		       (parts->last == 0xf3 ? 0 : bit_of(parts, parts->reg, false));
+	if (parts->map == 3 && parts->last >= 0x14 && parts->last <= 0x17)
+		return in_modrm(parts, false);
+	return parts->map == 3 && (parts->last & ~3) == 0x60 ? X86_BIT(X86_CX) : 0;
+}
+
+static uint16_t written_by(const struct parts *parts)
+{
+	if (parts->map > 1)
+		return written_by_long_opcode(parts);
+	char letter = (parts->map ? after_0f_writes : one_byte_writes)[parts->last];
+
+	/* With VEX, these are operations on masks, of which kmov alone has a general register as its target. */
+	if (parts->opcode == VECTOR && (parts->last >> 4 == 4 || parts->last >> 4 == 9))
+		letter = parts->last == 0x93 ? 'r' : '.';
+	bool is_byte = letter < 'a';
+
+	switch (letter | 0x20) {
+	case 'r':
+		return bit_of(parts, parts->reg, is_byte);
+	case 'm':
+		return in_modrm(parts, is_byte);
+	case 'b':
+		return bit_of(parts, parts->reg, is_byte) | in_modrm(parts, is_byte);
+	case 'o':
+		return bit_of(parts, (parts->last & 7) | (parts->rex & REX_B ? 8 : 0), is_byte);
+	case 's':
+		return SCRATCH;
+	case 'g':
+		return written_by_group(parts);
+	default:
+		return 0;
 	}
 }
 
@@ -222,6 +338,9 @@ struct x86_instruction x86_decode(struct cursor *code)
 	parts.immediate = read_signed(&bytes, immediate_size(letter, &parts));
 	struct x86_instruction instruction = bytes.failed || letter == 'x' ? plain(X86_STOP) : classify(&parts);
 
+	instruction.writes = instruction.effect == X86_STOP ? 0 : written_by(&parts);
+	if (instruction.writes & X86_BIT(X86_SP) && instruction.effect != X86_ADDRESS && instruction.effect != X86_LOAD)
+		instruction.effect = X86_SET_SP;
 	instruction.length = bytes.failed ? 1 : (uint8_t)bytes.at;
 	cursor_take(code, instruction.length);
 	return instruction;

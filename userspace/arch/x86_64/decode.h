@@ -1,10 +1,12 @@
-/* Decodes the length of an x86-64 instruction, and what it does to the flow of control and to the stack. */
+/* Decodes the length of an x86-64 instruction, and what it does to the flow of control, the stack and registers. */
 #pragma once
 
 #include "base/cursor.h"
 
 /* Registers as instructions number them. */
-enum { X86_BX = 3, X86_SP = 4, X86_BP = 5, X86_RIP = 16, X86_OTHER = 17 };
+enum { X86_AX, X86_CX, X86_DX, X86_BX, X86_SP, X86_BP, X86_SI, X86_DI, X86_R11 = 11, X86_R12, X86_RIP = 16, X86_OTHER };
+
+#define X86_BIT(reg) ((uint16_t)(1U << (reg)))
 
 enum x86_effect {
 	X86_NONE,
@@ -13,8 +15,8 @@ enum x86_effect {
 	X86_RETURN,
 	X86_JUMP, /* by `value`, from the next instruction */
 	X86_BRANCH, /* the same, on a condition */
-	X86_JUMP_INDIRECT, /* through memory at `base` */
-	X86_CALL,
+	X86_JUMP_INDIRECT, /* to `reg`, or through memory at `base` */
+	X86_CALL, /* by `value` too */
 	X86_CALL_INDIRECT,
 	X86_SYSCALL,
 	X86_PUSH, /* `reg`, or memory at `base` */
@@ -23,11 +25,13 @@ enum x86_effect {
 	X86_ADDRESS, /* reg = base + value, which covers mov, lea, add and sub */
 	X86_LOAD, /* reg = *(base + value) */
 	X86_STORE,
+	X86_CONSTANT, /* reg = value, or its low byte does */
 	X86_SET_SP, /* in any other way */
 };
 
 struct x86_instruction {
 	int32_t value;
+	uint16_t writes; /* X86_BIT of each general register that it may name as a target */
 	uint8_t length, effect, reg, base;
 };
 

@@ -1,273 +1,335 @@
 #include "arch/x86_64/flow.h"
 
+#include "arch/x86_64/idioms.h"
 #include "unwind/walk.h"
 
-/* A pass carries rules over one more backward jump. */
+/* A pass carries frames over one more backward jump. */
 #define MAX_PASSES 12
+/* How often, on average, an instruction may be looked at for attempts that fail. */
+#define MAX_TRIES 8
+#define MAX_PADDING 16
+#define MAX_FUNCTION 1024 /* instructions that are searched for a switch statement */
 
-struct node {
-	uint32_t offset;
-	struct x86_instruction instruction;
-	struct unwind_rule rule; /* before the instruction: RULE_NONE while unknown */
+/* An instruction that the forward walk has come to. */
+struct arrival {
+	uint32_t index;
+	struct x86_frame frame;
+	int32_t depth; /* as in x86_frame_apply() */
+	enum { TRUST_NONE, TRUST_ALIGNED, TRUST_ALL } trust; /* which calls it may go on to make */
 };
+
+struct arrivals VEC(struct arrival);
 
 struct flow {
-	struct VEC(struct node) nodes;
+	struct x86_graph nodes;
 	const struct unwind_table *table;
+	struct arrivals open, after_calls;
+	struct u32_vec assigned;
+	int64_t budget;
+	bool is_bold; /* what is sure has been done */
 };
 
-static const struct unwind_rule unknown = { 0 };
+static const struct x86_frame unknown = { 0 };
 
-static struct unwind_rule based_on_sp(int32_t offset)
+static bool is_known(const struct x86_frame *frame)
 {
-	return (struct unwind_rule){ .kind = RULE_SP, .cfa_register = UNWIND_SP, .cfa_offset = offset };
+	return frame->kind == RULE_GENERAL;
 }
 
-static bool is_usable(const struct unwind_rule *rule)
+static bool is_plain(const struct x86_frame *frame)
 {
-	return rule->kind == RULE_SP || rule->kind == RULE_BP;
+	return (x86_frame_is_on(frame, X86_SP) || x86_frame_is_on(frame, X86_BP)) &&
+	       frame->return_register == X86_OTHER;
 }
 
-/* The rule's base register is about to become `base` + `change`. */
-static void rebase(struct unwind_rule *rule, int base, int64_t change)
+static bool is_aligned(const struct x86_frame *frame)
 {
-	int64_t offset = rule->cfa_offset + change;
-
-	rule->kind = base == X86_SP ? RULE_SP : RULE_BP;
-	rule->cfa_register = base == X86_SP ? UNWIND_SP : UNWIND_BP;
-	rule->cfa_offset = (int32_t)offset;
-	if ((base != X86_SP && base != X86_BP) || offset < 8 || offset > INT32_MAX)
-		*rule = unknown;
+	return !x86_frame_is_on(frame, X86_SP) || frame->offset % 16 == 0;
 }
 
-static int base_of(const struct unwind_rule *rule)
-{
-	return rule->kind == RULE_SP ? X86_SP : X86_BP;
-}
-
-static int16_t *saved_place(struct unwind_rule *rule, int reg)
-{
-	return reg == X86_BP ? &rule->bp_offset : reg == X86_BX ? &rule->bx_offset : NULL;
-}
-
-/* base + displacement as an offset from the CFA, or RULE_LOST. */
-static int16_t slot(const struct unwind_rule *rule, int base, int64_t displacement)
-{
-	int64_t offset = displacement - rule->cfa_offset;
-
-	return (int16_t)(base == base_of(rule) && offset < 0 && offset >= INT16_MIN ? offset : RULE_LOST);
-}
-
-/* The last write to a register before a return is what restores it. */
-static void undo_load(struct unwind_rule *rule, int reg, int base, int64_t displacement)
-{
-	int16_t *place = saved_place(rule, reg);
-
-	if (reg == base_of(rule))
-		*rule = unknown;
-	else if (place && *place == RULE_UNCHANGED)
-		*place = slot(rule, base, displacement);
-}
-
-static void undo_store(struct unwind_rule *rule, int reg, int base, int64_t displacement)
-{
-	int16_t written = slot(rule, base, displacement);
-
-	if (written == RULE_LOST)
-		return;
-	if (rule->bp_offset == written)
-		rule->bp_offset = reg == X86_BP ? RULE_UNCHANGED : RULE_LOST;
-	if (rule->bx_offset == written)
-		rule->bx_offset = reg == X86_BX ? RULE_UNCHANGED : RULE_LOST;
-}
-
-static void undo_sp_change(struct unwind_rule *rule, int base, int64_t change)
-{
-	if (rule->kind == RULE_SP)
-		rebase(rule, base, change);
-}
-
-static void undo_pop(struct unwind_rule *rule, int reg)
-{
-	undo_sp_change(rule, X86_SP, 8);
-	if (rule->kind != RULE_NONE)
-		undo_load(rule, reg, X86_SP, 0);
-}
-
-static void undo_push(struct unwind_rule *rule, int reg)
-{
-	undo_store(rule, reg, X86_SP, 0);
-	if (reg == X86_BX && rule->kind == RULE_BP)
-		rule->bx_offset = RULE_LOST;
-	undo_sp_change(rule, X86_SP, -8);
-}
-
-/* The rule before an instruction, from the rule after it. */
-static struct unwind_rule undo(const struct x86_instruction *instruction, struct unwind_rule rule)
-{
-	switch (instruction->effect) {
-	case X86_CALL:
-	case X86_CALL_INDIRECT:
-		/* Calls are made on an aligned stack. If not, this one never returns, and other code follows it. */
-		return rule.kind == RULE_SP && rule.cfa_offset % 16 ? unknown : rule;
-	case X86_PUSH:
-		undo_push(&rule, instruction->reg);
-		break;
-	case X86_POP:
-		undo_pop(&rule, instruction->reg);
-		break;
-	case X86_LEAVE:
-		undo_pop(&rule, X86_BP);
-		undo_sp_change(&rule, X86_BP, 0);
-		break;
-	case X86_ADDRESS:
-		if (instruction->reg == base_of(&rule))
-			rebase(&rule, instruction->base, instruction->value);
-		else
-			undo_load(&rule, instruction->reg, X86_OTHER, 0);
-		break;
-	case X86_LOAD:
-		undo_load(&rule, instruction->reg, instruction->base, instruction->value);
-		break;
-	case X86_STORE:
-		undo_store(&rule, instruction->reg, instruction->base, instruction->value);
-		break;
-	case X86_SET_SP:
-		undo_sp_change(&rule, X86_OTHER, 0);
-		break;
-	default:
-		break;
-	}
-	return rule;
-}
-
-static int compare_node(const void *offset, const void *node)
-{
-	return COMPARE(*(const uint32_t *)offset, ((const struct node *)node)->offset);
-}
-
-static const struct unwind_rule *rule_at_target(const struct flow *flow, const struct node *jump)
+static struct x86_frame frame_at_target(const struct flow *flow, const struct x86_node *jump)
 {
 	const struct unwind_table *table = flow->table;
-	uint32_t target = jump->offset + jump->instruction.length + (uint32_t)jump->instruction.value;
-	const struct node *node = bsearch(&target, flow->nodes.items, flow->nodes.len, sizeof(*node), compare_node);
 
-	return node ? &node->rule : &table->rules.items[walk_find_row(table->rows.items, table->rows.len, target)];
+	if (jump->target != X86_NO_NODE)
+		return flow->nodes.items[jump->target].frame;
+	return x86_frame_of_rule(
+		&table->rules.items[walk_find_row(table->rows.items, table->rows.len, x86_target_offset(jump))]);
 }
 
-/* A jump through a global pointer is a tail call. Any other may be a switch, which tells nothing. */
-static struct unwind_rule indirect_jump_rule(const struct x86_instruction *jump, const struct x86_instruction *before)
+/* Other code follows a call that never returns. */
+static bool precedes_function(const struct flow *flow, const struct x86_node *call)
 {
-	bool after_global = before && before->base == X86_RIP;
+	const struct x86_node *after = call + 1, *end = flow->nodes.items + flow->nodes.len;
 
-	/* The head of a PLT, entered with a relocation number on the stack, pushes one more word. */
-	if (jump->base == X86_RIP)
-		return based_on_sp(after_global && before->effect == X86_PUSH ? 24 : 8);
-	return after_global && jump->base != X86_OTHER && jump->base == before->reg ? based_on_sp(8) : unknown;
+	while (after + 1 < end && after - call < MAX_PADDING && !after->starts_function &&
+	       after->instruction.effect == X86_PADDING)
+		after++;
+	return after->starts_function || after->is_cold ||
+	       (after > call + 1 && after->instruction.effect == X86_PUSH && !after->is_jumped_to);
 }
 
-static struct unwind_rule derive(const struct flow *flow, size_t index)
+/* Calls are made on an aligned stack, unless the compiler knows that the callee, which is then close by, has no need of
+ * that. */
+static bool comes_back(const struct flow *flow, const struct x86_node *call)
 {
-	const struct node *node = &flow->nodes.items[index];
-	const struct x86_instruction *instruction = &node->instruction;
-	const struct unwind_rule *after = index + 1 < flow->nodes.len ? &node[1].rule : &unknown;
+	bool is_close = call->target != X86_NO_NODE;
 
-	if (instruction->effect == X86_STOP)
-		return unknown;
-	if (instruction->effect == X86_RETURN)
-		return based_on_sp(8);
-	if (instruction->effect == X86_JUMP_INDIRECT)
-		return indirect_jump_rule(instruction, index ? &node[-1].instruction : NULL);
-	if (instruction->effect == X86_JUMP || (instruction->effect == X86_BRANCH && !is_usable(after)))
-		after = rule_at_target(flow, node);
-	return is_usable(after) ? undo(instruction, *after) : unknown;
+	if (precedes_function(flow, call) || (is_close && !flow->nodes.items[call->target].returns))
+		return false;
+	return is_aligned(&call[1].frame) || (is_close && call[1].instruction.effect != X86_PUSH);
+}
+
+/* Calls `settle` for each instruction, last first, and again for those that it returns false for while that helps. */
+static void repeat_backwards(struct flow *flow, bool (*settle)(struct flow *flow, size_t index))
+{
+	AUTO_VEC struct u32_vec left = { 0 };
+	size_t before = 0;
+
+	for (size_t i = flow->nodes.len; i-- > 0;)
+		if (!settle(flow, i))
+			vec_push(&left, (uint32_t)i);
+	for (int pass = 1; left.len != before && pass < MAX_PASSES; pass++) {
+		before = left.len;
+		left.len = 0;
+		for (size_t i = 0; i < before; i++)
+			if (!settle(flow, left.items[i]))
+				left.items[left.len++] = left.items[i];
+	}
+}
+
+/* Until the flow `is_bold`, this crosses no calls and keeps to sp and bp. */
+static bool settle_frame(struct flow *flow, size_t index)
+{
+	struct x86_node *node = &flow->nodes.items[index];
+	enum x86_effect effect = node->instruction.effect;
+
+	if (node->frame.kind != RULE_NONE)
+		return true;
+	if (effect == X86_RETURN) {
+		node->frame = x86_frame_at(8);
+	} else if (x86_falls_through(node) && index + 1 < flow->nodes.len && is_known(&node[1].frame)) {
+		if (x86_calls(node) && !(flow->is_bold && comes_back(flow, node)))
+			return false;
+		node->frame = node[1].frame;
+	} else if (effect == X86_JUMP || effect == X86_BRANCH) {
+		node->frame = frame_at_target(flow, node);
+	} else {
+		return false;
+	}
+	/* What looks like a saved stack pointer may be another coroutine's, so the way forwards goes first. */
+	if (is_known(&node->frame) && x86_frame_undo(&node->instruction, &node->frame) &&
+	    (flow->is_bold || is_plain(&node->frame)))
+		return true;
+	node->frame = unknown;
+	return false;
+}
+
+/* Which functions may come back, as far as that shows without knowing their frames. */
+static bool settle_return(struct flow *flow, size_t index)
+{
+	struct x86_node *node = &flow->nodes.items[index];
+	enum x86_effect effect = node->instruction.effect;
+	bool jumps = effect == X86_JUMP || effect == X86_BRANCH;
+	bool target_returns = node->target == X86_NO_NODE || flow->nodes.items[node->target].returns;
+	bool goes_on = x86_falls_through(node) && index + 1 < flow->nodes.len && node[1].returns &&
+		       (!x86_calls(node) || (target_returns && !node[1].starts_function));
+
+	node->returns = goes_on || effect == X86_RETURN || effect == X86_JUMP_INDIRECT || (jumps && target_returns);
+	return node->returns;
+}
+
+static bool contradict(const struct x86_frame *known, const struct arrival *arrival)
+{
+	if (x86_frame_is_on(known, X86_SP))
+		return arrival->depth && arrival->depth != known->offset;
+	return x86_frame_is_on(known, X86_BP) && arrival->frame.base == X86_BP &&
+	       arrival->frame.offset != known->offset;
+}
+
+static void pass_on(struct flow *flow, struct arrival at)
+{
+	const struct x86_node *node = &flow->nodes.items[at.index];
+	uint32_t next = at.index + 1;
+
+	at.frame = x86_frame_apply(&node->instruction, at.frame, &at.depth);
+	if (!is_known(&at.frame))
+		return;
+	at.index = node->target;
+	if (at.index != X86_NO_NODE && !x86_calls(node))
+		vec_push(&flow->open, at);
+	at.index = next;
+	if (!x86_falls_through(node) || next == flow->nodes.len)
+		return;
+	if (!x86_calls(node)) {
+		/* Padding after a call that never returns runs into the next function. */
+		if (!node[1].starts_function || at.depth == 8)
+			vec_push(&flow->open, at);
+	} else if (!precedes_function(flow, node) && (flow->is_bold || !node[1].is_jumped_to) &&
+		   (node->target == X86_NO_NODE || flow->nodes.items[node->target].returns)) {
+		at.trust = is_aligned(&at.frame) ? TRUST_ALIGNED : TRUST_ALL;
+		vec_push(&flow->after_calls, at);
+	}
+}
+
+/* Code that nothing leads to is a function, unless it is a case of a switch statement in a function with a frame. */
+static bool may_be_case(struct flow *flow, size_t index)
+{
+	const struct x86_node *nodes = flow->nodes.items;
+	size_t first = index;
+
+	while (first && !nodes[first].starts_function && index - first < MAX_FUNCTION)
+		first--;
+	flow->budget -= (int64_t)(index - first);
+	for (size_t i = first; i < flow->nodes.len && (i <= index || !nodes[i].starts_function); i++) {
+		bool is_bare = x86_frame_is_on(&nodes[i].frame, X86_SP) && nodes[i].frame.offset == 8;
+
+		flow->budget--;
+		if (i - first == MAX_FUNCTION || (nodes[i].instruction.effect == X86_JUMP_INDIRECT && !is_bare))
+			return true;
+	}
+	return false;
+}
+
+/* Gives frames to all that can be reached from `first` without crossing a call, or to none of it. */
+static void attempt(struct flow *flow, struct arrival first)
+{
+	size_t calls_before = flow->after_calls.len;
+	bool is_sound = true, is_confirmed = first.trust != TRUST_NONE;
+
+	flow->open.len = flow->assigned.len = 0;
+	vec_push(&flow->open, first);
+	while (is_sound && flow->open.len) {
+		struct arrival at = flow->open.items[--flow->open.len];
+		struct x86_node *node = &flow->nodes.items[at.index];
+
+		if (node->frame.kind != RULE_NONE) {
+			is_sound = !contradict(&node->frame, &at);
+			continue;
+		}
+		/* Code in the middle of a function, taken for its start, would make its calls on a misaligned stack. */
+		is_sound = !x86_calls(node) || at.trust == TRUST_ALL || is_aligned(&at.frame);
+		is_confirmed |= x86_calls(node) || at.frame.base == X86_BP;
+		node->frame = at.frame;
+		vec_push(&flow->assigned, at.index);
+		pass_on(flow, at);
+	}
+	if (is_sound && (is_confirmed || !may_be_case(flow, first.index)))
+		return;
+	vec_each (index, &flow->assigned)
+		flow->nodes.items[*index].frame = unknown;
+	flow->after_calls.len = calls_before;
+	flow->budget -= (int64_t)flow->assigned.len;
+}
+
+static void go_forwards_from(struct flow *flow, struct arrival first)
+{
+	vec_push(&flow->after_calls, first);
+	while (flow->after_calls.len && flow->budget > 0)
+		attempt(flow, flow->after_calls.items[--flow->after_calls.len]);
+}
+
+/* From each instruction whose frame is known to those after it. */
+static void go_forwards(struct flow *flow)
+{
+	AUTO_VEC struct arrivals next = { 0 };
+
+	for (uint32_t i = 0; i < flow->nodes.len; i++) {
+		const struct x86_node *node = &flow->nodes.items[i];
+		const struct x86_frame *frame = &node->frame;
+
+		if (!is_plain(frame) ||
+		    (node->target == X86_NO_NODE && i + 1 < flow->nodes.len && node[1].frame.kind != RULE_NONE))
+			continue;
+		flow->open.len = flow->after_calls.len = next.len = 0;
+		pass_on(flow, (struct arrival){ i, *frame, frame->base == X86_SP ? frame->offset : 0, TRUST_ALL });
+		vec_append(&next, flow->open.items, flow->open.len);
+		vec_append(&next, flow->after_calls.items, flow->after_calls.len);
+		flow->after_calls.len = 0;
+		vec_each (arrival, &next)
+			if (flow->nodes.items[arrival->index].frame.kind == RULE_NONE)
+				go_forwards_from(flow, *arrival);
+	}
+}
+
+/* Without `is_sure`, from code that nothing leads to, which may be a function whose address is taken. */
+static void go_forwards_from_starts(struct flow *flow, bool is_sure)
+{
+	bool is_led_to = false;
+
+	for (uint32_t i = 0; i < flow->nodes.len; i++) {
+		const struct x86_node *node = &flow->nodes.items[i];
+
+		if (node->instruction.effect == X86_PADDING && !node->starts_function)
+			continue;
+		if (node->frame.kind == RULE_NONE && (is_sure ? node->starts_function : !is_led_to))
+			go_forwards_from(flow,
+					 (struct arrival){ i, x86_frame_at(8), 8, is_sure ? TRUST_ALL : TRUST_NONE });
+		is_led_to = x86_falls_through(node) && !x86_calls(node);
+	}
 }
 
 static void solve(struct flow *flow)
 {
-	bool changed = true;
-
-	for (int pass = 0; changed && pass < MAX_PASSES; pass++) {
-		changed = false;
-		for (size_t i = flow->nodes.len; i-- > 0;) {
-			struct unwind_rule *rule = &flow->nodes.items[i].rule;
-
-			if (rule->kind == RULE_NONE) {
-				*rule = derive(flow, i);
-				changed |= rule->kind != RULE_NONE;
-			}
-		}
-	}
+	repeat_backwards(flow, settle_return);
+	x86_mark_idioms(&flow->nodes);
+	repeat_backwards(flow, settle_frame);
+	go_forwards_from_starts(flow, true);
+	go_forwards(flow);
+	flow->is_bold = true;
+	repeat_backwards(flow, settle_frame);
+	go_forwards(flow);
+	go_forwards_from_starts(flow, false);
+	repeat_backwards(flow, settle_frame);
+	x86_mark_clones(&flow->nodes);
 }
 
-/* glibc ends the FDEs of clone and clone3 just before the system call, since two threads come back from it. */
-static void mark_clone(struct flow *flow)
+static bool is_all_padding(struct cursor code)
 {
-	struct node *nodes = flow->nodes.items;
-
-	if (flow->nodes.len < 5 || nodes[0].instruction.effect != X86_SYSCALL ||
-	    nodes[4].instruction.effect != X86_RETURN)
-		return;
-	for (size_t i = 1; i < 4; i++)
-		if (nodes[i].rule.kind == RULE_SP)
-			nodes[i].rule.kind = RULE_CLONE;
-}
-
-/* musl's signal trampoline has no FDE. A handler returns to its first byte, so its row starts one byte early. */
-static bool is_sigreturn(struct cursor code, size_t at)
-{
-	static const uint8_t sigreturn[] = { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 };
-
-	return code.size - at >= sizeof(sigreturn) && memcmp(code.data + at, sigreturn, sizeof(sigreturn)) == 0;
-}
-
-void x86_flow_write_rows(struct cursor code, uint32_t start, struct row_writer *writer)
-{
-	const struct unwind_rule signal = { .kind = RULE_SIGNAL, .cfa_offset = UNWIND_SIGNAL_REGISTERS };
-	struct flow flow = { .table = writer->table };
-
-	while (cursor_left(&code)) {
-		uint32_t offset = start + (uint32_t)code.at;
-
-		vec_push(&flow.nodes, (struct node){ .offset = offset, .instruction = x86_decode(&code) });
-	}
-	solve(&flow);
-	mark_clone(&flow);
-	for (size_t i = 0; i < flow.nodes.len; i++) {
-		const struct node *node = &flow.nodes.items[i];
-
-		if (i && is_sigreturn(code, node->offset - start)) {
-			rows_put(writer, node->offset - 1, &signal);
-			i++;
-		} else {
-			rows_put(writer, node->offset, &node->rule);
-		}
-	}
-	rows_put_gap(writer, start + (uint32_t)code.size);
-	vec_free(&flow.nodes);
-}
-
-uint32_t x86_flow_entry_size(struct cursor code)
-{
-	bool calls = false;
-
-	/* Old linkers give a library the entry point of whatever comes first in it, which makes no call. */
 	while (cursor_left(&code)) {
 		enum x86_effect effect = x86_decode(&code).effect;
 
-		calls |= effect == X86_CALL || effect == X86_CALL_INDIRECT;
-		if (effect == X86_RETURN || effect == X86_BRANCH)
-			return 0;
-		if (effect == X86_JUMP || effect == X86_JUMP_INDIRECT || effect == X86_STOP)
-			break;
+		if (effect != X86_PADDING && effect != X86_STOP)
+			return false;
 	}
-	return calls ? (uint32_t)code.at : 0;
+	return true;
 }
 
-/* glibc's __start_context begins with mov rsp, rbx; mov rdi, [rsp]. */
-bool x86_flow_starts_context(struct cursor code)
+void x86_flow_write_rows(const struct bare_code *code, struct row_writer *writer)
 {
-	static const uint8_t start[] = { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24 };
+	if (is_all_padding(code->bytes))
+		return;
+	struct flow flow = { x86_graph_decode(code->bytes, code->start), writer->table };
+	const struct x86_frame *last = NULL;
+	struct unwind_rule rule;
 
-	return code.size >= sizeof(start) && memcmp(code.data, start, sizeof(start)) == 0;
+	flow.budget = MAX_TRIES * (int64_t)flow.nodes.len + MAX_FUNCTION;
+	x86_graph_link(&flow.nodes, code->functions);
+	if (code->is_generated)
+		repeat_backwards(&flow, settle_frame);
+	else
+		solve(&flow);
+	for (size_t i = 0; i < flow.nodes.len; i++) {
+		const struct x86_node *node = &flow.nodes.items[i];
+		size_t count =
+			i && node->instruction.effect == X86_CONSTANT ? x86_returned_to(&flow.nodes, i, &rule) : 0;
+
+		/* A return address belongs to the byte before it. */
+		if (count) {
+			rows_put(writer, node->offset - 1, &rule);
+			i += count - 1;
+			last = NULL;
+		} else if (!last || memcmp(last, &node->frame, sizeof(*last)) != 0) {
+			last = &node->frame;
+			rule = x86_frame_rule(last);
+			if (rule.kind == RULE_NONE && !code->is_generated)
+				rule.flags = RULE_UNPROVEN;
+			rows_put(writer, node->offset, &rule);
+		}
+	}
+	rows_put_gap(writer, code->start + (uint32_t)code->bytes.size);
+	vec_free(&flow.nodes);
+	vec_free(&flow.open);
+	vec_free(&flow.after_calls);
+	vec_free(&flow.assigned);
 }

@@ -7,6 +7,7 @@
 #define JUMP_THROUGH_SLOT "\xff\x25"
 #define JUMP "\xe9"
 #define PUSH "\x68"
+#define LOAD_R11 "\x4c\x8b\x1d"
 #define MOVE_TO_R11 "\x41\xbb"
 #define STUB_SIZE 16
 #define SHORT_STUB_SIZE 8
@@ -47,7 +48,10 @@ struct stub x86_decode_stub(struct cursor table, uint64_t start, uint64_t addres
 	if (accept_bytes(&code, MOVE_TO_R11))
 		cursor_u32(&code);
 	accept_bytes(&code, BND);
-	if (accept_bytes(&code, JUMP_THROUGH_SLOT))
+	/* lld's retpolines load the slot into r11. Their second half starts with the last byte of a jump backwards. */
+	if (cursor_left(&code) > 1 && code.data[code.at] == 0xff && code.data[code.at + 1] == (uint8_t)*PUSH)
+		cursor_u8(&code);
+	if (accept_bytes(&code, JUMP_THROUGH_SLOT) || accept_bytes(&code, LOAD_R11))
 		stub = (struct stub){ STUB_BY_SLOT, read_relative(&code, start) };
 	else if (accept_bytes(&code, PUSH))
 		stub = (struct stub){ STUB_BY_INDEX, cursor_u32(&code) };

@@ -282,8 +282,8 @@ static struct error *set_up_capture(struct drain *drain, const struct limits *li
 	long kernel_depth = requirements_kernel_setting("perf_event_max_stack");
 
 	spaces_init(&drain->spaces, drain->program);
-	TRY(tables_create(drain->options->unwind == UNWIND_AUTO ? mirror : NULL, limits->tables, drain->wake,
-			  &drain->tables));
+	TRY(tables_create(drain->options->unwind == UNWIND_AUTO ? mirror : NULL, &drain->options->symbols,
+			  limits->tables, drain->wake, &drain->tables));
 	drain->spaces.tables = drain->tables;
 	TRY(errands_create(drain->wake, &drain->errands));
 	drain->hosts = (struct hosts){ mirror, drain->errands };
