@@ -2,11 +2,14 @@
 /* Steps from a thread's own stack back to its goroutine's. */
 #pragma once
 
-/* Offsets in the Go runtime's struct g, of which releases after 1.20 need only the first. */
+/* Offsets in the Go runtime's struct g. Only releases up to 1.20 need the last, which has moved since. */
 #define GO_G_STACK_HIGH 8
 #define GO_G_M 48
 #define GO_G_SAVED_SP 56
+#define GO_G_SAVED_PC 64
 #define GO_G_SAVED_BP 104
+/* In place of g, once a walk has come through the scheduler. */
+#define GO_SCHEDULING 1
 
 /* Before Go 1.21, systemstack has no frame, and only g.m.curg.sched tells where it came from. Go code keeps g in r14,
  * which no step changes. Assembly may not, so the goroutine counts only if it was left with our frame pointer. */
@@ -35,15 +38,41 @@ INLINE bool go_find_cgocall(__u64 saved, struct stack_reader *reader, __u64 *sp)
 	return true;
 }
 
+/* morestack leaves the goroutine for the thread's own stack, exactly where m.g0 says that this starts. If it was called
+ * to yield, the thread goes on to drop the goroutine, and the rest is the scheduler's time. */
+UNWIND_OUT_OF_LINE enum walk_end go_leave_morestack(struct unwind_state *state, __s32 curg_offset,
+						    struct stack_reader *reader)
+{
+	__u64 at;
+
+	if (state->r14 == GO_SCHEDULING)
+		return WALK_WHOLE;
+	at = frameless_word(reader, state->r14 + GO_G_M);
+	if (!at || frameless_word(reader, frameless_word(reader, at) + GO_G_SAVED_SP) != state->sp)
+		return WALK_OTHER_STACK;
+	at = frameless_word(reader, at + curg_offset);
+	if (!at)
+		return WALK_WHOLE;
+	state->pc = frameless_word(reader, at + GO_G_SAVED_PC);
+	state->known = UNWIND_BIT(UNWIND_SP);
+	return unwind_arrive(state, frameless_word(reader, at + GO_G_SAVED_SP));
+}
+
 INLINE enum walk_end go_step(struct unwind_state *state, const struct unwind_rule *rule, struct stack_reader *reader)
 {
 	__u64 sp;
 
-	if (rule->kind == RULE_GO_SYSTEMSTACK && go_find_systemstack(state, rule->cfa_offset, reader, &sp))
+	if (rule->kind == RULE_GO_MORESTACK)
+		return go_leave_morestack(state, rule->cfa_offset, reader);
+	if (rule->kind == RULE_GO_SCHEDULE) {
+		state->r14 = GO_SCHEDULING;
+		sp = state->sp + rule->cfa_offset;
+	} else if (rule->kind == RULE_GO_SYSTEMSTACK && go_find_systemstack(state, rule->cfa_offset, reader, &sp)) {
 		sp += 8;
-	else if (rule->kind == RULE_GO_CGOCALL && go_find_cgocall(state->sp + rule->cfa_offset, reader, &sp))
+	} else if (rule->kind == RULE_GO_CGOCALL && go_find_cgocall(state->sp + rule->cfa_offset, reader, &sp)) {
 		sp += rule->cfa_addend;
-	else
+	} else {
 		return WALK_OTHER_STACK;
+	}
 	return unwind_return(state, sp, rule->bp_offset, rule->bx_offset, reader);
 }

@@ -18,8 +18,9 @@ static struct unwind_rule frame_rule(int32_t frame_size, enum go_role role)
 		return (struct unwind_rule){ .kind = RULE_DAMAGED };
 	return (struct unwind_rule){
 		.kind = role == GO_PREEMPTION ? RULE_GENERAL
-			: role == GO_CLONE	   ? RULE_CLONE
-					   : RULE_SP,
+			: role == GO_CLONE    ? RULE_CLONE
+			: role == GO_SCHEDULE ? RULE_GO_SCHEDULE
+					      : RULE_SP,
 		.flags = role == GO_PREEMPTION ? RULE_RESUMES : 0,
 		.cfa_register = UNWIND_SP,
 		.cfa_offset = frame_size + 8,
@@ -44,6 +45,9 @@ static struct unwind_rule switcher_rule(const struct switcher *seen, const struc
 
 	if (!seen->switches || next->effect == X86_RETURN || rule.kind == RULE_DAMAGED)
 		return rule;
+	if (seen->role == GO_MORESTACK)
+		return (struct unwind_rule){ .kind = seen->curg_offset ? RULE_GO_MORESTACK : RULE_UNSUPPORTED,
+					     .cfa_offset = seen->curg_offset };
 	if (seen->role == GO_SCHEDULER || seen->role == GO_CLONE)
 		return entry_rule;
 	/* Not by bp even where there is one: a call back into Go may have moved the goroutine's stack. */
@@ -79,18 +83,18 @@ static void observe(struct switcher *seen, const struct x86_instruction *instruc
 		seen->bp_is_live = seen->has_bp;
 	else if (instruction->effect == X86_STORE && instruction->base == X86_SP)
 		seen->last_stored = instruction->value;
-	else if (instruction->length == 7 && memcmp(bytes, compare_ax_with_bx_field, 3) == 0)
+	else if (seen->role == GO_SYSTEMSTACK && instruction->length == 7 &&
+		 memcmp(bytes, compare_ax_with_bx_field, 3) == 0)
 		memcpy(&seen->curg_offset, bytes + 3, sizeof(seen->curg_offset));
 }
 
-static size_t write_switcher(struct elf_file *elf, const struct go_function *function, enum go_role role,
-			   struct row_writer *writer)
+static size_t write_switcher(struct go_writing *writing, const struct go_function *function, enum go_role role)
 {
 	AUTO_BYTES struct elf_bytes bytes =
-		elf_bytes_at_offset(elf, function->start, MIN(function->size, MAX_SWITCHER_SIZE));
+		elf_bytes_at_offset(writing->elf, function->start, MIN(function->size, MAX_SWITCHER_SIZE));
 	struct cursor code = elf_bytes_cursor(&bytes);
 	struct go_values sizes = GO_VALUES(function->sp_deltas, 1);
-	struct switcher seen = { .role = role };
+	struct switcher seen = { .role = role, .curg_offset = writing->curg_offset };
 
 	while (cursor_left(&code)) {
 		size_t at = code.at;
@@ -101,8 +105,9 @@ static size_t write_switcher(struct elf_file *elf, const struct go_function *fun
 		struct x86_instruction instruction = x86_decode(&code);
 		struct unwind_rule rule = switcher_rule(&seen, &instruction, sizes.value);
 
-		rows_put(writer, function->start + (uint32_t)at, &rule);
+		rows_put(writing->writer, function->start + (uint32_t)at, &rule);
 		observe(&seen, &instruction, bytes.data + at);
+		writing->curg_offset = seen.curg_offset;
 	}
 	return code.size;
 }
@@ -121,9 +126,9 @@ static size_t write_frames(const struct go_function *function, enum go_role role
 	return count;
 }
 
-static size_t write_rows(struct elf_file *elf, const struct go_function *function, enum go_role role,
-			 struct row_writer *writer)
+static size_t write_rows(struct go_writing *writing, const struct go_function *function, enum go_role role)
 {
+	struct row_writer *writer = writing->writer;
 	const struct unwind_rule signal = { .kind = RULE_SIGNAL, .cfa_offset = UNWIND_SIGNAL_REGISTERS };
 
 	if (role == GO_ENTRY)
@@ -131,7 +136,7 @@ static size_t write_rows(struct elf_file *elf, const struct go_function *functio
 	else if (role == GO_SIGNAL_RETURN && function->start)
 		rows_put(writer, function->start - 1, &signal); /* a handler returns to its first byte */
 	else if (function->writes_sp)
-		return write_switcher(elf, function, role, writer);
+		return write_switcher(writing, function, role);
 	else
 		return write_frames(function, role, writer);
 	return 1;

@@ -11,9 +11,18 @@ enum go_role {
 	GO_SIGNAL_RETURN,
 	GO_PREEMPTION, /* a signal handler makes it look as if the interrupted instruction had called it */
 	GO_SCHEDULER, /* leaves the goroutine for good, and is the root of the thread's own stack from there */
+	GO_MORESTACK,
+	GO_SCHEDULE, /* picks the next goroutine, and is not assembly */
 	GO_CLONE,
 	GO_SYSTEMSTACK,
 	GO_CGOCALL,
+};
+
+/* What a file's functions have told so far. */
+struct go_writing {
+	struct elf_file *elf;
+	struct row_writer *writer;
+	int32_t curg_offset; /* in the runtime's struct m, from systemstack; or 0 */
 };
 
 struct go_machine {
@@ -24,8 +33,7 @@ struct go_machine {
 	 * check at its start, after which code runs once for each call; or 0. */
 	size_t (*check_size)(struct cursor code);
 	/* Writes a function's rows, and returns how much work that was, in rows or instructions. */
-	size_t (*write_rows)(struct elf_file *elf, const struct go_function *function, enum go_role role,
-			     struct row_writer *writer);
+	size_t (*write_rows)(struct go_writing *writing, const struct go_function *function, enum go_role role);
 };
 
 /* NULL if the file's architecture has none. */

@@ -15,7 +15,7 @@ static const struct {
 	{ "runtime.sigreturn__sigaction", GO_SIGNAL_RETURN },
 	{ "runtime.asyncPreempt", GO_PREEMPTION },
 	{ "runtime.mcall", GO_SCHEDULER },
-	{ "runtime.morestack", GO_SCHEDULER },
+	{ "runtime.morestack", GO_MORESTACK },
 	{ "gogo", GO_SCHEDULER },
 	{ "runtime.clone", GO_CLONE },
 	{ "runtime.systemstack", GO_SYSTEMSTACK },
@@ -28,13 +28,14 @@ static enum go_role role_of(const struct go_function *function)
 	for (size_t i = 0; function->is_assembly && i < ARRAY_LEN(roles); i++)
 		if (strcmp(function->name, roles[i].name) == 0)
 			return roles[i].role;
-	return GO_ORDINARY;
+	return strcmp(function->name, "runtime.schedule") == 0 ? GO_SCHEDULE : GO_ORDINARY;
 }
 
 bool go_write_rows(struct elf_file *elf, struct row_writer *writer)
 {
 	AUTO(go_table) table = go_table_read(elf, false);
 	struct go_function function;
+	struct go_writing writing = { elf, writer };
 	size_t work = 0;
 
 	if (!table)
@@ -44,7 +45,7 @@ bool go_write_rows(struct elf_file *elf, struct row_writer *writer)
 	for (size_t i = 0; i < go_table_count(table) && work < go_table_size(table); i++) {
 		if (!go_table_function(table, i, &function))
 			continue;
-		work += go_machine_of(elf)->write_rows(elf, &function, role_of(&function), writer);
+		work += go_machine_of(elf)->write_rows(&writing, &function, role_of(&function));
 		rows_put_gap(writer, function.start + function.size);
 	}
 	rows_end_layer(writer);
