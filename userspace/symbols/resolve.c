@@ -1,10 +1,12 @@
 #include "symbols/resolve.h"
 
 #include "arch/arch.h"
+#include "elf/bytes.h"
 #include "symbols/names.h"
 
 /* The longest function that is only a jump, after a mark that it may be called. */
 #define WRAPPER_SIZE_MAX 9
+#define UNSIZED_MAX 4096
 #define OWN_DEPTH_MAX 128
 
 struct query {
@@ -96,6 +98,34 @@ static const char *from_labels(struct query *query)
 	return name;
 }
 
+/* Assembly with neither sizes nor unwind information, as musl's is, reaches as far as its branches do. A debug file has
+ * no code to look at, but it has every function's symbol. */
+static bool reaches(struct elf_file *elf, uint64_t start, uint64_t address)
+{
+	const struct arch *arch = arch_of(elf);
+
+	if (!arch || !arch->function_size || address - start >= UNSIZED_MAX)
+		return false;
+	if (!elf_file_has_sections(elf))
+		return true;
+	AUTO_BYTES struct elf_bytes code = elf_bytes_at(elf, start, UNSIZED_MAX);
+	return address - start < arch->function_size(elf_bytes_cursor(&code));
+}
+
+static const char *from_unsized(struct query *query)
+{
+	if (query->result.start != query->address || sources_function_at(query->sources, query->offset))
+		return NULL;
+	for (enum table_source which = 0; which < TABLE_COUNT; which++) {
+		struct symtab *table = sources_table(query->sources, which);
+		uint64_t start = symtab_find_unsized(table, query->address);
+
+		if (start && reaches(query->sources->program, start, query->address))
+			return symtab_find_label(table, start, query->address);
+	}
+	return NULL;
+}
+
 struct wrapper_search {
 	struct elf_file *elf;
 	uint64_t target, wrapper;
@@ -130,8 +160,8 @@ static const char *from_vdso_wrapper(struct query *query)
 	return search.wrapper && !search.is_ambiguous ? symtab_find(table, search.wrapper, NULL) : NULL;
 }
 
-static name_source *const chain[] = { from_stub,  from_own_table, read_dwarf,	    from_tables,
-				      from_dwarf, from_labels,	  from_vdso_wrapper };
+static name_source *const chain[] = { from_stub,  from_own_table, read_dwarf,	from_tables,
+				      from_dwarf, from_labels,	  from_unsized, from_vdso_wrapper };
 
 /* GCC splits functions and may inline a part back, so the function can appear again among the inlined ones. */
 static void name_function(struct source_frame_vec *frames, const char *name)

@@ -159,6 +159,16 @@ const char *symtab_find_label(struct symtab *symtab, uint64_t start, uint64_t ad
 	return name && name[0] == '$' && strcspn(name, ".") == 2 ? NULL : name;
 }
 
+uint64_t symtab_find_unsized(struct symtab *symtab, uint64_t address)
+{
+	size_t rank = symtab ? spans_rank(&symtab->symbols, address) : 0;
+	const struct span *last = rank ? &symtab->symbols.items[rank - 1] : NULL;
+
+	return last && !last->size && (last->value & IS_FUNCTION || last->value >> BINDING_SHIFT != BINDING_LOCAL)
+		       ? last->start
+		       : 0;
+}
+
 const char *symtab_find_indirect(struct symtab *symtab, uint64_t address)
 {
 	const struct span *symbol = symtab ? spans_find(&symtab->symbols, address) : NULL;

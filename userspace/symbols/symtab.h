@@ -15,6 +15,8 @@ void symtab_destroy(struct symtab *symtab);
 const char *symtab_find(struct symtab *symtab, uint64_t address, const char *preferred);
 /* The best name among the symbols of size zero at `start`, if no other symbol lies between it and `address`. */
 const char *symtab_find_label(struct symtab *symtab, uint64_t start, uint64_t address);
+/* The last symbol up to `address`, if it has size zero and is global or declared a function. Otherwise 0. */
+uint64_t symtab_find_unsized(struct symtab *symtab, uint64_t address);
 /* The best name of the indirect function whose resolver is at `address`. */
 const char *symtab_find_indirect(struct symtab *symtab, uint64_t address);
 /* Visits each symbol that is declared a function, and is not an indirect one. */
