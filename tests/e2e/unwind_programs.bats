@@ -41,6 +41,8 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 @test "openssl's assembly is whole" {
 	record -- openssl speed -seconds 1 -bytes 1024 sha256
 	assert_whole
+	record -- openssl speed -seconds 1 -bytes 16384 -evp aes-256-gcm
+	assert_whole
 }
 
 @test "a Rust program is whole" {

@@ -1,4 +1,4 @@
-# Programs for the tests of unwinding. None keeps a frame pointer.
+# Programs for the tests of unwinding. Only `kernels` keeps frame pointers.
 UNWIND_FROM := tests/workloads/unwind
 UNWIND_TO := $(BUILD)/workloads/unwind
 UNWIND_CC = $(WORKLOAD_CC) -fomit-frame-pointer
@@ -8,10 +8,13 @@ UNWIND_GO = GOCACHE="$(abspath $(BUILD))/go-cache" go build
 UNWIND_FLAGS_pie := -Wl,-z,lazy
 UNWIND_FLAGS_static := -static -DSTATIC -Wl,--no-eh-frame-hdr
 UNWIND_FLAGS_lld := -fuse-ld=lld -Wl,-z,lazy
+UNWIND_FLAGS_retpoline := -fuse-ld=lld -Wl,-z,lazy,-z,retpolineplt
+UNWIND_FLAGS_retpoline-now := -fuse-ld=lld -Wl,-z,now,-z,retpolineplt
 UNWIND_FLAGS_debug-frame := -fno-asynchronous-unwind-tables -gz
-UNWIND_FRAMES := $(addprefix $(UNWIND_TO)/frames-,pie static lld debug-frame)
+UNWIND_FRAMES := $(addprefix $(UNWIND_TO)/frames-,pie static lld retpoline retpoline-now debug-frame)
 
-TEST_PROGRAMS += $(UNWIND_FRAMES) $(addprefix $(UNWIND_TO)/,library.so damaged.so split-32 go go-stripped go-cgo sorter)
+TEST_PROGRAMS += $(UNWIND_FRAMES) $(addprefix $(UNWIND_TO)/,library.so damaged.so split-32 go go-stripped go-cgo sorter \
+	go-growth kernels leaving portable-musl portable-musl-static)
 
 $(UNWIND_FRAMES): $(UNWIND_TO)/frames-%: $(UNWIND_FROM)/frames.c $(UNWIND_FROM)/bare.S tests/workloads/burn.h
 	@mkdir -p $(@D)
@@ -24,6 +27,21 @@ $(UNWIND_TO)/library.so $(UNWIND_TO)/damaged.so: $(UNWIND_FROM)/library.c tests/
 $(UNWIND_TO)/split-32: tests/workloads/split.c tests/workloads/burn.h
 	@mkdir -p $(@D)
 	$(UNWIND_CC) -m32 -o $@ $<
+
+$(UNWIND_TO)/kernels: $(UNWIND_FROM)/kernels.c $(UNWIND_FROM)/kernels.S tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) $(FRAME_POINTERS) -rdynamic -o $@ $(filter-out %.h,$^)
+
+$(UNWIND_TO)/leaving: $(UNWIND_FROM)/leaving.cpp tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(CXX) -iquote . -O2 -g -o $@ $< -lboost_context
+
+$(UNWIND_TO)/portable-musl $(UNWIND_TO)/portable-musl-static: $(UNWIND_FROM)/portable.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	musl-gcc -iquote . -O2 -g $(if $(findstring static,$(@F)),-static) -o $@ $<
+
+$(UNWIND_TO)/go-growth: $(UNWIND_FROM)/growth.go
+	CGO_ENABLED=0 $(UNWIND_GO) -o $@ $^
 
 $(UNWIND_TO)/go: $(UNWIND_FROM)/goroutines.go $(UNWIND_FROM)/pure.go
 	CGO_ENABLED=0 $(UNWIND_GO) -o $@ $^
