@@ -80,6 +80,7 @@ struct uprobe_task {
 
 struct task_struct {
 	unsigned int __state;
+	void *stack;
 	unsigned int flags;
 	int pid, tgid;
 	int exit_state;

@@ -33,6 +33,11 @@ INLINE __u64 registers_pc(const struct unwind_registers *registers)
 	return registers->ip;
 }
 
+INLINE __u64 registers_sp(const struct unwind_registers *registers)
+{
+	return registers->sp;
+}
+
 INLINE bool registers_are_32_bit(const struct unwind_registers *registers)
 {
 	return (__u16)registers->cs == SEGMENT_USER_32;

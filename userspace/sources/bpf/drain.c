@@ -191,10 +191,12 @@ static void do_chores(struct drain *drain, uint64_t read_until)
 }
 
 /* Returns true if a target's descriptor was among those that woke us. */
-static bool wait_for_work(struct drain *drain)
+static bool wait_for_work(struct drain *drain, uint64_t deadline)
 {
 	struct epoll_event events[16];
-	int count = epoll_wait(drain->epoll, events, ARRAY_LEN(events), LOOK_INTERVAL_MS);
+	uint64_t now = clock_now();
+	uint64_t wait = deadline > now ? (deadline - now - 1) / NS_PER_MS + 1 : 0;
+	int count = epoll_wait(drain->epoll, events, ARRAY_LEN(events), wait < LOOK_INTERVAL_MS ? (int)wait : LOOK_INTERVAL_MS);
 	bool target_stirred = false;
 
 	for (int i = 0; i < count; i++)
@@ -208,7 +210,7 @@ static void *run(void *argument)
 
 	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAIN_NICENESS);
 	for (;;) {
-		bool target_stirred = wait_for_work(drain);
+		bool target_stirred = wait_for_work(drain, cpus_keep_pace(&drain->cpus));
 		enum request request = atomic_exchange(&drain->request, REQUEST_NONE);
 		uint64_t now = clock_now();
 
@@ -353,7 +355,7 @@ void drain_load_table(struct drain *drain, struct file *file)
 	struct unwind_rule rule;
 
 	for (; !tables_find_rule(drain->tables, file, 0, &rule); tables_update(drain->tables))
-		wait_for_work(drain);
+		wait_for_work(drain, TIME_NEVER);
 }
 
 struct error *drain_start(struct drain *drain)

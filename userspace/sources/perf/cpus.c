@@ -1,5 +1,7 @@
 #include "sources/perf/cpus.h"
 
+#include "base/clock.h"
+#include "base/hash.h"
 #include "process/procfs.h"
 
 #include <errno.h>
@@ -66,6 +68,9 @@ static struct error *open_sampler(const struct cpus *cpus, int cpu, struct cpu_e
 
 	stamp_records(&attr);
 	attr.disabled = 1;
+	/* The kernel counts these without an interrupt, so BPF can afford to see each and pick at random. */
+	if (event_is_kernel_count(cpus->event_name) && !attr.freq)
+		attr.sample_period = 1;
 	events->sampler = event_open(&attr, -1, cpu);
 	if (events->sampler < 0)
 		return event_explain(cpus->event_name, &attr, errno);
@@ -140,6 +145,26 @@ bool cpus_revive(struct cpus *cpus)
 		revived |= events->ring != NULL;
 	}
 	return revived;
+}
+
+uint64_t cpus_keep_pace(struct cpus *cpus)
+{
+	uint64_t now = clock_now();
+
+	if (cpus->program < 0 || !event_is_clock(cpus->event_name))
+		return UINT64_MAX;
+	if (now < cpus->next_change)
+		return cpus->next_change;
+	uint64_t random = hash_bytes(hash_secret(), &now, sizeof(now));
+	uint64_t stretch = pace_stretch(cpus->sampler.sample_period, random);
+	vec_each (events, &cpus->each) {
+		if (events->sampler < 0)
+			continue;
+		uint64_t period =
+			pace_restart(&events->pace, cpus->sampler.sample_period, stretch, clock_now(), random);
+		ioctl(events->sampler, PERF_EVENT_IOC_PERIOD, &period);
+	}
+	return cpus->next_change = now + stretch;
 }
 
 void cpus_stop_sampling(struct cpus *cpus)

@@ -77,7 +77,7 @@ struct error *event_describe(const struct capture_options *options, struct perf_
 		.type = kind->type,
 		.config = kind->config,
 		.sample_period = options->period,
-		.exclude_idle = kind == kinds && !options->idle,
+		.exclude_idle = kind == kinds && !options->all,
 	};
 	if (kind == kinds) {
 		if (!options->period)
