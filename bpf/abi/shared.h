@@ -59,11 +59,16 @@ enum count_kind {
 	COUNT_KINDS
 };
 
+#define MOMENT_SHIFT 20 /* about a millisecond */
+
 /* An ID of 0 means that there is no such stack. */
 struct count_key {
 	__u64 thread, kernel_stack, user_stack;
-	__u32 kind; /* enum count_kind */
-	__u32 probe; /* for COUNT_CALL */
+	__u16 kind; /* enum count_kind */
+	__u16 probe; /* for COUNT_CALL */
+	/* Generated code changes under its address, so a stack that may have some is counted by the time, shifted right
+	 * by MOMENT_SHIFT. Otherwise this is 0. */
+	__u32 moment;
 };
 
 /* One thing to count. */

@@ -27,7 +27,7 @@ struct walk {
 	__u64 copy_next, copy_top;
 	__u64 copy_debt, copy_time;
 	__u64 events_left, picked_event;
-	__u32 top_is_known, by_frame_pointer, new_generation;
+	__u32 top_is_known, by_frame_pointer, new_generation, met_rowless_code;
 	struct count_key key;
 	struct thread_record thread;
 	struct unwind_registers registers;

@@ -132,7 +132,7 @@ INLINE void count_hit(const struct claim *claim, struct task_struct *task, __u64
 		return;
 	}
 	begin_sample(walk, claim, task, kind);
-	walk->key.probe = (__u32)cookie;
+	walk->key.probe = (__u16)cookie;
 	if (send_sample(walk, task, 0, true))
 		count(claim, &walk->key, amount);
 	else

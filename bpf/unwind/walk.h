@@ -72,6 +72,7 @@ VERIFIED_ONCE int take_frame(struct walk *walk, const struct unwind_rule *rule)
 {
 	if (!walk || !rule || !add_frame(walk, unwind_frame_address(&walk->user.state, rule)))
 		return 1;
+	walk->met_rowless_code |= rule->kind == RULE_NONE;
 	walk->user.end = unwind_step(&walk->user.state, rule, &walk->reader);
 	return walk->user.end != WALK_ON;
 }

@@ -24,7 +24,8 @@ static inline void fuzz_jit_file(jit_reader *read_entries, const uint8_t *data, 
 	assert(grown.entries.len == whole.entries.len && in_steps.offset == at_once.offset);
 
 	vec_each (entry, &whole.entries) {
-		const char *name = code_map_find(&whole, entry->start + entry->size - 1, entry->time);
+		bool varies;
+		const char *name = code_map_find(&whole, entry->start + entry->size - 1, entry->announced, &varies);
 
 		assert(name || whole.entries.len > 4096);
 		jit_name_frame(profile, interner_string(&whole.names, entry->name), entry->size & 1);

@@ -12,19 +12,23 @@
 
 #define MAP "perf-7.map"
 #define DUMP "jit-7.dump"
+#define NOW (clock_now() + NS_PER_S)
 
 /* A process with a folder of its own. */
 struct fixture {
 	char folder[40];
 	struct jit_process process;
 	struct jit_names *names;
+	size_t room;
 };
 
 static int set_up(void **state)
 {
 	struct fixture *fixture = *state = mem_alloc(sizeof(*fixture));
 
-	*fixture = (struct fixture){ .folder = "/tmp/flametap-jit-XXXXXX", .names = jit_names_create() };
+	*fixture = (struct fixture){ .folder = "/tmp/flametap-jit-XXXXXX",
+				     .names = jit_names_create(),
+				     .room = 1ULL << 40 };
 	assert_non_null(mkdtemp(fixture->folder));
 	fixture->process = (struct jit_process){
 		.map_folder = open(fixture->folder, O_PATH),
@@ -32,6 +36,7 @@ static int set_up(void **state)
 		.owner = geteuid(),
 		.started = clock_now(),
 		.dump_path = "/" DUMP,
+		.growth = growth_create(),
 	};
 	fixture->process.dump_folder = fixture->process.map_folder;
 	return 0;
@@ -46,6 +51,7 @@ static int tear_down(void **state)
 	unlinkat(fixture->process.map_folder, "other", 0);
 	close(fixture->process.map_folder);
 	jit_names_destroy(fixture->names);
+	free(fixture->process.growth);
 	return rmdir(fixture->folder);
 }
 
@@ -63,29 +69,68 @@ static void append(struct fixture *fixture, const char *path, const char *text)
 
 static const char *name_at(struct fixture *fixture, uint64_t address, uint64_t time)
 {
-	jit_names_refresh(fixture->names, &fixture->process);
-	return jit_names_find(fixture->names, address, time) ?: "none";
+	enum jit_doubt doubt;
+
+	jit_names_expect(fixture->names, address);
+	jit_names_refresh(fixture->names, &fixture->process, fixture->room);
+	const char *name = jit_names_find(fixture->names, address, (struct interval){ time, time }, &doubt);
+	return doubt == JIT_VARIES ? "varies" : doubt == JIT_UNFLUSHED ? "unflushed" : name ?: "none";
+}
+
+static void a_maps_lines_are_dated_by_when_it_grew(void **state)
+{
+	struct fixture *fixture = *state;
+
+	append(fixture, MAP, "1000 10 first\n");
+	jit_look_at_map(&fixture->process);
+	uint64_t in_first = clock_now();
+	jit_look_at_map(&fixture->process);
+	append(fixture, MAP, "1000 10 second\n");
+	uint64_t in_second = clock_now();
+	append(fixture, MAP, "1000 10 third\n");
+	jit_look_at_map(&fixture->process);
+	uint64_t in_third = clock_now();
+	append(fixture, MAP, "2000 10 elsewhere\n");
+	assert_string_equal(name_at(fixture, 0x1000, in_first), "first");
+	assert_string_equal(name_at(fixture, 0x1000, in_second), "varies");
+	assert_string_equal(name_at(fixture, 0x1000, in_third), "third");
+	assert_string_equal(name_at(fixture, 0x2000, in_first), "elsewhere");
+}
+
+static void of_a_large_map_only_what_is_asked_for_is_kept(void **state)
+{
+	struct fixture *fixture = *state;
+
+	for (uint64_t i = 1; i <= 5000; i++) {
+		AUTO_FREE char *line = mem_printf("%lx 10 f%lu\n", i << 24, i);
+
+		append(fixture, MAP, line);
+	}
+	fixture->room = 20000;
+	assert_string_equal(name_at(fixture, 4000ULL << 24, NOW), "f4000");
+	assert_string_equal(name_at(fixture, 7ULL << 24, NOW), "f7");
+	assert_in_range(jit_names_bytes(fixture->names), 1, fixture->room);
 }
 
 static void the_last_line_for_an_address_wins(void **state)
 {
 	append(*state, MAP, "1000 100000 large\n1400 10 small\njunk\n0x00001408 0x0000800 with spaces\r\n");
-	assert_string_equal(name_at(*state, 0xfff, 1), "none");
-	assert_string_equal(name_at(*state, 0x1407, 1), "small");
-	assert_string_equal(name_at(*state, 0x1408, 1), "with spaces");
-	assert_string_equal(name_at(*state, 0x1c07, 1), "with spaces");
-	assert_string_equal(name_at(*state, 0x1c08, 1), "large");
-	assert_string_equal(name_at(*state, 0x101000, 1), "none");
+	assert_string_equal(name_at(*state, 0xfff, NOW), "none");
+	assert_string_equal(name_at(*state, 0x1407, NOW), "small");
+	assert_string_equal(name_at(*state, 0x1408, NOW), "with spaces");
+	assert_string_equal(name_at(*state, 0x1c07, NOW), "with spaces");
+	assert_string_equal(name_at(*state, 0x1c08, NOW), "large");
+	assert_string_equal(name_at(*state, 0x101000, NOW), "none");
 	append(*state, MAP, "0 200000 larger\n");
-	assert_string_equal(name_at(*state, 0x1407, 1), "larger");
+	assert_string_equal(name_at(*state, 0x1407, NOW), "larger");
 }
 
 static void a_line_counts_once_it_is_finished(void **state)
 {
 	append(*state, MAP, "1000 10 par");
-	assert_string_equal(name_at(*state, 0x1000, 1), "none");
+	assert_string_equal(name_at(*state, 0x1000, NOW), "none");
 	append(*state, MAP, "se\n");
-	assert_string_equal(name_at(*state, 0x1000, 1), "parse");
+	assert_string_equal(name_at(*state, 0x1000, NOW), "parse");
 }
 
 static void a_map_that_is_written_anew_replaces_the_old(void **state)
@@ -93,10 +138,10 @@ static void a_map_that_is_written_anew_replaces_the_old(void **state)
 	const char *second = "2000 10 other\n3000 10 third\n";
 
 	append(*state, MAP, "1000 10 first\n");
-	assert_string_equal(name_at(*state, 0x1000, 1), "first");
+	assert_string_equal(name_at(*state, 0x1000, NOW), "first");
 	put(*state, MAP, O_TRUNC, second, strlen(second));
-	assert_string_equal(name_at(*state, 0x1000, 1), "none");
-	assert_string_equal(name_at(*state, 0x2000, 1), "other");
+	assert_string_equal(name_at(*state, 0x1000, NOW), "none");
+	assert_string_equal(name_at(*state, 0x2000, NOW), "other");
 }
 
 static void a_huge_name_is_cut_and_the_next_line_is_read(void **state)
@@ -105,8 +150,8 @@ static void a_huge_name_is_cut_and_the_next_line_is_read(void **state)
 
 	append(*state, MAP, lines);
 	assert_int_equal(strlen(name_at(*state, 0x1000, 1)), 4096);
-	assert_string_equal(name_at(*state, 0x2000, 1), "next");
-	assert_string_equal(name_at(*state, 0x3000, 1), "none");
+	assert_string_equal(name_at(*state, 0x2000, NOW), "next");
+	assert_string_equal(name_at(*state, 0x3000, NOW), "none");
 }
 
 static void links_and_fifos_are_refused(void **state)
@@ -116,13 +161,13 @@ static void links_and_fifos_are_refused(void **state)
 
 	append(fixture, "other", "1000 10 secret\n");
 	assert_int_equal(symlinkat("other", folder, MAP), 0);
-	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "none");
 	assert_int_equal(unlinkat(folder, MAP, 0) || linkat(folder, "other", folder, MAP, 0), 0);
-	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "none");
 	assert_int_equal(unlinkat(folder, MAP, 0) || mkfifoat(folder, MAP, 0600), 0);
-	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "none");
 	assert_int_equal(renameat(folder, "other", folder, MAP), 0);
-	assert_string_equal(name_at(fixture, 0x1000, 1), "secret");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "secret");
 }
 
 static void a_map_of_another_user_is_refused(void **state)
@@ -133,9 +178,9 @@ static void a_map_of_another_user_is_refused(void **state)
 	append(fixture, MAP, "1000 10 planted\n");
 	assert_int_equal(fchownat(fixture->process.map_folder, MAP, writer, (gid_t)-1, 0), 0);
 	fixture->process.owner = writer + 1;
-	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "none");
 	fixture->process.owner = writer;
-	assert_string_equal(name_at(fixture, 0x1000, 1), "planted");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "planted");
 }
 
 static void a_map_of_another_process_with_that_pid_is_ignored(void **state)
@@ -144,9 +189,9 @@ static void a_map_of_another_process_with_that_pid_is_ignored(void **state)
 
 	append(fixture, MAP, "1000 10 stale\n");
 	fixture->process.started = clock_now() + 60 * NS_PER_S;
-	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "none");
 	fixture->process.started = fixture->process.ended = 1;
-	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "none");
 }
 
 static void a_map_over_the_size_limit_names_nothing(void **state)
@@ -154,10 +199,10 @@ static void a_map_over_the_size_limit_names_nothing(void **state)
 	struct fixture *fixture = *state;
 
 	append(fixture, MAP, "1000 10 early\n");
-	assert_string_equal(name_at(fixture, 0x1000, 1), "early");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "early");
 	AUTO_CLOSE int fd = openat(fixture->process.map_folder, MAP, O_WRONLY);
 	assert_int_equal(ftruncate(fd, JIT_LARGEST_MAP + 1), 0);
-	assert_string_equal(name_at(fixture, 0x1000, 1), "none");
+	assert_string_equal(name_at(fixture, 0x1000, NOW), "none");
 }
 
 static void begin_dump(struct fixture *fixture, uint32_t flags)
@@ -174,7 +219,7 @@ static void load_code(struct fixture *fixture, uint64_t time, uint64_t address, 
 
 	put(fixture, DUMP, O_APPEND, record, sizeof(record));
 	put(fixture, DUMP, O_APPEND, name, strlen(name) + 1);
-	jit_names_refresh(fixture->names, &fixture->process);
+	jit_names_refresh(fixture->names, &fixture->process, fixture->room);
 	put(fixture, DUMP, O_APPEND, code, size);
 }
 
@@ -199,7 +244,17 @@ static void jitdump_on_another_clock_goes_by_order(void **state)
 	begin_dump(*state, 1);
 	load_code(*state, 100, 0x1000, 16, "first");
 	load_code(*state, 200, 0x1000, 16, "second");
-	assert_string_equal(name_at(*state, 0x1000, 150), "second");
+	assert_string_equal(name_at(*state, 0x1000, NOW), "second");
+}
+
+static void a_jitdump_that_ends_within_a_record_may_lack_the_newest_code(void **state)
+{
+	begin_dump(*state, 0);
+	load_code(*state, 100, 0x1000, 16, "first");
+	load_code(*state, 200, 0x2000, 16, "second");
+	put(*state, DUMP, O_APPEND, "\0\0", 2);
+	assert_string_equal(name_at(*state, 0x1000, 150), "first");
+	assert_string_equal(name_at(*state, 0x1000, 250), "unflushed");
 }
 
 static void names_are_split_into_function_file_line_and_tier(void **state)
@@ -250,6 +305,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_PROCESS(the_last_line_for_an_address_wins),
+		WITH_PROCESS(a_maps_lines_are_dated_by_when_it_grew),
+		WITH_PROCESS(of_a_large_map_only_what_is_asked_for_is_kept),
+		WITH_PROCESS(a_jitdump_that_ends_within_a_record_may_lack_the_newest_code),
 		WITH_PROCESS(a_line_counts_once_it_is_finished),
 		WITH_PROCESS(a_map_that_is_written_anew_replaces_the_old),
 		WITH_PROCESS(a_huge_name_is_cut_and_the_next_line_is_read),

@@ -7,6 +7,11 @@
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
 
+/* Both ends belong to it. */
+struct interval {
+	uint64_t from, until;
+};
+
 static inline uint64_t clock_nanoseconds(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;

@@ -10,6 +10,10 @@
 #define NO_SAMPLE UINT32_MAX
 /* Counts that are held back keep their processes' files and folders open, so those that have ended must be let go. */
 #define WINDOWS_BETWEEN_RETRIES 16
+/* A name that comes later than this tells little of when its code came. */
+#define DATED_FOR (10 * NS_PER_S)
+/* Bytes that are held back: before the first early retry, for names that nothing promises, and for any. */
+enum { FEW_HELD = 2 << 20, MOST_HELD_ON_CHANCE = 8 << 20, MOST_HELD = 64 << 20 };
 
 /* The adding of one window. */
 struct pass {
@@ -112,7 +116,7 @@ static void push_kernel_part(struct pass *pass, const struct raw_stack *kernel, 
 
 	if (kernel->end == WALK_TRUNCATED)
 		push_marker(pass, MARKER_TRUNCATED);
-	namer_append(&pass->namer, kernel, &pass->frames);
+	namer_append(&pass->namer, kernel, 0, &pass->frames);
 	if (count_is_wait(kind))
 		cut_tracing_frames(pass, first);
 	else if (options->count_calls.len || options->allocs)
@@ -179,7 +183,7 @@ static uint32_t enter_count(struct pass *pass, const struct count_key *key, cons
 	pass->frames.len = 0;
 	if (user && user->end != WALK_WHOLE)
 		push_marker(pass, user->end == WALK_TRUNCATED ? MARKER_TRUNCATED : MARKER_INCOMPLETE);
-	if (user && !namer_append(&pass->namer, user, &pass->frames))
+	if (user && !namer_append(&pass->namer, user, key->moment, &pass->frames))
 		return NO_SAMPLE;
 	if (user && key->kind < COUNT_CALL)
 		account_user_stack(pass, user, sums->count);
@@ -212,7 +216,8 @@ static void enter_counts(struct pass *pass)
 	if (awaited.len && !pass->collector->held)
 		pass->collector->held = window_create(0);
 	if (awaited.len)
-		window_keep(pass->collector->held, window, &awaited);
+		window_keep(pass->collector->held, window, &awaited,
+			    window->ended > DATED_FOR ? window->ended - DATED_FOR : 0);
 }
 
 /* Only the window in which these fell is known. */
@@ -257,11 +262,11 @@ static void enter_totals(struct pass *pass)
 }
 
 static void add_window(struct collector *collector, const struct window *window, const struct ledger *ledger,
-		       bool may_wait)
+		       enum patience patience)
 {
 	struct pass pass = { collector, window, ledger, ledger->profile };
 
-	pass.namer = (struct namer){ collector->symbolizer, &collector->runtimes, window, ledger->profile, may_wait };
+	pass.namer = (struct namer){ collector->symbolizer, &collector->runtimes, window, ledger->profile, patience };
 	namer_init(&pass.namer);
 	vec_resize(&pass.threads, window->threads.len);
 	enter_counts(&pass);
@@ -269,6 +274,26 @@ static void add_window(struct collector *collector, const struct window *window,
 	namer_deinit(&pass.namer);
 	vec_free(&pass.frames);
 	vec_free(&pass.threads);
+}
+
+static void retry_held(struct collector *collector, const struct ledger *ledger, bool more_to_come)
+{
+	size_t bytes = window_bytes(collector->held);
+	bool is_overfull = bytes > MOST_HELD;
+
+	if (more_to_come && collector->windows % WINDOWS_BETWEEN_RETRIES && !is_overfull &&
+	    bytes < FEW_HELD + 2 * collector->held_after_retry)
+		return;
+	struct window *held = TAKE(collector->held);
+	enum patience patience = bytes > MOST_HELD_ON_CHANCE ? PATIENCE_LITTLE : PATIENCE_FULL;
+
+	add_window(collector, held, ledger, more_to_come && !is_overfull ? patience : PATIENCE_NONE);
+	window_destroy(held);
+	collector->held_after_retry = collector->held ? window_bytes(collector->held) : 0;
+	if (is_overfull)
+		profile_add_once(ledger->profile, &ledger->profile->info.notes,
+				 "Too many stacks were waiting for a perf map, so some have [anonymous code] though it "
+				 "may have come later.");
 }
 
 void collector_add(struct collector *collector, const struct window *window, const struct ledger *ledger,
@@ -281,13 +306,9 @@ void collector_add(struct collector *collector, const struct window *window, con
 		runtime->begin_window(collector->runtimes.of[runtime_kind_of(runtime)]);
 	collector->windows++;
 	thread_names_update(&collector->thread_names, &window->thread_names);
-	add_window(collector, window, ledger, more_to_come);
-	if (collector->held && (!more_to_come || collector->windows % WINDOWS_BETWEEN_RETRIES == 0)) {
-		struct window *held = TAKE(collector->held);
-
-		add_window(collector, held, ledger, more_to_come);
-		window_destroy(held);
-	}
+	add_window(collector, window, ledger, more_to_come ? PATIENCE_FULL : PATIENCE_NONE);
+	if (collector->held)
+		retry_held(collector, ledger, more_to_come);
 }
 
 void collector_print_advice(const struct collector *collector, const struct profile *profile)

@@ -13,6 +13,7 @@ struct collector {
 	struct cgroup_names cgroups;
 	struct thread_names thread_names;
 	struct window *held; /* counts whose names may yet appear, or NULL */
+	size_t held_after_retry; /* bytes */
 };
 
 void collector_init(struct collector *collector, const struct capture_options *options);

@@ -2,7 +2,9 @@
 
 #include "capture/codes.h"
 
-enum run_state { RUN_UNKNOWN, RUN_NAMED, RUN_AWAITED };
+#define REPLACED_CODE "[replaced code]"
+
+enum run_state { RUN_UNKNOWN, RUN_NAMED, RUN_BY_MOMENT };
 
 /* The frames of one location, outermost first. */
 struct frame_run {
@@ -13,6 +15,15 @@ struct frame_run {
 void namer_init(struct namer *namer)
 {
 	namer->runs = mem_array(namer->window->locations.len, sizeof(*namer->runs));
+	for (uint32_t i = 0; i < namer->window->locations.len; i++) {
+		const struct location *location = window_location(namer->window, i);
+
+		each_runtime (runtime, expect) {
+			if (location->kind == LOCATION_ANONYMOUS)
+				runtime->expect(namer->runtimes->of[runtime_kind_of(runtime)], location->image,
+						location->address);
+		}
+	}
 }
 
 void namer_deinit(struct namer *namer)
@@ -38,17 +49,48 @@ static bool is_hidden(const struct namer *namer, uint32_t frame)
 	return false;
 }
 
-static bool name_anonymous(struct namer *namer, const struct location *location, uint64_t time)
+/* With no moment, the name must hold from the location's first sample to the end of the window. */
+static enum lookup name_anonymous(struct namer *namer, uint32_t number, uint32_t moment)
 {
-	each_runtime (runtime, name_address) {
-		if (runtime->name_address(namer->runtimes->of[runtime_kind_of(runtime)], location->image,
-					  location->address, time, namer->may_wait, namer->profile, &namer->frames))
-			return true;
+	const struct location *location = window_location(namer->window, number);
+	struct interval when = { window_location_time(namer->window, number), namer->window->ended };
+	enum lookup lookup = LOOKUP_AWAITED;
+
+	when.until = when.until > when.from ? when.until : when.from;
+	if (moment) {
+		when.from = window_moment_time(namer->window, moment);
+		when.until = when.from + (1 << MOMENT_SHIFT);
+	} else {
+		when.from -= when.from % (1 << MOMENT_SHIFT);
 	}
-	return false;
+	each_runtime (runtime, name_address) {
+		if (lookup == LOOKUP_AWAITED)
+			lookup = runtime->name_address(namer->runtimes->of[runtime_kind_of(runtime)], location->image,
+						       location->address, when, namer->patience, namer->profile,
+						       &namer->frames);
+	}
+	return lookup;
 }
 
 /* False if the name may yet appear. */
+static bool append_at_moment(struct namer *namer, uint32_t number, uint32_t moment, struct u32_vec *frames)
+{
+	size_t start = namer->frames.len;
+	enum lookup lookup = name_anonymous(namer, number, moment);
+
+	if (lookup == LOOKUP_VARIES) {
+		add_nameless(namer, REPLACED_CODE);
+		profile_add_once(namer->profile, &namer->profile->info.notes,
+				 "Frames marked " REPLACED_CODE
+				 " ran about when their address was given to other code. "
+				 "A perf map has no times; a jitdump file, as from node --perf-prof, leaves fewer.");
+	}
+	vec_append(frames, namer->frames.items + start, namer->frames.len - start);
+	namer->frames.len = start;
+	return lookup != LOOKUP_AWAITED;
+}
+
+/* False if no one name holds for all its samples. */
 static bool name_location(struct namer *namer, uint32_t number)
 {
 	const struct location *location = window_location(namer->window, number);
@@ -64,7 +106,7 @@ static bool name_location(struct namer *namer, uint32_t number)
 			namer->frames.len--;
 		return true;
 	case LOCATION_ANONYMOUS:
-		return name_anonymous(namer, location, time);
+		return name_anonymous(namer, number, 0) == LOOKUP_DONE;
 	case LOCATION_RUNTIME:
 		code_frames(location->code, (uint32_t)location->address, &namer->runtimes->options, namer->profile,
 			    &namer->frames);
@@ -75,7 +117,7 @@ static bool name_location(struct namer *namer, uint32_t number)
 	}
 }
 
-bool namer_append(struct namer *namer, const struct raw_stack *stack, struct u32_vec *frames)
+bool namer_append(struct namer *namer, const struct raw_stack *stack, uint32_t moment, struct u32_vec *frames)
 {
 	struct stack path = window_path(namer->window, stack);
 
@@ -84,10 +126,10 @@ bool namer_append(struct namer *namer, const struct raw_stack *stack, struct u32
 
 		if (run->state == RUN_UNKNOWN) {
 			run->start = (uint32_t)namer->frames.len;
-			run->state = name_location(namer, path.frames[i]) ? RUN_NAMED : RUN_AWAITED;
+			run->state = name_location(namer, path.frames[i]) ? RUN_NAMED : RUN_BY_MOMENT;
 			run->count = (uint32_t)namer->frames.len - run->start;
 		}
-		if (run->state == RUN_AWAITED)
+		if (run->state == RUN_BY_MOMENT && !append_at_moment(namer, path.frames[i], moment, frames))
 			return false;
 		vec_append(frames, namer->frames.items + run->start, run->count);
 	}

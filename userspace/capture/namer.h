@@ -16,7 +16,7 @@ struct namer {
 	const struct runtime_states *runtimes;
 	const struct window *window;
 	struct profile *profile;
-	bool may_wait; /* names that are missing can be asked for again later */
+	enum patience patience;
 
 	struct frame_run *runs; /* for each location */
 	struct u32_vec frames; /* the runs' frames */
@@ -26,5 +26,6 @@ struct namer {
 void namer_init(struct namer *namer);
 void namer_deinit(struct namer *namer);
 
-/* Appends the stack's frames, root first. False, only with `may_wait`, if one has no name yet but may get one. */
-bool namer_append(struct namer *namer, const struct raw_stack *stack, struct u32_vec *frames);
+/* Appends the frames of a stack that was sampled at `moment`, as in struct count_key, root first. False, only with
+ * some patience, if one has no name yet but may get one. */
+bool namer_append(struct namer *namer, const struct raw_stack *stack, uint32_t moment, struct u32_vec *frames);

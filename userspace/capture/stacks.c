@@ -50,6 +50,7 @@ void stacks_deinit(struct stacks *stacks)
 	vec_each (stack, &stacks->pending)
 		release_pending(stacks, *stack);
 	vec_free(&stacks->pending);
+	watches_deinit(&stacks->watches);
 	trail_deinit(&stacks->spare);
 	vec_free(&stacks->locations);
 }
@@ -157,7 +158,7 @@ static enum walk_end walk(struct unfinished *stack)
 	return end;
 }
 
-static struct location locate(struct image *image, const struct mapping *mapping, uint64_t address)
+static struct location locate(struct stacks *stacks, struct image *image, const struct mapping *mapping, uint64_t address)
 {
 	if (!mapping)
 		return (struct location){ LOCATION_UNMAPPED, address };
@@ -165,8 +166,7 @@ static struct location locate(struct image *image, const struct mapping *mapping
 		return (struct location){ LOCATION_FILE,
 					  address - mapping->start + mapping->offset,
 					  { mapping->origin->file } };
-	each_runtime (runtime, meet)
-		runtime->meet(image);
+	watches_meet(&stacks->watches, image);
 	return (struct location){ LOCATION_ANONYMOUS, address, { .image = image } };
 }
 
@@ -182,7 +182,7 @@ static enum walk_end locate_all(struct unfinished *stack, enum walk_end end)
 
 		if (mapping || !stacks->locations.len)
 			vec_push(&stacks->locations,
-				 window_add_location(stack->window, locate(stack->image, mapping, *address), time));
+				 window_add_location(stack->window, locate(stacks, stack->image, mapping, *address), time));
 		if (!mapping)
 			return end == WALK_32_BIT ? end : WALK_NO_MAPPING;
 	}

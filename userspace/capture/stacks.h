@@ -5,6 +5,7 @@
 #include "capture/crossing.h"
 #include "capture/options.h"
 #include "capture/tables.h"
+#include "capture/watches.h"
 #include "capture/window.h"
 #include "process/processes.h"
 
@@ -21,6 +22,7 @@ struct stacks {
 	struct table copies; /* by ID: those whose record has not come yet */
 	struct VEC(struct unfinished *) pending;
 	size_t pending_bytes;
+	struct watches watches; /* the owner updates them */
 	struct trail spare; /* saves most stacks from allocating one */
 	struct u32_vec locations;
 };

@@ -194,13 +194,16 @@ static uint64_t keep_thread(struct window *window, const struct window *from, ui
 	return id;
 }
 
-void window_keep(struct window *window, const struct window *from, const struct u32_vec *entries)
+void window_keep(struct window *window, const struct window *from, const struct u32_vec *entries, uint64_t dated_since)
 {
 	AUTO_FREE uint32_t *moved = mem_array(from->counts.len, sizeof(*moved)); /* the new entry plus 1 */
 
+	window->ended = from->ended;
 	vec_each (entry, entries) {
 		struct count_key key = *(const struct count_key *)table_key(&from->counts, *entry);
 
+		if (window_moment_time(from, key.moment) < dated_since)
+			key.moment = 0;
 		key.thread = keep_thread(window, from, key.thread);
 		key.kernel_stack = keep_stack(window, from, key.kernel_stack);
 		key.user_stack = keep_stack(window, from, key.user_stack);
@@ -211,4 +214,14 @@ void window_keep(struct window *window, const struct window *from, const struct 
 		if (moved[tick->count])
 			vec_push(&window->ticks, { tick->time, tick->weight, moved[tick->count] - 1 });
 	}
+}
+
+size_t window_bytes(const struct window *window)
+{
+	enum { ENTRY = 96 };
+	size_t bytes = (window->threads.len + window->stacks.len + window->locations.len + window->counts.len) * ENTRY;
+
+	vec_each (path, &window->paths.runs)
+		bytes += path->size;
+	return bytes;
 }

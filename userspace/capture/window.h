@@ -82,8 +82,11 @@ void window_add_record(struct window *window, const struct count_record *record,
 void window_add_totals(struct window *window, const struct side_totals *totals);
 /* A wait is counted under the IDs of the window in which it began. This copies those from the window before. */
 void window_inherit(struct window *window, const struct window *previous);
-/* Copies some entries of another window's `counts`, with all that they refer to. */
-void window_keep(struct window *window, const struct window *from, const struct u32_vec *entries);
+/* Copies some entries of another window's `counts`, with all that they refer to. Those from before `dated_since` lose
+ * their moments, so that equal stacks become one entry. */
+void window_keep(struct window *window, const struct window *from, const struct u32_vec *entries, uint64_t dated_since);
+/* An estimate of its memory, apart from the ticks, which the profile would hold as well. */
+size_t window_bytes(const struct window *window);
 
 void sums_add(struct sums *sums, const struct sums *more);
 
@@ -103,6 +106,14 @@ static inline struct stack window_path(const struct window *window, const struct
 static inline const struct location *window_location(const struct window *window, uint32_t number)
 {
 	return table_key(&window->locations, number);
+}
+
+/* When the moment began. Its number wraps every 52 days, so this takes the time nearest to the window's. */
+static inline uint64_t window_moment_time(const struct window *window, uint32_t moment)
+{
+	uint64_t last = window->ended >> MOMENT_SHIFT;
+
+	return (last + (uint64_t)(int32_t)(moment - (uint32_t)last)) << MOMENT_SHIFT;
 }
 
 static inline uint64_t window_location_time(const struct window *window, uint32_t number)

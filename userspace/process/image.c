@@ -84,6 +84,7 @@ static void release_owner(struct owner *owner)
 	fd_close_at(&owner->map_folder);
 	fd_close_at(&owner->dump_folder);
 	free(owner->dump_path);
+	free(owner->growth);
 }
 
 /* `earlier` is not followed: the table of processes owns that chain. */

@@ -45,6 +45,7 @@ struct owner {
 	int map_folder, dump_folder; /* O_PATH, or -1 */
 	uint64_t started;
 	char *dump_path; /* a jitdump file that it mapped, or NULL */
+	struct growth *growth; /* of its perf map; one allocation */
 	uint8_t runtime;
 };
 
@@ -60,6 +61,7 @@ struct image {
 	bool complete; /* `live` lacks nothing, because we saw the exec or read /proc */
 	bool forked; /* it began as a copy of `parent` */
 	bool was_copied; /* a stack of it has been */
+	bool is_watched; /* for the names of its generated code */
 	bool exiting; /* its leader has exited */
 	bool has_unopened; /* some origin has no file yet, or anonymous code needs the root */
 	struct image *parent;

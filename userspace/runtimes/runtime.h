@@ -2,6 +2,7 @@
  * bpf/runtimes/runtimes.def lists the rows. Row NAME is NAME_runtime, in the folder NAME. */
 #pragma once
 
+#include "base/clock.h"
 #include "bpf/abi/unwind.h"
 #include "process/image.h"
 #include "profile/profile.h"
@@ -27,6 +28,15 @@ struct named_thread {
 };
 
 enum attachment { ATTACHED, ATTACH_LATER, ATTACH_NEVER };
+
+/* Whether a sample may be held back for a name that could yet appear. With little, only if there is reason to expect
+ * it. */
+enum patience { PATIENCE_NONE, PATIENCE_LITTLE, PATIENCE_FULL };
+enum lookup {
+	LOOKUP_DONE,
+	LOOKUP_AWAITED,
+	LOOKUP_VARIES, /* the address may have held different code in that time */
+};
 
 struct runtime {
 	const char *label; /* "Python" */
@@ -68,12 +78,16 @@ struct runtime {
 
 	/* On the draining thread, when a stack has such code: learns of its process while that lives. */
 	void (*meet)(struct image *image);
+	/* There too, from then on. Returns when to call it again, or TIME_NEVER for not until the next meeting. */
+	uint64_t (*watch)(const struct image *image, uint64_t now);
 	void *(*create)(const struct runtime_options *options);
 	void (*destroy)(void *state);
 	void (*begin_window)(void *state);
-	/* Appends a frame. With `may_wait`, it returns false instead if the name may yet appear. */
-	bool (*name_address)(void *state, const struct image *image, uint64_t address, uint64_t time, bool may_wait,
-			     struct profile *profile, struct u32_vec *frames);
+	/* Hears of all of a window's addresses before it names any. */
+	void (*expect)(void *state, const struct image *image, uint64_t address);
+	/* With LOOKUP_DONE, it has appended the frame that was there throughout `when`. */
+	enum lookup (*name_address)(void *state, const struct image *image, uint64_t address, struct interval when,
+				    enum patience patience, struct profile *profile, struct u32_vec *frames);
 	/* True for a named native frame that only carries out the bytecode of its caller. */
 	bool (*hides)(const void *state, const struct profile *profile, uint32_t frame);
 	/* Prints what the user could do to get more names. */

@@ -5,6 +5,8 @@
 enum { FINEST_SHIFT = 10, SHIFT_STEP = 6, COARSEST_SHIFT = 28 };
 /* Bounds the cost of a look-up in a file that lists one address millions of times. */
 enum { MOST_VISITS = 8192 };
+/* Threads may write their entries a little out of the order of their times. */
+#define MOST_DISORDER (100 * NS_PER_MS)
 
 struct code_link {
 	uint32_t entry;
@@ -12,12 +14,13 @@ struct code_link {
 };
 
 struct match {
-	const struct code_entry *before, *after;
+	const struct code_entry *before, *during, *after;
+	bool varies; /* among those during */
 };
 
 void code_map_init(struct code_map *map)
 {
-	*map = (struct code_map){ .buckets = TABLE(uint64_t, uint32_t) };
+	*map = (struct code_map){ .most_bytes = SIZE_MAX, .buckets = TABLE(uint64_t, uint32_t) };
 }
 
 void code_map_deinit(struct code_map *map)
@@ -26,6 +29,14 @@ void code_map_deinit(struct code_map *map)
 	vec_free(&map->links);
 	interner_deinit(&map->names);
 	table_deinit(&map->buckets);
+}
+
+size_t code_map_bytes(const struct code_map *map)
+{
+	enum { HASHED_ITEM = 48 };
+
+	return map->entries.capacity * sizeof(struct code_entry) + map->links.capacity * sizeof(struct code_link) +
+	       (map->buckets.len + interner_count(&map->names)) * HASHED_ITEM + map->name_bytes;
 }
 
 static uint64_t bucket_of(uint64_t address, unsigned shift)
@@ -53,17 +64,29 @@ static uint32_t add_name(struct code_map *map, const char *name, size_t length)
 	return id;
 }
 
-void code_map_add(struct code_map *map, uint64_t start, uint64_t size, uint64_t time, const char *name, size_t length)
+static bool is_wanted(const struct code_map *map, uint64_t start, uint64_t size)
+{
+	uint64_t first = start >> CODE_MAP_REGION_SHIFT, last = (start + size - 1) >> CODE_MAP_REGION_SHIFT;
+
+	return !map->regions || last > first + 1 || table_index(map->regions, &first) != TABLE_ABSENT ||
+	       (last != first && table_index(map->regions, &last) != TABLE_ABSENT);
+}
+
+void code_map_add(struct code_map *map, uint64_t start, uint64_t size, struct interval announced, const char *name,
+		  size_t length)
 {
 	unsigned shift = FINEST_SHIFT;
 
-	if (!size || size > 1ULL << COARSEST_SHIFT || start > UINT64_MAX - size || !length)
+	if (map->full || !size || size > 1ULL << COARSEST_SHIFT || start > UINT64_MAX - size || !length ||
+	    !is_wanted(map, start, size))
 		return;
-	if (map->entries.len >= CODE_MAP_MOST_ENTRIES || map->name_bytes >= CODE_MAP_MOST_NAME_BYTES) {
+	if (code_map_bytes(map) > map->most_bytes) {
+		code_map_deinit(map);
+		code_map_init(map);
 		map->full = true;
 		return;
 	}
-	vec_push(&map->entries, (struct code_entry){ start, time, (uint32_t)size, add_name(map, name, length) });
+	vec_push(&map->entries, (struct code_entry){ start, announced, (uint32_t)size, add_name(map, name, length) });
 	while (size > 1ULL << shift)
 		shift += SHIFT_STEP;
 	uint64_t first = bucket_of(start, shift), last = bucket_of(start + size - 1, shift);
@@ -72,48 +95,57 @@ void code_map_add(struct code_map *map, uint64_t start, uint64_t size, uint64_t 
 		link_newest(map, last);
 }
 
+static bool is_dated(const struct code_entry *entry)
+{
+	return entry->announced.from == entry->announced.until;
+}
+
 static bool is_newer(const struct code_entry *entry, const struct code_entry *other)
 {
-	return entry->time != other->time ? entry->time > other->time : entry > other;
+	if (is_dated(entry) && is_dated(other) && entry->announced.from != other->announced.from)
+		return entry->announced.from > other->announced.from;
+	return entry > other;
 }
 
 /* False if the bucket is too long to tell. */
-static bool search_bucket(const struct code_map *map, uint64_t bucket, uint64_t address, uint64_t time,
+static bool search_bucket(const struct code_map *map, uint64_t bucket, uint64_t address, struct interval when,
 			  struct match *match)
 {
 	const uint32_t *newest = table_get(&map->buckets, &bucket);
 	uint32_t link = newest ? *newest : 0;
-	bool found = false;
+	const struct code_entry *found = NULL;
 
 	for (int visits = 0; link && visits < MOST_VISITS; visits++, link = map->links.items[link - 1].older) {
 		const struct code_entry *entry = &map->entries.items[map->links.items[link - 1].entry];
 
+		if (found && (!is_dated(found) || entry->announced.until + MOST_DISORDER < found->announced.from))
+			break;
 		if (address - entry->start >= entry->size)
 			continue;
-		if (entry->time > time) {
-			if (!match->after || is_newer(match->after, entry))
-				match->after = entry;
-			continue;
+		if (entry->announced.until <= when.from) {
+			found = found ?: entry;
+			if (!match->before || is_newer(entry, match->before))
+				match->before = entry;
+		} else if (entry->announced.from <= when.until) {
+			match->varies |= match->during && match->during->name != entry->name;
+			match->during = entry;
+		} else if (!match->after || is_newer(match->after, entry)) {
+			match->after = entry;
 		}
-		found = true;
-		if (!match->before || is_newer(entry, match->before))
-			match->before = entry;
-		if (!entry->time)
-			break;
 	}
 	return found || !link;
 }
 
-const char *code_map_find(const struct code_map *map, uint64_t address, uint64_t time)
+const char *code_map_find(const struct code_map *map, uint64_t address, struct interval when, bool *varies)
 {
 	struct match match = { 0 };
 
-	if (map->full)
-		return NULL;
+	*varies = true;
 	for (unsigned shift = FINEST_SHIFT; shift <= COARSEST_SHIFT; shift += SHIFT_STEP) {
-		if (!search_bucket(map, bucket_of(address, shift), address, time, &match))
+		if (!search_bucket(map, bucket_of(address, shift), address, when, &match))
 			return NULL;
 	}
-	const struct code_entry *entry = match.before ? match.before : match.after;
-	return entry ? interner_string(&map->names, entry->name) : NULL;
+	*varies = match.varies || (match.before && match.during && match.before->name != match.during->name);
+	const struct code_entry *entry = match.before ?: match.during ?: match.after;
+	return entry && !*varies ? interner_string(&map->names, entry->name) : NULL;
 }

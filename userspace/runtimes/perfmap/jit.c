@@ -8,11 +8,17 @@
 #include "runtimes/perfmap/readers.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 /* Some file systems keep times in whole seconds. */
 #define TIME_SLACK ((int64_t)NS_PER_S)
+/* A runtime that was writing this lately is taken to have more in its buffer, which it writes in whole blocks. */
+#define FLUSH_TIME NS_PER_S
+enum { BLOCK = 4096 };
+/* Bytes of memory for each of a map's, at worst. */
+enum { MAP_EXPANSION = 4 };
 
 struct source {
 	jit_reader *read;
@@ -20,11 +26,15 @@ struct source {
 	struct code_map map;
 	struct jit_position position;
 	uint64_t mark; /* of what was read, to notice a file that was written anew */
-	bool complained;
+	struct growth_steps steps;
+	uint64_t last_read;
+	bool is_unflushed, complained;
 };
 
 struct jit_names {
 	struct source dump, map;
+	struct table regions; /* of the expected addresses */
+	size_t regions_read; /* how many there were when the map was last read */
 };
 
 struct jit_names *jit_names_create(void)
@@ -33,6 +43,7 @@ struct jit_names *jit_names_create(void)
 
 	names->dump = (struct source){ .read = jitdump_read, .largest = JIT_LARGEST_DUMP };
 	names->map = (struct source){ .read = perf_map_read, .largest = JIT_LARGEST_MAP };
+	names->regions = TABLE_OF_KEYS(uint64_t);
 	code_map_init(&names->dump.map);
 	code_map_init(&names->map.map);
 	return names;
@@ -44,6 +55,8 @@ void jit_names_destroy(struct jit_names *names)
 		return;
 	code_map_deinit(&names->dump.map);
 	code_map_deinit(&names->map.map);
+	vec_free(&names->map.steps);
+	table_deinit(&names->regions);
 	free(names);
 }
 
@@ -56,8 +69,12 @@ static void complain(struct source *source, const char *path, const char *cause)
 
 static void forget(struct source *source)
 {
+	const struct table *regions = source->map.regions;
+
 	code_map_deinit(&source->map);
 	code_map_init(&source->map);
+	source->map.regions = regions;
+	source->last_read = 0;
 	source->position = (struct jit_position){ 0 };
 }
 
@@ -90,8 +107,31 @@ static uint64_t mark_at(int fd, const struct stat *status, uint64_t offset)
 	return hash_bytes(status->st_ino, tail, got > 0 ? (size_t)got : 0);
 }
 
-static void refresh_source(struct source *source, int folder, const char *path, const struct jit_process *process)
+static bool read_until(struct source *source, int fd, uint64_t size, struct interval written)
 {
+	source->position.written = written;
+	return source->read(fd, size, &source->position, &source->map);
+}
+
+/* What no step covers came after the last one, or after the last reading. */
+static bool read_in_steps(struct source *source, int fd, uint64_t size)
+{
+	uint64_t since = source->last_read;
+
+	vec_each (step, &source->steps) {
+		if (step->size <= source->position.offset || step->size > size)
+			continue;
+		read_until(source, fd, step->size - 1, step->written);
+		read_until(source, fd, step->size, (struct interval){ step->last_line_from, step->written.until });
+		since = step->last_line_from;
+	}
+	return read_until(source, fd, size, (struct interval){ since, clock_now() });
+}
+
+static void refresh_source(struct source *source, int folder, const char *path, const struct jit_process *process,
+			   size_t room)
+{
+	uint64_t began = clock_now();
 	struct stat status;
 
 	if (folder < 0)
@@ -122,33 +162,82 @@ static void refresh_source(struct source *source, int folder, const char *path, 
 	/* A JVM replaces its map each time that it is asked for one. */
 	if (source->position.offset && mark_at(fd, &status, source->position.offset) != source->mark)
 		forget(source);
-	if (!source->read(fd, (uint64_t)status.st_size, &source->position, &source->map))
+	source->map.most_bytes = code_map_bytes(&source->map) + room;
+	if (!read_in_steps(source, fd, (uint64_t)status.st_size))
 		complain(source, path, source->position.offset ? "its end is damaged" : "it is not a jitdump file");
 	if (source->map.full)
-		complain(source, path, "it has more than 4 million entries or 128 MiB of names");
+		complain(source, path, "the names of all processes together would take too much memory");
 	source->mark = mark_at(fd, &status, source->position.offset);
+	source->last_read = began;
+	source->is_unflushed = source->position.offset < (uint64_t)status.st_size || status.st_size % BLOCK == 0;
 }
 
-void jit_names_refresh(struct jit_names *names, const struct jit_process *process)
+static char *map_path(const struct jit_process *process)
 {
-	char path[32];
+	return mem_printf(JIT_MAP_FOLDER "/perf-%u.map", process->pid);
+}
+
+void jit_look_at_map(const struct jit_process *process)
+{
+	AUTO_FREE char *path = map_path(process);
+	uint64_t began = clock_now();
+	struct stat status;
+	bool exists = fstatat(process->map_folder, basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0;
+
+	growth_note(process->growth, exists ? &status : NULL, began);
+}
+
+void jit_names_expect(struct jit_names *names, uint64_t address)
+{
+	table_insert(&names->regions, &(uint64_t){ address >> CODE_MAP_REGION_SHIFT }, NULL);
+}
+
+bool jit_names_are_lacking(const struct jit_names *names)
+{
+	return names->map.map.regions && names->regions.len > names->regions_read;
+}
+
+size_t jit_names_bytes(const struct jit_names *names)
+{
+	return code_map_bytes(&names->dump.map) + code_map_bytes(&names->map.map);
+}
+
+void jit_names_refresh(struct jit_names *names, const struct jit_process *process, size_t room)
+{
+	AUTO_FREE char *path = map_path(process);
+	struct source *map = &names->map;
 
 	if (process->dump_path)
-		refresh_source(&names->dump, process->dump_folder, process->dump_path, process);
-	snprintf(path, sizeof(path), JIT_MAP_FOLDER "/perf-%u.map", process->pid);
-	refresh_source(&names->map, process->map_folder, path, process);
+		refresh_source(&names->dump, process->dump_folder, process->dump_path, process, room);
+	jit_look_at_map(process);
+	growth_take(process->growth, &map->steps);
+	uint64_t size = map->steps.len ? vec_last(&map->steps).size : 0;
+	bool is_too_large = size * MAP_EXPANSION > (code_map_bytes(&map->map) + room) / 2;
+	if (jit_names_are_lacking(names) || (is_too_large && !map->map.regions)) {
+		map->map.regions = &names->regions;
+		forget(map);
+	}
+	names->regions_read = names->regions.len;
+	refresh_source(map, process->map_folder, path, process, room);
 }
 
-const char *jit_names_find(const struct jit_names *names, uint64_t address, uint64_t time)
+const char *jit_names_find(const struct jit_names *names, uint64_t address, struct interval when, enum jit_doubt *doubt)
 {
-	const char *name = code_map_find(&names->dump.map, address, time);
+	const struct source *dump = &names->dump;
+	bool varies;
+	const char *name = code_map_find(&dump->map, address, when, &varies);
+	bool is_unflushed = name && dump->is_unflushed && when.until > dump->position.newest &&
+			    when.from < dump->position.newest + FLUSH_TIME;
 
-	return name ? name : code_map_find(&names->map.map, address, time);
+	if (!name && !varies)
+		name = code_map_find(&names->map.map, address, when, &varies);
+	*doubt = varies ? JIT_VARIES : is_unflushed ? JIT_UNFLUSHED : JIT_CERTAIN;
+	return name;
 }
 
 bool jit_names_exist(const struct jit_names *names)
 {
-	return names->dump.map.entries.len || names->map.map.entries.len;
+	return names->dump.map.entries.len || names->map.position.offset;
 }
 
 bool jit_is_dump_path(const char *path)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "runtimes/perfmap/growth.h"
 
 #include <stdbool.h>
 
@@ -18,6 +19,13 @@ struct jit_process {
 	uid_t owner;
 	uint64_t started, ended; /* on the monotonic clock; 0 if unknown, or for `ended` if it lives */
 	const char *dump_path; /* the jit-PID.dump that it mapped, or NULL */
+	struct growth *growth; /* of its map */
+};
+
+enum jit_doubt {
+	JIT_CERTAIN,
+	JIT_VARIES, /* the address may have had several names in that time */
+	JIT_UNFLUSHED, /* the process was writing its jitdump file then, and part is still in its buffer */
 };
 
 struct jit_names;
@@ -26,10 +34,18 @@ NEVER_NULL struct jit_names *jit_names_create(void);
 void jit_names_destroy(struct jit_names *names);
 DEFINE_AUTO(jit_names)
 
-/* Reads what the files have gained. A file that is refused gets one notice. */
-void jit_names_refresh(struct jit_names *names, const struct jit_process *process);
-/* The runtime's own name for the code at `address` at the monotonic `time`, or NULL. Valid until the next refresh. */
-const char *jit_names_find(const struct jit_names *names, uint64_t address, uint64_t time);
+/* Says that an address will be asked for. Of a large map, only the surroundings of these are kept. */
+void jit_names_expect(struct jit_names *names, uint64_t address);
+/* Reads what the files have gained, into at most `room` more bytes. A file that is refused gets one notice. */
+void jit_names_refresh(struct jit_names *names, const struct jit_process *process, size_t room);
+/* True if the expected addresses need a refresh. */
+bool jit_names_are_lacking(const struct jit_names *names);
+size_t jit_names_bytes(const struct jit_names *names);
+/* The runtime's own name for the code at `address` throughout `when`, or NULL. Valid until the next refresh. */
+const char *jit_names_find(const struct jit_names *names, uint64_t address, struct interval when,
+			   enum jit_doubt *doubt);
+/* Notes how large the process's map is now. Any thread may. */
+void jit_look_at_map(const struct jit_process *process);
 /* True if either file has named any code. */
 bool jit_names_exist(const struct jit_names *names);
 /* True for a path that ends in "/jit-NUMBER.dump". */

@@ -25,7 +25,7 @@ static bool parse_header(struct cursor *cursor, struct jit_position *position)
 	return true;
 }
 
-static void parse_load(struct cursor *record, uint64_t time, struct code_map *map)
+static void parse_load(struct cursor *record, struct interval time, struct code_map *map)
 {
 	uint64_t address = cursor_u64(record);
 	uint64_t size = cursor_u64(record);
@@ -37,12 +37,14 @@ static void parse_load(struct cursor *record, uint64_t time, struct code_map *ma
 		code_map_add(map, address, size, time, name, strnlen(name, left));
 }
 
-static void parse_move(struct cursor *record, uint64_t time, struct code_map *map)
+static void parse_move(struct cursor *record, struct interval time, struct code_map *map)
 {
 	uint64_t from = cursor_u64(record);
 	uint64_t to = cursor_u64(record);
 	uint64_t size = cursor_u64(record);
-	const char *name = record->failed ? NULL : code_map_find(map, from, time);
+	bool varies;
+	const char *name =
+		record->failed ? NULL : code_map_find(map, from, (struct interval){ time.until, time.until }, &varies);
 
 	if (name)
 		code_map_add(map, to, size, time, name, strlen(name));
@@ -62,13 +64,13 @@ static bool parse_records(struct cursor *chunk, uint64_t file_size, struct jit_p
 		struct cursor record = cursor_split(chunk, (size < MOST_NEEDED ? size : MOST_NEEDED) - PREFIX_SIZE);
 		if (record.failed || size > file_size - position->offset)
 			break;
-		if (position->foreign_clock)
-			time = 0;
+		struct interval when = position->foreign_clock ? position->written : (struct interval){ time, time };
+		position->newest = when.until;
 		cursor_take(&record, 16); /* the process, the thread, and an address that the next one repeats */
 		if (type == RECORD_LOAD)
-			parse_load(&record, time, map);
+			parse_load(&record, when, map);
 		else if (type == RECORD_MOVE)
-			parse_move(&record, time, map);
+			parse_move(&record, when, map);
 		position->offset += size;
 		cursor_seek(chunk, start + size);
 	}

@@ -26,14 +26,14 @@ static bool parse_number(const char **at, const char *end, uint64_t *value)
 }
 
 /* Other lines are skipped: V8 writes the line breaks in a regular expression as they are. */
-static void parse_line(const char *line, const char *end, struct code_map *map)
+static void parse_line(const char *line, const char *end, struct interval written, struct code_map *map)
 {
 	uint64_t start, size;
 
 	if (end > line && end[-1] == '\r')
 		end--;
 	if (parse_number(&line, end, &start) && parse_number(&line, end, &size))
-		code_map_add(map, start, size, 0, line, strnlen(line, (size_t)(end - line)));
+		code_map_add(map, start, size, written, line, strnlen(line, (size_t)(end - line)));
 }
 
 /* Returns the number of bytes used. */
@@ -43,13 +43,13 @@ static size_t parse_chunk(const char *chunk, size_t size, struct jit_position *p
 
 	for (; (end = memchr(line, '\n', size - (size_t)(line - chunk))); line = end + 1) {
 		if (!position->in_long_line)
-			parse_line(line, end, map);
+			parse_line(line, end, position->written, map);
 		position->in_long_line = false;
 	}
 	if (line > chunk || size < CHUNK)
 		return (size_t)(line - chunk);
 	if (!position->in_long_line)
-		parse_line(chunk, chunk + size, map);
+		parse_line(chunk, chunk + size, position->written, map);
 	position->in_long_line = true;
 	return size;
 }

@@ -6,6 +6,8 @@
 /* Zeroed for the start of a file. */
 struct jit_position {
 	uint64_t offset;
+	struct interval written; /* the caller says when what comes next was written, for a file that does not */
+	uint64_t newest; /* jitdump: the time of its last record */
 	bool in_long_line; /* perf map: the rest of a line that was cut comes next */
 	bool foreign_clock; /* jitdump: its timestamps are not on the monotonic clock */
 };

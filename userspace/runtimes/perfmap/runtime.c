@@ -13,12 +13,17 @@
 #define ANONYMOUS_CODE "[anonymous code]"
 /* Names that no sample has needed for this long are let go, and read again if need be. */
 #define IDLE_LIFE (120 * NS_PER_S)
-enum { MOST_ENDED = 64 };
+/* A process with no sample for this long is not watched. */
+#define IDLE_WATCH (10 * NS_PER_S)
+/* How long a name may take that is only on its way through a buffer. */
+#define BUFFER_DELAY (2 * NS_PER_S)
+enum { MOST_ENDED = 64, MOST_BYTES = 256 << 20 };
 
 struct jits {
 	const struct runtime_options *options;
 	struct table processes;
 	uint64_t round;
+	size_t bytes;
 	uint32_t unnamed[JIT_RUNTIME_COUNT]; /* a process of each runtime that had no map, or 0 */
 };
 
@@ -28,6 +33,7 @@ struct process_key {
 
 struct process {
 	struct jit_names *names;
+	size_t bytes;
 	uint64_t round, last_used;
 	bool had_ended; /* before its files were last read */
 };
@@ -66,8 +72,28 @@ static void learn_owner(struct image *image)
 		if (!owner->dump_path && jit_is_dump_path(path))
 			owner->dump_path = mem_string(path);
 	}
+	owner->growth = growth_create();
 	if (image->root)
 		hold_folders(owner, image->root->fd);
+}
+
+static struct jit_process describe(const struct image *image)
+{
+	const struct owner *owner = &image->owner;
+
+	return (struct jit_process){ owner->map_folder, owner->dump_folder,
+				     owner->local_pid,	owner->uid,
+				     owner->started,	__atomic_load_n(&image->ended, __ATOMIC_RELAXED),
+				     owner->dump_path,	owner->growth };
+}
+
+static uint64_t watch(const struct image *image, uint64_t now)
+{
+	struct jit_process process = describe(image);
+
+	if (now >= growth_next_look(process.growth))
+		jit_look_at_map(&process);
+	return process.ended || image->last_used + IDLE_WATCH < now ? TIME_NEVER : growth_next_look(process.growth);
 }
 
 static void *create(const struct runtime_options *options)
@@ -101,45 +127,79 @@ static void begin_round(void *state)
 
 		if (now - process->last_used < IDLE_LIFE && (!process->had_ended || ++ended <= MOST_ENDED))
 			continue;
+		jits->bytes -= process->bytes;
 		jit_names_destroy(process->names);
 		table_remove(&jits->processes, &key);
 	}
 }
 
-static const struct process *refreshed(struct jits *jits, const struct image *image)
+static struct process *process_of(struct jits *jits, const struct image *image)
 {
 	struct process *process = table_put(&jits->processes, &(struct process_key){ image->pid, image->born }, NULL);
-	const struct owner *owner = &image->owner;
 
-	if (process->names && process->round == jits->round)
-		return process;
-	uint64_t ended = __atomic_load_n(&image->ended, __ATOMIC_RELAXED);
-	*process = (struct process){ process->names ?: jit_names_create(), jits->round, clock_now(), ended != 0 };
-	jit_names_refresh(process->names,
-			  &(struct jit_process){ owner->map_folder, owner->dump_folder, owner->local_pid, owner->uid,
-						 owner->started, ended, owner->dump_path });
+	process->names = process->names ?: jit_names_create();
 	return process;
 }
 
-static bool name_address(void *state, const struct image *image, uint64_t address, uint64_t time, bool may_wait,
-			 struct profile *profile, struct u32_vec *frames)
+static void expect(void *state, const struct image *image, uint64_t address)
+{
+	jit_names_expect(process_of(state, image)->names, address);
+}
+
+static const struct process *refreshed(struct jits *jits, const struct image *image)
+{
+	struct process *process = process_of(jits, image);
+
+	if (process->round == jits->round && !jit_names_are_lacking(process->names))
+		return process;
+	struct jit_process described = describe(image);
+	jit_names_refresh(process->names, &described, jits->bytes < MOST_BYTES ? MOST_BYTES - jits->bytes : 0);
+	jits->bytes -= process->bytes;
+	*process = (struct process){ process->names, jit_names_bytes(process->names), jits->round, clock_now(),
+				     described.ended != 0 };
+	jits->bytes += process->bytes;
+	return process;
+}
+
+/* Any process may yet write a map, but only a JVM is known to, and Node's has each name at once. */
+static bool is_worth_waiting(const struct image *image, bool is_recent, enum patience patience)
+{
+	if (patience == PATIENCE_NONE)
+		return false;
+	return image->owner.runtime == JIT_JVM ||
+	       (patience == PATIENCE_FULL && (is_recent || image->owner.dump_path || image->owner.runtime != JIT_NODE));
+}
+
+static enum lookup name_address(void *state, const struct image *image, uint64_t address, struct interval when,
+				enum patience patience, struct profile *profile, struct u32_vec *frames)
 {
 	struct jits *jits = state;
 	const struct process *process = refreshed(jits, image);
-	const char *name = jit_names_find(process->names, address, time);
+	bool is_recent = when.until + BUFFER_DELAY > process->last_used;
+	enum jit_doubt doubt;
+	const char *name = jit_names_find(process->names, address, when, &doubt);
 	struct frame frame = { .kind = FRAME_NATIVE };
 
+	if (doubt == JIT_UNFLUSHED && patience == PATIENCE_FULL && is_recent && !process->had_ended)
+		return LOOKUP_AWAITED;
+	/* An address that has changed hands before may well have again. */
+	if (doubt == JIT_UNFLUSHED)
+		jit_names_find(process->names, address, (struct interval){ 0, when.until }, &doubt);
+	if (doubt == JIT_VARIES) {
+		image->owner.growth->matters = true;
+		return LOOKUP_VARIES;
+	}
 	if (name) {
 		frame = jit_name_frame(profile, name, jits->options->signatures);
-	} else if (may_wait && !process->had_ended) {
-		return false;
+	} else if (!process->had_ended && is_worth_waiting(image, is_recent, patience)) {
+		return LOOKUP_AWAITED;
 	} else {
 		frame.name = frame.module = profile_add_string(profile, ANONYMOUS_CODE);
 		if (!jit_names_exist(process->names))
 			jits->unnamed[image->owner.runtime] = image->pid;
 	}
 	vec_push(frames, profile_add_frame(profile, &frame));
-	return true;
+	return LOOKUP_DONE;
 }
 
 static bool hides(const void *state, const struct profile *profile, uint32_t frame)
@@ -195,9 +255,11 @@ static void advise(const void *state, const struct profile *profile)
 const struct runtime perfmap_runtime = {
 	.label = "generated",
 	.meet = learn_owner,
+	.watch = watch,
 	.create = create,
 	.destroy = destroy,
 	.begin_window = begin_round,
+	.expect = expect,
 	.name_address = name_address,
 	.hides = hides,
 	.advise = advise,

@@ -210,7 +210,8 @@ static void *run(void *argument)
 
 	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAIN_NICENESS);
 	for (;;) {
-		bool target_stirred = wait_for_work(drain, cpus_keep_pace(&drain->cpus));
+		uint64_t next_pace = cpus_keep_pace(&drain->cpus), next_look = watches_update(&drain->stacks.watches);
+		bool target_stirred = wait_for_work(drain, next_pace < next_look ? next_pace : next_look);
 		enum request request = atomic_exchange(&drain->request, REQUEST_NONE);
 		uint64_t now = clock_now();
 
