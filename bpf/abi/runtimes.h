@@ -72,7 +72,11 @@ struct memory_piece {
 
 #include "runtime_types.h"
 
-/* An entry with `pid` 0 serves the forks of all processes with that `layout`, from their first instruction. */
+/* Set in a layout where addresses are not randomised, so that unrelated processes have the same. */
+#define LAYOUT_IS_COMMON 1ULL
+
+/* An entry with `pid` 0 serves the forks of all processes with that `layout`, from their first instruction, unless the
+ * layout is common. */
 struct runtime_process_key {
 	__u64 layout; /* mm->start_stack, which a fork keeps and an exec moves */
 	__u64 pid;

@@ -98,6 +98,7 @@ struct side_totals {
 	__u64 taken; /* events and waits */
 	__u64 untracked_waits; /* begun when the map of waits was full */
 	__u64 probe_hits;
+	__u64 tokenless; /* samples of processes for which the map of generations had no room */
 	struct total outside, short_waits;
 	struct total lost[COUNT_KINDS];
 } __attribute__((aligned(64)));
@@ -153,7 +154,15 @@ struct space_page {
 	struct code_mapping mappings[SPACE_PAGE_MAPPINGS]; /* unused ones have size 0 */
 };
 
-enum record_type { RECORD_THREAD, RECORD_KERNEL_STACK, RECORD_USER_STACK, RECORD_PAGE, RECORD_COUNT, RECORD_CODE };
+enum record_type {
+	RECORD_THREAD,
+	RECORD_KERNEL_STACK,
+	RECORD_USER_STACK,
+	RECORD_PAGE,
+	RECORD_COUNT,
+	RECORD_CODE,
+	RECORD_MOVE
+};
 
 struct thread_record {
 	struct record_header header;
@@ -178,7 +187,7 @@ struct user_stack_record {
 	__u32 end; /* enum walk_end; WALK_NOT_LOADED if pages were sent, and the walk goes on from `state` */
 	__u32 depth;
 	__u32 runtime_frames; /* these follow the `depth` addresses */
-	__u32 unused;
+	__u32 root_mount; /* the ID of the mount that its root is in. Like the namespace, it may be 0. */
 	struct unwind_state state;
 	__u64 words[MAX_USER_FRAMES + MAX_RUNTIME_FRAMES * sizeof(struct runtime_frame) / 8];
 };
@@ -189,6 +198,12 @@ struct page_record {
 	__u64 address;
 	__u64 size;
 	__u8 bytes[COPY_PAGE];
+};
+
+/* A process has moved code with mremap, of which perf writes no record. */
+struct move_record {
+	struct record_header header;
+	__u64 pid;
 };
 
 struct count_record {

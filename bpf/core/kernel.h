@@ -16,6 +16,8 @@
 
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
+#define PF_RANDOMIZE 0x400000
+#define VM_EXEC 0x4
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
@@ -46,6 +48,29 @@ struct nsproxy {
 
 struct mm_struct {
 	unsigned long exec_vm, end_code, start_stack;
+};
+
+struct vm_area_struct {
+	struct mm_struct *vm_mm;
+	unsigned long vm_flags;
+	void *vm_file;
+};
+
+struct vfsmount {
+	int mnt_flags;
+};
+
+struct mount {
+	struct vfsmount mnt;
+	int mnt_id;
+};
+
+struct path {
+	struct vfsmount *mnt;
+};
+
+struct fs_struct {
+	struct path root;
 };
 
 struct kernfs_node {
@@ -91,6 +116,7 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct nsproxy *nsproxy;
+	struct fs_struct *fs;
 	struct css_set *cgroups;
 	struct signal_struct *signal;
 	struct uprobe_task *utask;
@@ -115,4 +141,11 @@ struct bpf_iter__task {
 INLINE bool task_is_on_cpu(struct task_struct *task)
 {
 	return BPF_CORE_READ_BITFIELD_PROBED((struct task_struct___on_cpu *)task, on_cpu);
+}
+
+INLINE __u32 task_root_mount(struct task_struct *task)
+{
+	struct mount *mount = (void *)BPF_CORE_READ(task, fs, root.mnt) - bpf_core_field_offset(struct mount, mnt);
+
+	return BPF_CORE_READ(mount, mnt_id);
 }

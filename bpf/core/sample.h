@@ -69,8 +69,17 @@ INLINE bool send_kernel_stack(struct walk *walk, long size)
 	return send_once(&walk->kernel.header, sizeof(struct record_header) + bytes, false);
 }
 
-/* A new token whenever the process or the size of its executable mappings is not as it was. on_mmap catches a library
- * that is swapped for another of the same size between two samples. */
+INLINE void count_tokenless(__u32 window)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+	struct cpu_totals *both = bpf_map_lookup_elem(&totals, &cpu);
+
+	if (both)
+		__sync_fetch_and_add(&both->sides[window & 1].tokenless, 1);
+}
+
+/* A new token whenever the process or the size of its executable mappings is not as it was. on_mmap catches code
+ * that is swapped for other code of the same size between two samples. */
 INLINE __u64 current_token(struct walk *walk, struct task_struct *task, struct mm_struct *mm)
 {
 	__u32 pid = task->tgid;
@@ -82,7 +91,8 @@ INLINE __u64 current_token(struct walk *walk, struct task_struct *task, struct m
 	if (!walk->new_generation)
 		return last->token;
 	now.token = finish_id(mix(mix(settings.seed, pid), bpf_ktime_get_ns()));
-	bpf_map_update_elem(&generations, &pid, &now, BPF_ANY);
+	if (bpf_map_update_elem(&generations, &pid, &now, BPF_ANY))
+		count_tokenless(walk->user.header.window);
 	return now.token;
 }
 
@@ -104,7 +114,7 @@ INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool i
 	unwind_begin(&user->state, &walk->registers);
 	user->header = (struct record_header){ RECORD_USER_STACK, walk->thread.header.window };
 	user->token = current_token(walk, task, mm);
-	user->layout = mm->start_stack;
+	user->layout = mm->start_stack | (task->flags & PF_RANDOMIZE ? 0 : LAYOUT_IS_COMMON);
 	user->pid = walk->thread.pid;
 	user->tid = walk->thread.tid;
 	user->kernel_pid = task->tgid;
@@ -157,6 +167,7 @@ INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is
 	/* User space must open the files of a new process while it lives. */
 	bool urgent = walk->new_generation || (user->end == WALK_NOT_LOADED && settings.way != WAY_COPY);
 	user->mount_namespace = urgent ? task->nsproxy->mnt_ns->ns.inum : 0;
+	user->root_mount = urgent ? task_root_mount(task) : 0;
 	__u64 words = user->depth + user->runtime_frames * (sizeof(struct runtime_frame) / 8);
 	OPAQUE(words);
 	if (words > sizeof(user->words) / 8)

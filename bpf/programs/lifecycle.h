@@ -2,7 +2,13 @@
 /* The programs that follow processes as they fork, exec, map code and exit. */
 #pragma once
 
+#include "bpf/core/count.h"
 #include "bpf/core/target.h"
+
+#include ARCH_HEADER(task.h)
+
+#define MAPLE_WRITE_VALUE 3 /* the number of that argument */
+#define MOVE_REPORT_NS 16000000
 
 /* User space runs this once, in its own context. */
 SEC("raw_tp")
@@ -43,16 +49,37 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	return 0;
 }
 
-/* Runs when mmap looks for a free address, which a loader does between unmapping one library and mapping the next.
- * That is the moment at which the executable size shows the change. */
-SEC("tp_btf/vm_unmapped_area")
+/* One record serves until the next sample, which brings a new token. */
+INLINE void report_move(struct task_struct *task, __u64 token)
+{
+	struct move_record record = { { RECORD_MOVE }, visible_pid(task) };
+
+	record.header.id = finish_id(mix(mix(record.pid, token), bpf_ktime_get_ns() / MOVE_REPORT_NS));
+	if (record.pid)
+		send_once(&record.header, sizeof(record), false);
+}
+
+/* Runs when something is written to a maple tree. The kernel keeps a process's mappings in one, and gathers those that
+ * it removes in another, so this sees code come and go, however that is done. */
+SEC("tp_btf/ma_write")
 int on_mmap(void *context)
 {
+	struct vm_area_struct *mapping = (void *)((const __u64 *)context)[MAPLE_WRITE_VALUE];
 	struct task_struct *task = bpf_get_current_task_btf();
+	struct mm_struct *mm = task->mm;
 	__u32 pid = task->tgid;
-	struct generation *last = bpf_map_lookup_elem(&generations, &pid);
 
-	if (last && last->executable_pages != task->mm->exec_vm)
+	if (!mapping || !mm || BPF_CORE_READ(mapping, vm_mm) != mm)
+		return 0;
+	bool is_code = BPF_CORE_READ(mapping, vm_flags) & VM_EXEC, is_file = BPF_CORE_READ(mapping, vm_file);
+	if (!is_code && !is_file)
+		return 0;
+	struct generation *last = bpf_map_lookup_elem(&generations, &pid);
+	bool is_move = is_code && task_is_in_mremap(task);
+	if (is_move)
+		report_move(task, last ? last->token : 0);
+	/* The size shows code that mprotect has turned into data first. */
+	if (last && (is_move || (is_file && (is_code || last->executable_pages != mm->exec_vm))))
 		last->executable_pages = 0;
 	return 0;
 }

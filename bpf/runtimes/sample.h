@@ -67,13 +67,13 @@ VERIFIED_ONCE int begin_runtimes(struct walk *walk, __u64 thread_pointer)
 	const struct runtime_process *process = settings.runtimes ? bpf_map_lookup_elem(&runtimes, &key) : NULL;
 
 	into->count = into->ring_was_full = into->is_urgent = 0;
+	key.pid = walk->user.pid;
+	if (process && process->pid != key.pid)
+		process = bpf_map_lookup_elem(&runtimes, &key) ?: key.layout & LAYOUT_IS_COMMON ? NULL : process;
 	if (!process) {
 		into->process.present = into->process.awaited = 0;
 		return 0;
 	}
-	key.pid = walk->user.pid;
-	if (process->pid != key.pid)
-		process = bpf_map_lookup_elem(&runtimes, &key) ?: process;
 	bpf_probe_read_kernel(&into->process, sizeof(into->process), process);
 	into->hash = into->native = 0;
 	into->salt = runtime_salt(&into->process, key.pid);

@@ -18,7 +18,7 @@
 INLINE void plan_copy(struct walk *walk, struct task_struct *task)
 {
 	__u64 sp = walk->user.state.sp;
-	__u64 to_first = walk->user.layout + 8 - sp;
+	__u64 to_first = (walk->user.layout & ~LAYOUT_IS_COMMON) + 8 - sp;
 	__u64 to_own = thread_pointer(task) - sp;
 	__u64 size = to_first < to_own ? to_first : to_own;
 

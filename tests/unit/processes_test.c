@@ -14,7 +14,7 @@ enum { NO_PROCESS = (1 << 22) + 1 };
 
 static void the_child_of_a_process_that_slept_for_an_hour_is_followed(void **state)
 {
-	struct processes *processes = processes_create(FOLLOW_CHILDREN);
+	struct processes *processes = processes_create(FOLLOW_CHILDREN, (struct token_source){ 0 });
 	uint64_t later = clock_now() + HOUR;
 
 	processes_follow(processes, (uint32_t)getpid());
@@ -26,7 +26,7 @@ static void the_child_of_a_process_that_slept_for_an_hour_is_followed(void **sta
 
 static void a_process_whose_exit_was_missed_is_forgotten(void **state)
 {
-	struct processes *processes = processes_create(FOLLOW_CHILDREN);
+	struct processes *processes = processes_create(FOLLOW_CHILDREN, (struct token_source){ 0 });
 
 	processes_follow(processes, NO_PROCESS);
 	assert_non_null(processes_current(processes, NO_PROCESS));

@@ -12,6 +12,7 @@ struct findings {
 
 struct host {
 	struct runtime_process process;
+	uint64_t born; /* of its image */
 	uint32_t located; /* bits of the runtimes that need attaching, whatever came of it */
 	uint32_t attempts;
 	uint64_t attempted_at; /* when the last one began that has finished */
@@ -81,6 +82,7 @@ static void publish(struct hosts *hosts, struct runtime_process_key key, const s
 
 		entry->process = host->process;
 		entry->located = host->located;
+		entry->born = host->born;
 		entry->has_ended = false;
 		hosts->mirror->put_runtimes(hosts->mirror->context, &key, &host->process);
 	}
@@ -117,8 +119,10 @@ static void locate_in(struct hosts *hosts, const struct mapping *mapping, bool w
 
 static struct host *find(const struct hosts *hosts, uint32_t pid, uint64_t layout)
 {
-	return table_get(&hosts->processes, &(struct runtime_process_key){ layout, pid })
-		       ?: table_get(&hosts->processes, &(struct runtime_process_key){ layout });
+	struct host *own = table_get(&hosts->processes, &(struct runtime_process_key){ layout, pid });
+
+	return own || layout & LAYOUT_IS_COMMON ? own
+						: table_get(&hosts->processes, &(struct runtime_process_key){ layout });
 }
 
 void hosts_examine(struct hosts *hosts, const struct image *image, uint64_t layout, uint64_t token)
@@ -129,14 +133,17 @@ void hosts_examine(struct hosts *hosts, const struct image *image, uint64_t layo
 		return;
 	*seen = token;
 	const struct host *before = find(hosts, image->pid, layout);
-	struct host host = before && !before->has_ended ? *before : (struct host){ 0 };
+	/* An exec, or a new holder of the PID, may keep a common layout. */
+	bool is_same = before && !before->has_ended && (!(layout & LAYOUT_IS_COMMON) || before->born == image->born);
+	struct host host = is_same ? *before : (struct host){ 0 };
 	uint32_t done = host.located;
 
 	vec_each (mapping, &image->live)
 		locate_in(hosts, mapping, token != 0, &done, &host);
 	host.process.pid = image->pid;
 	host.process.secret = hash_fold(hash_secret(), layout);
-	if (done)
+	host.born = image->born;
+	if (done || before)
 		publish(hosts, (struct runtime_process_key){ layout, image->pid }, &host);
 }
 

@@ -1,6 +1,7 @@
 #include "capture/stacks.h"
 
 #include "base/clock.h"
+#include "capture/likeness.h"
 #include "capture/merge.h"
 #include "unwind/walk.h"
 
@@ -19,6 +20,7 @@ struct unfinished {
 	struct window *window;
 	struct image *image;
 	const struct user_stack_record *record;
+	uint64_t mapped_at; /* the time by which its mappings are looked up */
 	struct copy copy;
 	struct trail trail;
 	const struct runtime_process *process; /* while it is being walked; may be NULL */
@@ -88,12 +90,23 @@ void stacks_add_page(struct stacks *stacks, const struct page_record *page)
 	copy->unreadable[number / 64] &= ~(1ULL << number % 64);
 }
 
+/* True if it must wait to hear whether this code is a file's. */
+static bool awaits_likeness(const struct unfinished *stack, const struct mapping *mapping, uint64_t address)
+{
+	if (!mapping || !mapping->origin->likeness || stack->gives_up)
+		return false;
+	likeness_compare(stack->stacks->errands, mapping, address, stack->record->pid, stack->record->tid);
+	return true;
+}
+
 static enum walk_end find_table_rule(struct unfinished *stack, uint64_t address, struct unwind_rule *rule)
 {
-	const struct mapping *mapping = image_find(stack->image, address, stack->record->header.time);
+	const struct mapping *mapping = image_find(stack->image, address, stack->mapped_at);
 
 	if (!mapping)
 		return WALK_NO_MAPPING;
+	if (awaits_likeness(stack, mapping, address))
+		return WALK_NOT_LOADED;
 	struct file *file = mapping->origin->file;
 	if (!file || tables_find_rule(stack->stacks->tables, file, address - mapping->start + mapping->offset, rule))
 		return WALK_ON;
@@ -158,7 +171,8 @@ static enum walk_end walk(struct unfinished *stack)
 	return end;
 }
 
-static struct location locate(struct stacks *stacks, struct image *image, const struct mapping *mapping, uint64_t address)
+static struct location locate(struct stacks *stacks, struct image *image, const struct mapping *mapping,
+			      uint64_t address)
 {
 	if (!mapping)
 		return (struct location){ LOCATION_UNMAPPED, address };
@@ -178,11 +192,14 @@ static enum walk_end locate_all(struct unfinished *stack, enum walk_end end)
 
 	stacks->locations.len = 0;
 	vec_each (address, &stack->trail.addresses) {
-		const struct mapping *mapping = image_find(stack->image, *address, time);
+		const struct mapping *mapping = image_find(stack->image, *address, stack->mapped_at);
 
+		if (awaits_likeness(stack, mapping, *address))
+			return WALK_NOT_LOADED;
 		if (mapping || !stacks->locations.len)
 			vec_push(&stacks->locations,
-				 window_add_location(stack->window, locate(stacks, stack->image, mapping, *address), time));
+				 window_add_location(stack->window, locate(stacks, stack->image, mapping, *address),
+						     time));
 		if (!mapping)
 			return end == WALK_32_BIT ? end : WALK_NO_MAPPING;
 	}
@@ -260,11 +277,14 @@ static void cross_if_need_be(struct unfinished *stack)
 void stacks_add_user(struct stacks *stacks, struct window *window, const struct user_stack_record *record, size_t size)
 {
 	struct sighting sighting = {
-		record->pid, record->tid, record->header.time, record->layout, record->token, record->mount_namespace,
+		record->pid,	    record->tid,	record->header.time,
+		record->layout,	    record->token,	record->mount_namespace,
+		record->root_mount, record->kernel_pid,
 	};
 	struct unfinished stack = { stacks, window, processes_find(stacks->processes, &sighting), record };
 	const struct copy *copy = table_get(&stacks->copies, &record->header.id);
 
+	stack.mapped_at = image_time_of(stack.image, record->header.time, record->token);
 	hosts_examine(stacks->hosts, stack.image, record->layout, record->token);
 	if (copy) {
 		stack.copy = *copy;

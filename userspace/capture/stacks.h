@@ -17,6 +17,7 @@ struct stacks {
 	const struct mirror *mirror;
 	struct hosts *hosts;
 	struct codes *codes;
+	struct errands *errands;
 	size_t pending_limit, kernel_depth_limit;
 
 	struct table copies; /* by ID: those whose record has not come yet */

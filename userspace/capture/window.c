@@ -123,6 +123,7 @@ void window_add_totals(struct window *window, const struct side_totals *totals)
 {
 	window->totals.taken += totals->taken;
 	window->totals.untracked_waits += totals->untracked_waits;
+	window->totals.tokenless += totals->tokenless;
 	window->totals.probe_hits += totals->probe_hits;
 	add_total(&window->totals.outside, &totals->outside);
 	add_total(&window->totals.short_waits, &totals->short_waits);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <sys/sysmacros.h>
 
 enum { COPY_AGE_SECONDS = 3600, COPY_FILE_LIMIT = 4 << 20, COPY_TOTAL_LIMIT = 16 << 20 };
 enum { TARGET_COPY_FILE_LIMIT = 32 << 20, TARGET_COPY_TOTAL_LIMIT = 64 << 20 };
@@ -27,6 +28,7 @@ struct known_file {
 struct alias {
 	struct inode_name name;
 	uint64_t path_hash;
+	uint64_t root_mount; /* 0 where the name alone tells the file from those of other containers */
 };
 
 void file_cache_init(struct file_cache *cache, bool has_few_targets)
@@ -63,9 +65,9 @@ static struct version version_of(const struct stat *status)
 				 clock_nanoseconds(status->st_mtim) };
 }
 
-static struct alias alias_of(const struct origin *origin)
+static struct alias alias_of(const struct origin *origin, uint32_t root_mount)
 {
-	return (struct alias){ origin->name, hash_bytes(0, origin->path, strlen(origin->path)) };
+	return (struct alias){ origin->name, hash_bytes(0, origin->path, strlen(origin->path)), root_mount };
 }
 
 static struct file *use(struct known_file *known)
@@ -96,10 +98,12 @@ static bool deserves_copy(const struct file_cache *cache, const struct stat *sta
 }
 
 struct file *file_cache_adopt(struct file_cache *cache, int located, const struct stat *status,
-			      const struct origin *origin, struct root *root)
+			      const struct origin *origin, struct root *root, uint32_t root_mount)
 {
 	struct version version = version_of(status);
-	struct alias alias = alias_of(origin);
+	/* The snapshots of a btrfs share one device, which has no major number. */
+	bool is_unique = status->st_dev == origin->name.device || major(origin->name.device);
+	struct alias alias = alias_of(origin, is_unique ? 0 : root_mount ?: UINT32_MAX);
 	struct known_file *known = table_get(&cache->files, &version);
 
 	if (!known) {
@@ -121,10 +125,10 @@ struct file *file_cache_adopt(struct file_cache *cache, int located, const struc
 	return use(known);
 }
 
-struct file *file_cache_recall(struct file_cache *cache, const struct origin *origin)
+struct file *file_cache_recall(struct file_cache *cache, const struct origin *origin, uint32_t root_mount)
 {
-	struct alias alias = alias_of(origin);
-	const struct version *version = table_get(&cache->aliases, &alias);
+	struct alias anywhere = alias_of(origin, 0), here = alias_of(origin, root_mount);
+	const struct version *version = table_get(&cache->aliases, &anywhere) ?: table_get(&cache->aliases, &here);
 	struct known_file *known = version ? table_get(&cache->files, version) : NULL;
 
 	if (!known || origin_is_older(origin, version->modified))
@@ -136,7 +140,7 @@ struct file *file_cache_recall(struct file_cache *cache, const struct origin *or
 
 struct file *file_cache_recognize(struct file_cache *cache, const struct origin *origin)
 {
-	struct alias alias = alias_of(origin);
+	struct alias alias = alias_of(origin, 0);
 	const struct version *version = table_get(&cache->aliases, &alias);
 	struct known_file *known = version ? table_get(&cache->files, version) : NULL;
 	struct stat status;

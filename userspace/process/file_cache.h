@@ -18,13 +18,14 @@ struct file_cache {
 void file_cache_init(struct file_cache *cache, bool has_few_targets);
 void file_cache_deinit(struct file_cache *cache);
 
-/* The file behind the O_PATH descriptor `located`, which the caller has shown to be the origin's. */
+/* The file behind the O_PATH descriptor `located`, which the caller has shown to be the origin's.
+ * `root_mount` is that of the process, as in struct image. */
 struct file *file_cache_adopt(struct file_cache *cache, int located, const struct stat *status,
-			      const struct origin *origin, struct root *root);
+			      const struct origin *origin, struct root *root, uint32_t root_mount);
 /* The way for the programs that start many times a second: one fstat, and no visit to /proc. It serves only where the
  * mapping's numbers are those of stat, and so name one inode for as long as we hold it. */
 struct file *file_cache_recognize(struct file_cache *cache, const struct origin *origin);
 /* The file that an earlier mapping with the same numbers and path had, for when the process has gone. */
-struct file *file_cache_recall(struct file_cache *cache, const struct origin *origin);
+struct file *file_cache_recall(struct file_cache *cache, const struct origin *origin, uint32_t root_mount);
 /* Lets go of files that no image has used since `time`. */
 void file_cache_forget_before(struct file_cache *cache, uint64_t time);

@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/safe_open.h"
+#include "base/text.h"
 #include "process/file_cache.h"
 #include "process/procfs.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
@@ -76,14 +78,20 @@ static bool same_generation(int located, const struct origin *origin)
 	       (uint32_t)generation == (uint32_t)origin->name.generation;
 }
 
-static struct file *through_process(const struct search *search, const struct mapping *mapping)
+static int locate_mapped(const struct search *search, const struct mapping *mapping)
 {
-	const struct origin *origin = mapping->origin;
-	struct stat status;
 	char path[80];
 
 	snprintf(path, sizeof(path), "/proc/%u/map_files/%lx-%lx", search->task, mapping->start, mapping->end);
-	AUTO_CLOSE int located = open(path, O_PATH | O_CLOEXEC);
+	return open(path, O_PATH | O_CLOEXEC);
+}
+
+static struct file *through_process(const struct search *search, const struct mapping *mapping)
+{
+	const struct origin *origin = mapping->origin;
+	AUTO_CLOSE int located = locate_mapped(search, mapping);
+	struct stat status;
+
 	if (located < 0 || fstat(located, &status) != 0 || !S_ISREG(status.st_mode))
 		return NULL;
 	/* Something else may be mapped there by now. A file that overlayfs has copied up shows its old number. */
@@ -93,13 +101,16 @@ static struct file *through_process(const struct search *search, const struct ma
 	if (mapping->died != TIME_NEVER &&
 	    (origin_is_older(origin, clock_nanoseconds(status.st_mtim)) || !same_generation(located, origin)))
 		return NULL;
-	return file_cache_adopt(&search->finder->cache, located, &status, origin, search->image->root);
+	return file_cache_adopt(&search->finder->cache, located, &status, origin, search->image->root,
+				search->image->root_mount);
 }
 
-/* Any root is safe to try, because the file must prove to be the mapped one. */
-static struct file *through_root(struct finder *finder, struct root *root, const struct origin *origin)
+/* Any root is safe to try, because the file must prove to be the mapped one. On overlayfs and btrfs, stat gives another
+ * device than the mapping, and other containers and snapshots have the same inode numbers. There the proof is that the
+ * path leads through the process's own mounts. */
+static struct file *through_root(const struct search *search, struct root *root, const struct origin *origin)
 {
-	AUTO_CLOSE int located = safe_locate(root ? root->fd : -1, origin->path);
+	AUTO_CLOSE int located = root ? safe_locate(root->fd, origin->path) : -1;
 	struct stat status;
 
 	if (located < 0 || fstat(located, &status) != 0 || !S_ISREG(status.st_mode) ||
@@ -108,13 +119,14 @@ static struct file *through_root(struct finder *finder, struct root *root, const
 	if (status.st_dev != origin->name.device) {
 		long type = file_system(located);
 
-		if (type != OVERLAYFS_SUPER_MAGIC && type != BTRFS_SUPER_MAGIC)
+		if ((type != OVERLAYFS_SUPER_MAGIC && type != BTRFS_SUPER_MAGIC) ||
+		    root->mount != search->image->root_mount)
 			return NULL;
 	}
 	/* No process vouches for the content, and cp -p sets the time of modification back. */
 	if (origin_is_older(origin, clock_nanoseconds(status.st_ctim)) || !same_generation(located, origin))
 		return NULL;
-	return file_cache_adopt(&finder->cache, located, &status, origin, root);
+	return file_cache_adopt(&search->finder->cache, located, &status, origin, root, search->image->root_mount);
 }
 
 static struct file *through_ancestors(const struct search *search, const struct origin *origin)
@@ -126,7 +138,7 @@ static struct file *through_ancestors(const struct search *search, const struct 
 		if (!image->root)
 			image->root = root_retain(root_set_find(&search->finder->roots, image->pid));
 		if (image->root)
-			file = through_root(search->finder, image->root, origin);
+			file = through_root(search, image->root, origin);
 	}
 	return file;
 }
@@ -149,12 +161,12 @@ static void add_roots_of_namespace(struct finder *finder, uint64_t mount_namespa
 static struct file *through_strangers(const struct search *search, const struct origin *origin)
 {
 	struct finder *finder = search->finder;
-	struct file *file = through_root(finder, NULL, origin);
+	struct file *file = through_root(search, root_set_find(&finder->roots, (uint32_t)getpid()), origin);
 
 	if (!file)
 		add_roots_of_namespace(finder, search->mount_namespace);
 	for (size_t i = 0; !file && i < finder->roots.len; i++)
-		file = through_root(finder, finder->roots.items[i], origin);
+		file = through_root(search, finder->roots.items[i], origin);
 	return file;
 }
 
@@ -174,6 +186,7 @@ static void visit_process(struct search *search)
 	if (root) {
 		root_release(image->root);
 		image->root = root_retain(root);
+		image->root_mount = image->root_mount ?: (uint32_t)root->mount;
 	}
 }
 
@@ -188,23 +201,46 @@ static struct file *find(struct search *search, const struct mapping *mapping)
 	if (origin->kind == ORIGIN_FILE && !file) {
 		visit_process(search);
 		file = through_process(search, mapping);
-		file = file ? file : file_cache_recall(&search->finder->cache, origin);
+		file = file ? file : file_cache_recall(&search->finder->cache, origin, search->image->root_mount);
 		file = file ? file : through_ancestors(search, origin);
 		file = file ? file : through_strangers(search, origin);
 	}
 	return file ? file : file_create(-1, origin->path, NULL, false);
 }
 
+/* A JIT that may not have writable code maps a memfd or another file twice. A loader maps its files privately. */
+static bool holds_generated_code(struct search *search, const struct mapping *mapping)
+{
+	const struct origin *origin = mapping->origin;
+	char magic[SELFMAG];
+
+	if (origin->kind != ORIGIN_FILE || origin->file ||
+	    (!origin->is_shared && !text_starts_with(origin->path, "/memfd:")))
+		return false;
+	visit_process(search);
+	AUTO_CLOSE int located = locate_mapped(search, mapping);
+	AUTO_CLOSE int fd = safe_reopen(located);
+	if (fd < 0 || pread(fd, magic, sizeof(magic), 0) != sizeof(magic))
+		return origin->is_shared;
+	return memcmp(magic, ELFMAG, sizeof(magic)) != 0;
+}
+
 static void open_each(struct search *search, const struct mapping_vec *mappings)
 {
 	vec_each (mapping, mappings) {
+		struct mapping wanted = *mapping;
+
+		if (holds_generated_code(search, mapping))
+			mapping->origin->kind = ORIGIN_ANONYMOUS;
 		/* The names of generated code are in files under its root. */
-		if (mapping->origin->kind == ORIGIN_ANONYMOUS)
+		if (mapping->origin->kind == ORIGIN_ANONYMOUS) {
 			visit_process(search);
-		if (mapping->origin->file || mapping->origin->kind == ORIGIN_ANONYMOUS)
+			wanted.origin = mapping->origin->likeness;
+		}
+		if (!wanted.origin || wanted.origin->file)
 			continue;
-		mapping->origin->file = find(search, mapping);
-		file_count_mapping(mapping->origin->file, 1);
+		wanted.origin->file = find(search, &wanted);
+		file_count_mapping(wanted.origin->file, 1);
 	}
 }
 
@@ -226,7 +262,7 @@ struct file *finder_open_path(struct finder *finder, const char *path)
 	if (located < 0 || fstat(located, &status) != 0)
 		return NULL;
 	struct origin *origin = origin_create(absolute, &(struct inode_name){ status.st_dev, status.st_ino }, 0);
-	struct file *file = file_cache_adopt(&finder->cache, located, &status, origin, NULL);
+	struct file *file = file_cache_adopt(&finder->cache, located, &status, origin, NULL, 0);
 	origin_release(origin);
 	return file;
 }

@@ -38,12 +38,23 @@ struct origin *origin_create(const char *path, const struct inode_name *name, ui
 
 void origin_release(struct origin *origin)
 {
-	if (--origin->references)
+	if (!origin || --origin->references)
 		return;
+	origin_release(origin->likeness);
 	if (origin->file)
 		file_count_mapping(origin->file, -1);
 	file_release(origin->file);
 	free(origin);
+}
+
+void origin_settle(struct origin *origin, bool is_alike)
+{
+	if (is_alike) {
+		origin->kind = ORIGIN_FILE;
+		origin->file = file_retain(origin->likeness->file);
+		file_count_mapping(origin->file, 1);
+	}
+	origin_release(TAKE(origin->likeness));
 }
 
 bool origin_is_older(const struct origin *origin, uint64_t changed)
@@ -136,7 +147,9 @@ static void insert(struct image *image, size_t at, struct mapping mapping)
 	vec_reserve(live, live->len + 1);
 	memmove(&live->items[at + 1], &live->items[at], (live->len++ - at) * sizeof(mapping));
 	live->items[at] = mapping;
-	image->has_unopened |= mapping.origin->kind == ORIGIN_ANONYMOUS ? !image->root : !mapping.origin->file;
+	image->has_unopened |= mapping.origin->kind == ORIGIN_ANONYMOUS && !mapping.origin->likeness
+				       ? !image->root
+				       : !mapping.origin->file;
 }
 
 static struct mapping take_out(struct image *image, size_t at)
@@ -181,6 +194,18 @@ static bool covers(const struct mapping *known, const struct mapping *news)
 	return a->name.inode == b->name.inode && known->offset + (news->start - known->start) == news->offset;
 }
 
+static void note_likeness(struct mapping *mapping, const struct mapping *old)
+{
+	struct origin *file = old->origin->kind == ORIGIN_FILE ? old->origin : old->origin->likeness;
+
+	if (!file || mapping->origin->kind != ORIGIN_ANONYMOUS || old->start > mapping->start)
+		return;
+	file->references++;
+	origin_release(mapping->origin->likeness);
+	mapping->origin->likeness = file;
+	mapping->offset = old->offset + (mapping->start - old->start);
+}
+
 bool image_map(struct image *image, struct mapping mapping)
 {
 	size_t at = first_after(image, mapping.start);
@@ -196,6 +221,7 @@ bool image_map(struct image *image, struct mapping mapping)
 		struct mapping old = take_out(image, at);
 
 		replaced_file |= old.origin->kind == ORIGIN_FILE;
+		note_likeness(&mapping, &old);
 		if (old.start < mapping.start)
 			insert(image, at++, part_of(&old, old.start, mapping.start));
 		if (old.end > mapping.end)
@@ -232,8 +258,12 @@ void image_replace(struct image *image, struct mapping_vec *present, uint64_t ti
 	vec_each (mapping, present) {
 		size_t at = first_after(image, mapping->start);
 
-		if (at == image->live.len || !covers(&image->live.items[at], mapping))
+		if (at == image->live.len)
 			continue;
+		if (!covers(&image->live.items[at], mapping)) {
+			note_likeness(mapping, &image->live.items[at]);
+			continue;
+		}
 		origin_release(mapping->origin);
 		*mapping = part_of(&image->live.items[at], mapping->start, mapping->end);
 	}
@@ -245,8 +275,21 @@ void image_replace(struct image *image, struct mapping_vec *present, uint64_t ti
 	present->len = 0;
 }
 
+uint64_t image_time_of(const struct image *image, uint64_t time, uint64_t token)
+{
+	const struct record_gap *gap = &image->gap;
+
+	if (time < gap->from || time >= gap->until)
+		return time;
+	if (token && token == gap->token_after)
+		return gap->until;
+	return token && token == gap->token_before ? gap->from - 1 : TIME_NEVER;
+}
+
 const struct mapping *image_find(const struct image *image, uint64_t address, uint64_t time)
 {
+	if (time == TIME_NEVER)
+		return NULL;
 	for (size_t i = image->past.len; i-- > 0 && image->past.items[i].died > time;) {
 		const struct mapping *mapping = &image->past.items[i];
 

@@ -25,6 +25,11 @@ struct origin {
 	struct inode_name name;
 	uint64_t mapped_at; /* 0 if before we looked */
 	struct file *file; /* NULL until a sample needs it, and always for anonymous code */
+	/* Programs move their text onto anonymous huge pages. This is the file whose place anonymous code has taken,
+	 * until the two have been compared; the mapping's offset is then in that file. */
+	struct origin *likeness;
+	bool is_being_compared;
+	bool is_shared;
 	char path[];
 };
 
@@ -49,15 +54,24 @@ struct owner {
 	uint8_t runtime;
 };
 
+/* A time in which records about a process were lost. Only a sample with the token of one end is known to have had the
+ * mappings of that end. */
+struct record_gap {
+	uint64_t from, until;
+	uint64_t token_before, token_after; /* 0 if unknown */
+};
+
 struct image {
 	atomic_uint references;
 	uint32_t pid;
 	uint64_t born;
-	uint64_t layout; /* mm->start_stack, which tells one exec from the next; 0 if unknown */
+	uint64_t layout; /* which tells one exec from the next: see procfs_layout(); 0 if unknown */
 	uint64_t ended; /* when it was replaced or found dead, or 0 */
 	uint64_t last_used;
 	uint64_t doubted_since; /* records about it may have been lost from then on, or 0 */
 	uint64_t token; /* of its latest sample: see struct sighting */
+	struct record_gap gap;
+	uint32_t root_mount; /* the ID of the mount that its root is in, or 0 */
 	bool complete; /* `live` lacks nothing, because we saw the exec or read /proc */
 	bool forked; /* it began as a copy of `parent` */
 	bool was_copied; /* a stack of it has been */
@@ -75,6 +89,8 @@ struct image {
 /* `path` is as the kernel gives it, with " (deleted)" or as "//anon". */
 struct origin *origin_create(const char *path, const struct inode_name *name, uint64_t mapped_at);
 void origin_release(struct origin *origin);
+/* Ends the doubt about a likeness: the anonymous code is that file's from now on, or stays anonymous. */
+void origin_settle(struct origin *origin, bool is_alike);
 /* True if it was mapped before `changed`, one of a file's times in nanoseconds since 1970. */
 bool origin_is_older(const struct origin *origin, uint64_t changed);
 
@@ -90,6 +106,8 @@ void image_inherit(struct image *image, const struct image *source, uint64_t tim
 /* Makes `present`, a whole list from /proc, the live mappings, and empties it. Mappings that were known keep their
  * files and birth times. */
 void image_replace(struct image *image, struct mapping_vec *present, uint64_t time);
+/* The time by which to look up a sample's mappings: its own, unless records were lost. TIME_NEVER finds none. */
+uint64_t image_time_of(const struct image *image, uint64_t time, uint64_t token);
 /* The mapping that held `address` at `time`, or NULL. Valid until the image changes. */
 const struct mapping *image_find(const struct image *image, uint64_t address, uint64_t time);
 void image_forget_before(struct image *image, uint64_t time);

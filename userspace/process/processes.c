@@ -9,21 +9,25 @@
 /* An image that is dropped too early costs only a reading of /proc. A file costs its tables and symbols. */
 #define IDLE_IMAGE_LIFE (60 * NS_PER_S)
 #define IDLE_FILE_LIFE (30 * NS_PER_S)
+#define LONGEST_DELAY (100 * NS_PER_MS) /* by which one sample may overtake another */
 enum { MOST_FORKS_BACK = 16 };
 
 struct processes {
 	struct table newest; /* PID -> struct image *, which leads to the earlier ones */
 	struct finder *finder;
 	enum following following;
+	struct token_source tokens;
+	uint64_t last_loss; /* no record after it is known to be missing */
 };
 
-struct processes *processes_create(enum following following)
+struct processes *processes_create(enum following following, struct token_source tokens)
 {
 	struct processes *processes = mem_alloc(sizeof(*processes));
 
 	processes->newest = TABLE(uint32_t, struct image *);
 	processes->finder = finder_create(following != FOLLOW_ALL);
 	processes->following = following;
+	processes->tokens = tokens;
 	return processes;
 }
 
@@ -91,8 +95,9 @@ void processes_fork(struct processes *processes, uint32_t parent_pid, uint32_t p
 	image->parent = image_retain(parent);
 	image->forked = true;
 	image->layout = parent->layout;
+	image->root_mount = parent->root_mount;
 	image->complete = parent->complete;
-	image->doubted_since = parent->doubted_since;
+	image->doubted_since = parent->doubted_since ?: time < parent->gap.until ? time : 0;
 	image_inherit(image, parent, time);
 }
 
@@ -115,14 +120,24 @@ void processes_leader_exit(struct processes *processes, uint32_t pid)
 		(*slot)->exiting = true;
 }
 
+static void doubt_from(struct image *image, uint64_t time)
+{
+	for (; image && (!image->ended || image->ended > time); image = image->earlier)
+		image->doubted_since = image->doubted_since ?: time;
+}
+
+void processes_doubt_one(struct processes *processes, uint32_t pid, uint64_t time)
+{
+	struct image **newest = table_get(&processes->newest, &pid);
+
+	doubt_from(newest ? *newest : NULL, time);
+}
+
 void processes_doubt(struct processes *processes, uint64_t time)
 {
-	for (size_t i = 0; i < processes->newest.len; i++) {
-		struct image *image = *(struct image **)table_value(&processes->newest, i);
-
-		if (!image->doubted_since)
-			image->doubted_since = time;
-	}
+	processes->last_loss = clock_now();
+	for (size_t i = 0; i < processes->newest.len; i++)
+		doubt_from(*(struct image **)table_value(&processes->newest, i), time);
 }
 
 /* Fails if the process has gone, or has called exec since it had `layout`. */
@@ -138,10 +153,9 @@ static bool read_proc(struct image *image, uint32_t hint, uint64_t layout)
 			origin_release(mapping->origin);
 		return false;
 	}
-	image_replace(image, &present, image->doubted_since ? image->doubted_since : clock_now());
+	image_replace(image, &present, clock_now());
 	image->layout = layout;
 	image->complete = true;
-	image->doubted_since = 0;
 	return true;
 }
 
@@ -153,7 +167,9 @@ static void complete_from_ancestors(struct image *image)
 	for (int depth = 0; !image->complete && child->forked && child->parent && depth < MOST_FORKS_BACK; depth++) {
 		struct image *parent = child->parent;
 
-		image->complete = (parent->complete && !parent->doubted_since) || read_proc(parent, 0, image->layout);
+		if (parent->doubted_since)
+			return;
+		image->complete = parent->complete || read_proc(parent, 0, image->layout);
 		if (image->complete)
 			image_inherit(image, parent, child->born);
 		child = parent;
@@ -181,14 +197,23 @@ static struct image *image_at(struct processes *processes, const struct sighting
 	return later->earlier;
 }
 
-/* After lost records the known mappings may be wrong, unless the token shows that nothing has changed. */
-static void settle_doubt(struct image *image, const struct sighting *sighting)
+/* What /proc says now holds for an earlier sample only if the process still has that sample's token. */
+static void settle_doubt(const struct processes *processes, struct image *image, const struct sighting *sighting)
 {
-	struct mapping_vec none = { 0 };
+	struct record_gap gap = { image->complete ? image->doubted_since : 0, TIME_NEVER,
+				  image->complete ? image->token : 0 };
 
-	if (read_proc(image, sighting->tid, sighting->layout) || (image->token && image->token == sighting->token))
-		return;
-	image_replace(image, &none, image->doubted_since);
+	/* Samples from the last gap may still be on their way. */
+	if (image->gap.until > sighting->time - LONGEST_DELAY && image->gap.from < gap.from)
+		gap = (struct record_gap){ image->gap.from, TIME_NEVER,
+					   image->gap.token_before == gap.token_before ? gap.token_before : 0 };
+	if (read_proc(image, sighting->tid, sighting->layout)) {
+		gap.until = clock_now();
+		gap.token_after = sighting->kernel_pid
+					  ? processes->tokens.current(processes->tokens.context, sighting->kernel_pid)
+					  : 0;
+	}
+	image->gap = gap;
 	image->doubted_since = 0;
 	image->complete = true;
 }
@@ -198,15 +223,19 @@ struct image *processes_find(struct processes *processes, const struct sighting 
 	struct image *image = image_at(processes, sighting);
 
 	image->layout = sighting->layout;
-	if (image->doubted_since && sighting->time >= image->doubted_since)
-		settle_doubt(image, sighting);
-	if (!image->complete && !read_proc(image, sighting->tid, sighting->layout)) {
-		complete_from_ancestors(image);
+	image->root_mount = sighting->root_mount ?: image->root_mount;
+	if (image->complete ? image->doubted_since && sighting->time >= image->doubted_since
+			    : sighting->time < processes->last_loss)
+		settle_doubt(processes, image, sighting);
+	if (!image->complete) {
+		if (!read_proc(image, sighting->tid, sighting->layout))
+			complete_from_ancestors(image);
+		image->doubted_since = 0;
 		image->complete = true;
 	}
 	if (image->has_unopened)
 		finder_open_all(processes->finder, image, sighting->tid, sighting->mount_namespace);
-	image->token = sighting->token;
+	image->token = sighting->token ?: image->token;
 	image->last_used = sighting->time;
 	return image;
 }

@@ -8,9 +8,17 @@
 struct sighting {
 	uint32_t pid, tid;
 	uint64_t time;
-	uint64_t layout; /* mm->start_stack */
+	uint64_t layout; /* see procfs_layout() */
 	uint64_t token; /* equal tokens mean equal mappings; 0 if unknown */
 	uint64_t mount_namespace;
+	uint32_t root_mount; /* these two are 0 if unknown */
+	uint32_t kernel_pid;
+};
+
+/* Says which token a process has now, or 0 if its mappings may have changed since that was given. */
+struct token_source {
+	uint64_t (*current)(void *context, uint32_t kernel_pid);
+	void *context;
 };
 
 enum following {
@@ -21,7 +29,7 @@ enum following {
 
 struct processes;
 
-struct processes *processes_create(enum following following);
+struct processes *processes_create(enum following following, struct token_source tokens);
 void processes_destroy(struct processes *processes);
 
 /* Makes a process one of interest. */
@@ -33,6 +41,7 @@ void processes_leader_exit(struct processes *processes, uint32_t pid);
 struct image *processes_current(struct processes *processes, uint32_t pid);
 /* Records from `time` until now may be missing. */
 void processes_doubt(struct processes *processes, uint64_t time);
+void processes_doubt_one(struct processes *processes, uint32_t pid, uint64_t time);
 
 /* The image that the thread was in, with its files opened. Never NULL, but empty if the process went before anything
  * could be learnt. Valid until the next call; retain it for longer. */

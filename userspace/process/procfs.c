@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "bpf/abi/runtimes.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -69,23 +70,37 @@ bool procfs_is_gone(uint32_t pid)
 	return kill((pid_t)pid, 0) != 0 && errno == ESRCH;
 }
 
-uint64_t procfs_stat_field(uint32_t task, enum stat_field wanted)
+enum { STAT_SIZE = 1024 };
+
+/* /proc/ID/stat would add up the times of all threads. */
+static bool read_stat(uint32_t task, char text[STAT_SIZE])
+{
+	return procfs_read(text, STAT_SIZE, "/proc/%u/task/%u/stat", task, task);
+}
+
+static uint64_t field_of(const char *text, enum stat_field wanted)
 {
 	enum { NAME_FIELD = 2 };
-	char text[1024];
-
-	/* /proc/ID/stat would add up the times of all threads. */
-	if (!procfs_read(text, sizeof(text), "/proc/%u/task/%u/stat", task, task))
-		return 0;
 	const char *at = strrchr(text, ')');
 	for (int number = NAME_FIELD; at && number < (int)wanted; number++)
 		at = strchr(at + 1, ' ');
 	return at ? strtoull(at, NULL, 10) : 0;
 }
 
+uint64_t procfs_stat_field(uint32_t task, enum stat_field wanted)
+{
+	char text[STAT_SIZE];
+
+	return read_stat(task, text) ? field_of(text, wanted) : 0;
+}
+
 uint64_t procfs_layout(uint32_t task)
 {
-	return procfs_stat_field(task, STAT_START_STACK);
+	enum { PF_RANDOMIZE = 0x400000 };
+	char text[STAT_SIZE];
+	uint64_t start = read_stat(task, text) ? field_of(text, STAT_START_STACK) : 0;
+
+	return start && !(field_of(text, STAT_FLAGS) & PF_RANDOMIZE) ? start | LAYOUT_IS_COMMON : start;
 }
 
 static void unescape_newlines(char *path)
@@ -96,39 +111,75 @@ static void unescape_newlines(char *path)
 	}
 }
 
-/* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH". */
-static bool parse_mapping(char *line, const char *root, struct mapping *mapping)
+/* A line of the maps file: "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH". */
+struct map_line {
+	char *text;
+	size_t capacity;
+	uint64_t start, end, offset;
+	struct inode_name name;
+	bool is_code, is_shared;
+	char *path;
+};
+
+static bool parse_line(struct map_line *line)
 {
-	struct inode_name name = { 0 };
 	char *at;
 
-	*mapping = (struct mapping){ .start = strtoull(line, &at, 16), .died = TIME_NEVER };
+	line->start = strtoull(line->text, &at, 16);
 	if (*at != '-')
 		return false;
-	mapping->end = strtoull(at + 1, &at, 16);
-	if (strnlen(at, 6) < 6 || at[3] != 'x')
+	line->end = strtoull(at + 1, &at, 16);
+	if (strnlen(at, 6) < 6)
 		return false;
-	mapping->offset = strtoull(at + 5, &at, 16);
+	line->is_code = at[3] == 'x';
+	line->is_shared = at[4] == 's';
+	line->offset = strtoull(at + 5, &at, 16);
 	unsigned major = (unsigned)strtoul(at, &at, 16);
-	name.device = makedev(major, (unsigned)strtoul(at + (*at == ':'), &at, 16));
-	name.inode = strtoull(at, &at, 10);
-	at += strspn(at, " ");
-	at[strcspn(at, "\n")] = '\0';
-	unescape_newlines(at);
-	/* These paths start at our root, and those in perf's records at the process's. */
-	if (text_starts_with(at, root) && at[strlen(root)] == '/')
-		at += strlen(root);
-	mapping->origin = origin_create(at, &name, 0);
+	line->name.device = makedev(major, (unsigned)strtoul(at + (*at == ':'), &at, 16));
+	line->name.inode = strtoull(at, &at, 10);
+	line->path = at + strspn(at, " ");
 	return true;
+}
+
+static struct origin *origin_of(const struct map_line *line, const char *root)
+{
+	AUTO_FREE char *copy = mem_copy(line->path, strcspn(line->path, "\n"));
+	const char *path = copy;
+
+	unescape_newlines(copy);
+	/* These paths start at our root, and those in perf's records at the process's. */
+	if (text_starts_with(path, root) && path[strlen(root)] == '/')
+		path += strlen(root);
+	struct origin *origin = origin_create(path, &line->name, 0);
+	origin->is_shared = line->is_shared;
+	return origin;
+}
+
+/* Anonymous code that touches a part of a file may have taken the place of its text. Parts that are code go first,
+ * since the others may lie at another distance from their offsets. */
+static void note_neighbour(struct mapping *mapping, const struct map_line *neighbour, const char *root)
+{
+	struct origin *origin = mapping->origin;
+
+	if (origin->kind != ORIGIN_ANONYMOUS || !neighbour->name.inode || (origin->likeness && !neighbour->is_code) ||
+	    (neighbour->end != mapping->start && neighbour->start != mapping->end))
+		return;
+	struct origin *file = origin_of(neighbour, root);
+	uint64_t offset = neighbour->offset + (mapping->start - neighbour->start);
+	if (file->kind != ORIGIN_FILE || (int64_t)offset < 0) {
+		origin_release(file);
+		return;
+	}
+	origin_release(origin->likeness);
+	origin->likeness = file;
+	mapping->offset = offset;
 }
 
 bool procfs_mappings(uint32_t task, struct mapping_vec *mappings)
 {
 	char path[32];
 	char root[PATH_MAX] = "";
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
-	struct mapping mapping;
+	struct map_line line = { 0 }, previous = { 0 };
 
 	snprintf(path, sizeof(path), "/proc/%u/root", task);
 	if (readlink(path, root, sizeof(root) - 1) <= 1)
@@ -137,16 +188,24 @@ bool procfs_mappings(uint32_t task, struct mapping_vec *mappings)
 	FILE *maps = fopen(path, "re");
 	if (!maps)
 		return false;
-	while (getline(&line, &capacity, maps) > 0) {
-		if (!parse_mapping(line, root, &mapping))
-			continue;
+	while (getline(&line.text, &line.capacity, maps) > 0) {
 		/* The file is read in pieces, between which mappings can merge. */
-		if (mappings->len && vec_last(mappings).end > mapping.start)
-			origin_release(mapping.origin);
-		else
-			vec_push(mappings, mapping);
+		if (!parse_line(&line) || (mappings->len && vec_last(mappings).end > line.start))
+			continue;
+		if (mappings->len)
+			note_neighbour(&vec_last(mappings), &line, root);
+		if (line.is_code) {
+			vec_push(mappings,
+				 { line.start, line.end, line.offset, 0, TIME_NEVER, origin_of(&line, root) });
+			note_neighbour(&vec_last(mappings), &previous, root);
+		}
+		struct map_line spare = previous;
+		previous = line;
+		line = spare;
 	}
 	fclose(maps);
+	free(line.text);
+	free(previous.text);
 	return mappings->len > 0;
 }
 

@@ -13,14 +13,14 @@ struct task_status {
 };
 
 /* As proc(5) numbers them. */
-enum stat_field { STAT_START_TIME = 22, STAT_START_STACK = 28 };
+enum stat_field { STAT_FLAGS = 9, STAT_START_TIME = 22, STAT_START_STACK = 28 };
 
 bool procfs_status(uint32_t task, struct task_status *status);
 /* True once no process, not even a zombie, has this PID. One that we may not signal is not gone. */
 bool procfs_is_gone(uint32_t pid);
 /* A number from the task's stat file, or 0. */
 uint64_t procfs_stat_field(uint32_t task, enum stat_field wanted);
-/* mm->start_stack, or 0 if the task is gone or has no address space. */
+/* mm->start_stack, perhaps with LAYOUT_IS_COMMON; or 0 if the task is gone or has no address space. */
 uint64_t procfs_layout(uint32_t task);
 /* Appends the executable mappings, in order. The caller owns their origins. */
 bool procfs_mappings(uint32_t task, struct mapping_vec *mappings);

@@ -20,6 +20,7 @@ struct task_struct___x86_64 {
 } __attribute__((preserve_access_index));
 
 #define SEGMENT_USER_32 0x23
+#define SYSTEM_CALL_MREMAP 25
 #define LONGEST_INSTRUCTION 15
 #define BREAKPOINT_BYTE 0xcc
 
@@ -41,6 +42,15 @@ INLINE __u64 registers_sp(const struct unwind_registers *registers)
 INLINE bool registers_are_32_bit(const struct unwind_registers *registers)
 {
 	return (__u16)registers->cs == SEGMENT_USER_32;
+}
+
+INLINE bool task_is_in_mremap(struct task_struct *task)
+{
+	const struct unwind_registers *registers = (void *)bpf_task_pt_regs(task);
+	__u64 call = 0;
+
+	bpf_probe_read_kernel(&call, sizeof(call), &registers->orig_ax);
+	return call == SYSTEM_CALL_MREMAP;
 }
 
 /* The thread's control block, which a thread library puts just above its stack. */

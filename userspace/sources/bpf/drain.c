@@ -111,6 +111,10 @@ static void on_record(void *context, const void *record, size_t size)
 	case RECORD_CODE:
 		codes_add(&drain->codes, record, size);
 		break;
+	case RECORD_MOVE:
+		processes_doubt_one(drain->processes, (uint32_t)((const struct move_record *)record)->pid,
+				    header->time);
+		break;
 	case RECORD_COUNT:
 		window_add_record(window, record, drain->options->timeline);
 		break;
@@ -196,7 +200,8 @@ static bool wait_for_work(struct drain *drain, uint64_t deadline)
 	struct epoll_event events[16];
 	uint64_t now = clock_now();
 	uint64_t wait = deadline > now ? (deadline - now - 1) / NS_PER_MS + 1 : 0;
-	int count = epoll_wait(drain->epoll, events, ARRAY_LEN(events), wait < LOOK_INTERVAL_MS ? (int)wait : LOOK_INTERVAL_MS);
+	int count = epoll_wait(drain->epoll, events, ARRAY_LEN(events),
+			       wait < LOOK_INTERVAL_MS ? (int)wait : LOOK_INTERVAL_MS);
 	bool target_stirred = false;
 
 	for (int i = 0; i < count; i++)
@@ -301,6 +306,7 @@ static struct error *set_up_capture(struct drain *drain, const struct limits *li
 		.mirror = mirror,
 		.hosts = &drain->hosts,
 		.codes = &drain->codes,
+		.errands = drain->errands,
 		.pending_limit = limits->pending,
 		.kernel_depth_limit =
 			kernel_depth > 0 && kernel_depth < MAX_KERNEL_FRAMES ? (size_t)kernel_depth : MAX_KERNEL_FRAMES,
@@ -320,7 +326,8 @@ struct error *drain_create(const struct program *program, struct targets *target
 		.program = program,
 		.targets = targets,
 		.probes = probes,
-		.processes = processes_create(following_of(options)),
+		.processes = processes_create(following_of(options),
+					      (struct token_source){ spaces_current_token, &drain->spaces }),
 		.current = window_create(0),
 		.last_chores = clock_now(),
 		.epoll = epoll_create1(EPOLL_CLOEXEC),

@@ -68,7 +68,7 @@ struct error *limits_choose(const struct capture_options *options, unsigned cpus
 		.sideband = cpus <= 32 ? 512 * KIB : 256 * KIB,
 		.counts = power_of_two_within(stacks, options->mode == MODE_CPU ? 4096 : 16384, 131072),
 		.known = power_of_two_within(stacks * 8, 32768, 1048576),
-		.generations = power_of_two_within(256ULL * cpus, 8192, 65536),
+		.generations = power_of_two_within(256ULL * cpus + threads_on_machine(), 8192, 262144),
 		.spaces = 65536,
 		.waits = options->mode == MODE_CPU ? 1 : power_of_two_within(threads_on_machine() * 2, 32768, 1048576),
 		.tables = 128 * MIB,

@@ -148,10 +148,10 @@ static void add_notes(const struct window *window, struct profile *profile)
 			"The kernel throttled sampling, so it took fewer samples than the rate asks for and times "
 			"are too low. Lower -F, or raise kernel.perf_event_max_sample_rate.");
 	if (window->lost_sideband)
-		profile_add_once(
-			profile, &profile->info.notes,
-			"The kernel dropped records of new mappings. Processes that ended before they could be "
-			"read again have frames marked [unknown mapping].");
+		profile_add_once(profile, &profile->info.notes,
+				 "The kernel dropped records of new mappings. Processes that ended or changed their "
+				 "code before they could be "
+				 "read again have frames marked [unknown mapping].");
 }
 
 static void close_profile(struct recorder *recorder, struct profile *profile)
@@ -163,6 +163,14 @@ static void close_profile(struct recorder *recorder, struct profile *profile)
 						  text_count((double)dropped->count).text,
 						  text_time((double)recorder->options.min_wait).text,
 						  text_time((double)dropped->weight).text);
+
+		profile_add_once(profile, &profile->info.notes, note);
+	}
+	if (recorder->profile_totals.tokenless) {
+		AUTO_FREE char *note =
+			mem_printf("More processes were sampled than flametap has room to track. The stacks of %s "
+				   "samples had to be copied, which costs more and can leave some incomplete.",
+				   text_count((double)recorder->profile_totals.tokenless).text);
 
 		profile_add_once(profile, &profile->info.notes, note);
 	}
@@ -197,6 +205,7 @@ static struct window *cut(struct recorder *recorder, bool more_to_come)
 	window_destroy(TAKE(recorder->previous));
 	recorder->taken += window->totals.taken;
 	recorder->lost += lost_samples(&window->totals);
+	recorder->profile_totals.tokenless += window->totals.tokenless;
 	recorder->profile_totals.probe_hits += window->totals.probe_hits;
 	recorder->profile_totals.short_waits.count += window->totals.short_waits.count;
 	recorder->profile_totals.short_waits.weight += window->totals.short_waits.weight;

@@ -7,6 +7,7 @@ struct published {
 	struct image *image;
 	uint64_t token, time, tables_version;
 	uint32_t kernel_pid, pages;
+	size_t likenesses;
 };
 
 void spaces_deinit(struct spaces *spaces)
@@ -44,7 +45,7 @@ static uint32_t write_pages(const struct spaces *spaces, const struct image *ima
 	size_t used = 0;
 
 	vec_each (mapping, &image->live) {
-		if (mapping->origin->kind == ORIGIN_ANONYMOUS)
+		if (mapping->origin->kind == ORIGIN_ANONYMOUS && !mapping->origin->likeness)
 			continue;
 		if (used == SPACE_PAGE_MAPPINGS) {
 			page.high = mapping->start;
@@ -71,7 +72,11 @@ static void put_space(void *context, struct image *image, const struct user_stac
 	struct published *published = table_put(&spaces->published, &image->pid, NULL);
 	/* A copy that waited for a table may carry a token that has since been replaced. */
 	bool is_news = record->header.time > published->time && record->token != published->token;
-	if (!is_news && (published->image != image || published->tables_version == tables_version(spaces->tables)))
+	size_t likenesses = 0;
+	vec_each (mapping, &image->live)
+		likenesses += mapping->origin->likeness != NULL;
+	if (!is_news && (published->image != image || (published->tables_version == tables_version(spaces->tables) &&
+						       published->likenesses == likenesses)))
 		return;
 	if (is_news) {
 		image_retain(image);
@@ -84,6 +89,7 @@ static void put_space(void *context, struct image *image, const struct user_stac
 	uint32_t pages = write_pages(spaces, image, published->token);
 	remove_pages(spaces, image->pid, pages, published->pages);
 	published->pages = pages;
+	published->likenesses = likenesses;
 	published->tables_version = tables_version(spaces->tables);
 }
 
@@ -134,6 +140,15 @@ void spaces_invalidate(struct spaces *spaces, const struct image *image)
 
 	if (published && published->image == image)
 		bpf_map_delete_elem(spaces->program->generations, &published->kernel_pid);
+}
+
+uint64_t spaces_current_token(void *context, uint32_t kernel_pid)
+{
+	const struct spaces *spaces = context;
+	struct generation generation = { 0 };
+
+	bpf_map_lookup_elem(spaces->program->generations, &kernel_pid, &generation);
+	return generation.executable_pages ? generation.token : 0;
 }
 
 void spaces_trim(struct spaces *spaces)

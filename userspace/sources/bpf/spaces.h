@@ -17,5 +17,7 @@ void spaces_init(struct spaces *spaces, const struct program *program);
 void spaces_deinit(struct spaces *spaces);
 /* Makes BPF take a new token for the image, and so ask for its mappings again. */
 void spaces_invalidate(struct spaces *spaces, const struct image *image);
+/* For struct token_source; `context` is the spaces. */
+uint64_t spaces_current_token(void *context, uint32_t kernel_pid);
 /* Removes the processes that have ended or are no longer followed. */
 void spaces_trim(struct spaces *spaces);

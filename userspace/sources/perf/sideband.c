@@ -64,8 +64,9 @@ static void apply_mapping(struct sideband *sideband, struct cursor *fields, uint
 	name.inode = cursor_u64(fields);
 	name.generation = cursor_u64(fields);
 	uint32_t protection = cursor_u32(fields);
-	cursor_u32(fields); /* the flags */
+	uint32_t flags = cursor_u32(fields);
 	mapping.origin = origin_create(cursor_string(fields), &name, time);
+	mapping.origin->is_shared = flags & MAP_SHARED;
 	bool is_file = mapping.origin->kind == ORIGIN_FILE;
 	bool replaced_file = image_map(image, mapping);
 	/* The kernel leaves writable mappings out of a process's executable size. */
