@@ -186,6 +186,25 @@ make_root() {
 	assert_only_genuine
 }
 
+# Two images of one layout have the same inode numbers, and neither file system has generation numbers.
+@test "another container's file with the same path and inode number is not taken" {
+	needs busybox mksquashfs
+	grep -qw squashfs /proc/filesystems || modprobe squashfs || unavailable "needs squashfs"
+	local enter='mount -o loop "$0.img" lower && mount -t tmpfs none top && mkdir top/upper top/work &&
+		mount -t overlay none -o lowerdir=lower,upperdir=top/upper,workdir=top/work,xino=off merged && cd merged &&
+		mkdir old && pivot_root . old && exec /sh -c "$1"'
+	mkdir lower top merged
+	for name in genuine impostor; do
+		install -D "$PROGRAMS/$name-static" "$name/app"
+		cp "$(command -v busybox)" "$name/sh"
+		mksquashfs "$name" "$name.img" -quiet -no-progress -noD -noF
+	done
+	record -- sh -c 'unshare --mount sh -c "$0" impostor "while :; do :; done" & sleep 0.3
+		kill -STOP $PPID; unshare --mount sh -c "$0" genuine "/app 0.08; :"; kill -CONT $PPID; sleep 0.3; kill $!' "$enter"
+	assert_samples p.folded '^app;' 40
+	refute_samples p.folded impostor
+}
+
 @test "a container's debug file is found in its own root, and its links do not lead out" {
 	mkdir root
 	strip -o root/app "$PROGRAMS/genuine-static"

@@ -138,6 +138,19 @@ check_interpreter() {
 	refute_samples p.folded 'parse;Request|produce;produce'
 }
 
+@test "without address randomisation, one Python's layout is not used for another" {
+	conda_python python3.13
+	local -a alike=(setarch -R env -i PYTHONDONTWRITEBYTECODE=1)
+	ln -s /usr/bin/python3 one
+	ln -s "$PYTHON" two
+	# shellcheck disable=SC2016
+	"$FLAMETAP" record -o p.folded -- sh -c '"$@" ./one "$0" 0.3 & "$@" ./two "$0" 0.3 && wait' "$SCRIPTS/mix.py" "${alike[@]}"
+	for name in one two; do
+		grep "^$name;" p.folded >"$name.folded"
+		assert_mix "$name.folded"
+	done
+}
+
 @test "an unknown version gives native stacks and one note" {
 	conda_python python3.15
 	# shellcheck disable=SC2016

@@ -51,6 +51,13 @@ on_small_disk() {
 	done
 }
 
+@test "samples of processes that there is no room to track are counted in a note" {
+	FLAMETAP_TEST_LIMITS=generations=1 "$FLAMETAP" record -o p.json -- sh -c '"$0" 0.2 & "$0" 0.2; wait' "$WORKLOADS/split"
+	assert_between "$(info p.json '.notes[] | capture("The stacks of (?<n>[0-9]+) samples").n')" 50 450
+	"$FLAMETAP" record -o p.json -- "$WORKLOADS/split" 0.1
+	refute_contains "$(info p.json .notes)" 'room to track'
+}
+
 @test "a full ring loses samples, and every format shows them with their cause" {
 	FLAMETAP_TEST_LIMITS=ring=16384,counts=4 "$FLAMETAP" record --output=p.{folded,json,svg,pb.gz} -- \
 		sh -c 'kill -STOP $PPID; "$0" 1000; kill -CONT $PPID; sleep 0.2; "$1" 0.3' "$WORKLOADS"/{paths,split} 2>log
