@@ -109,8 +109,10 @@ INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool i
 	if (bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers), (void *)bpf_task_pt_regs(task)) ||
 	    !registers_are_users(&walk->registers) || !registers_pc(&walk->registers))
 		return false;
+	/* The kernel has put the pc back before it runs a probe's program. */
 	if (is_current)
-		undo_uprobe(task, &walk->registers);
+		undo_uprobe(task, &walk->registers,
+			    walk->key.kind >= COUNT_CALL || (!settings.user_only && !walk->key.kernel_stack));
 	unwind_begin(&user->state, &walk->registers);
 	user->header = (struct record_header){ RECORD_USER_STACK, walk->thread.header.window };
 	user->token = current_token(walk, task, mm);

@@ -31,6 +31,15 @@ assert_exactly() {
 		"[\"take\",200,$(seq -50 149 | jq -s add),$(seq -50 149 | jq -s 'map(. * .) | add'),[51,1,2,4,8,16,32,64,22]]"
 }
 
+@test "a function that starts right after a probed byte keeps its own calls" {
+	local option
+	for option in --unwind=auto --unwind=copy --user-only; do
+		"$FLAMETAP" record "$option" --count-calls tiny,many --metric calls -o p.folded -- "$MEASURES/adjacent" 2>log
+		assert_exactly p.folded ';tiny$' 10000
+		assert_exactly p.folded ';main;many$' 2
+	done
+}
+
 @test "calls in a library are exact in the process itself, and a lower bound once it forks" {
 	"$FLAMETAP" record --count-calls libc.so:getppid --metric calls -o p.folded -o p.json -- "$MEASURES/calls" all 2>log
 	assert_exactly p.folded ';main;getppid$' 11

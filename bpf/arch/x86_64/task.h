@@ -61,17 +61,18 @@ INLINE __u64 thread_pointer(struct task_struct *task)
 
 /* While the kernel handles a uprobe, the saved pc is past the breakpoint, or in the page where the displaced
  * instruction is stepped. This puts it where the tables expect it. Breakpoint bytes
- * also pad the space before aligned functions. */
-INLINE void undo_uprobe(struct task_struct *task, struct unwind_registers *registers)
+ * also pad the space before aligned functions. `is_exact` says that no breakpoint is being handled: the byte before
+ * the pc may then be a probe on another function, one byte long. */
+INLINE void undo_uprobe(struct task_struct *task, struct unwind_registers *registers, bool is_exact)
 {
-	struct uprobe_task *probed = task->utask;
+	struct uprobe_task *probed = bpf_core_field_exists(task->utask) ? task->utask : NULL;
 	__u8 before = 0;
 
 	if (!probed)
 		return;
 	if (probed->xol_vaddr && registers->ip - probed->xol_vaddr <= LONGEST_INSTRUCTION)
 		registers->ip += probed->vaddr - probed->xol_vaddr;
-	else if (registers->orig_ax == ~0ULL && registers->ip % 16 &&
+	else if (!is_exact && registers->orig_ax == ~0ULL && registers->ip % 16 &&
 		 !bpf_probe_read_user(&before, 1, (void *)(registers->ip - 1)) && before == BREAKPOINT_BYTE)
 		registers->ip--;
 }

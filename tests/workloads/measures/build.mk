@@ -1,7 +1,7 @@
 # Workloads whose waits, calls, bytes and events are known. They have no frame pointers.
 MEASURES_FROM := tests/workloads/measures
 MEASURES_TO := $(BUILD)/workloads/measures
-TEST_PROGRAMS += $(addprefix $(MEASURES_TO)/,waits calls events allocs throws goroutines)
+TEST_PROGRAMS += $(addprefix $(MEASURES_TO)/,waits adjacent calls events allocs throws goroutines)
 
 $(MEASURES_TO)/%: $(MEASURES_FROM)/%.c tests/workloads/burn.h
 	@mkdir -p $(@D)
