@@ -61,9 +61,85 @@ stubs_of() {
 		"outer|$LAYERS_SOURCE|$(line_of "$LAYERS_SOURCE" 'declares outer')|$(line_of "$LAYERS_SOURCE" 'runs outer')"
 }
 
-@test "split DWARF gives the function and the executing line" {
-	assert_equal "$(frames "$PROGRAMS/layers-split" "$(loop_of "$PROGRAMS/layers-split")" --lines 2>&1)" \
-		"outer|$LAYERS_SOURCE|0|$(line_of "$LAYERS_SOURCE" 'runs inner')"
+@test "folded functions get one's name with its own inlined callee and lines, and a mark with the other's name" {
+	local source=$ROOT/tests/workloads/symbols/twins.c compiler linker linkage own other
+	for compiler in 'gcc -fno-ipa-icf' 'gcc -fno-ipa-icf -xc++' clang; do
+		for linker in lld gold mold; do
+			for linkage in '' static; do
+				$compiler -O2 -g -ffunction-sections -DLINKAGE="$linkage" -fuse-ld="$linker" -Wl,--icf=all -o twins "$source"
+				run -0 frames twins "$(objdump -d twins | awk '/dec +%ecx/ { sub(":", "", $1); print $1; exit }')" --lines
+				own=${output%% *} other=render
+				[[ $own != render ]] || other=checksum
+				echo "$compiler $linker $linkage"
+				assert_equal "$(sed -E 's/\|[^;]*\|/:/g' <<<"$output")" \
+					"$own [or $other]:$(line_of "$source" "runs $own");${own}_step:$(line_of "$source" "runs ${own}_step")"
+			done
+		done
+	done
+	strip --strip-debug twins
+	assert_equal "$(name_of twins '^render$')" 'render [or checksum]'
+}
+
+@test "libc's aliases are not taken for folded functions" {
+	libc_debug_file
+	run -0 names "$LIBC" "$(nm -D --defined-only "$LIBC" | awk '$2 ~ /[TW]/ { print $1 }')" --no-inline
+	assert_between "${#lines[@]}" 2000 9999
+	# The first two do different jobs with the same code, and the last are spelled too differently to tell.
+	assert_equal "$(grep -F ' [or ' <<<"$output" | grep -Ev '^(getutmp|pthread_spin_init|p(read|write)v64v2) ')" ''
+}
+
+# build_split COMPILER...: layers.c as the second of two units, whose .dwo files are in objects/.
+build_split() {
+	rm -rf objects app*
+	mkdir objects
+	"$@" -iquote "$ROOT" -O2 -g -gsplit-dwarf -Dmain=other -c -o objects/first.o "$ROOT/tests/workloads/symbols/oddities.c"
+	"$@" -iquote "$ROOT" -O2 -g -gsplit-dwarf -c -o objects/layers.o "$LAYERS_SOURCE"
+	gcc -o app objects/first.o objects/layers.o
+}
+
+@test "split DWARF gives inlined frames from .dwo and .dwp files, of versions 4 and 5, from GCC and Clang" {
+	local compiler
+	needs dwp llvm-dwp
+	for compiler in {gcc,'clang -w'}' '{-gdwarf-4,-gdwarf-5}{,' -fdebug-types-section'} 'gcc -gdwarf64' 'gcc -gz'; do
+		echo "$compiler"
+		# shellcheck disable=SC2086
+		build_split $compiler
+		assert_layers app "$(loop_of app)"
+		# Neither of Debian 12's packers can read GCC's version 5.
+		case $compiler in
+		gcc*-gdwarf-4*) dwp -o app.dwp objects/{first,layers}.dwo ;;
+		clang*) llvm-dwp -o app.dwp objects/{first,layers}.dwo ;;
+		*) continue ;;
+		esac
+		rm -r objects
+		assert_layers app "$(loop_of app)"
+	done
+}
+
+@test "10,000 addresses of a C++ program have the same frames with split DWARF as without" {
+	local compiler source=$ROOT/tests/workloads/symbols/shapes.cpp start size
+	for compiler in 'g++ -gdwarf-4' 'clang++ -gdwarf-5 -w'; do
+		mkdir -p whole
+		$compiler -O2 -o whole/app "$source"
+		$compiler -O2 -gsplit-dwarf -c -o app.o "$source"
+		g++ -o app app.o
+		read -r start size < <(objdump -h app | awk '$2 == ".text" { print $4, $3 }')
+		seq $((0x$start)) $((1 + 0x$size / 10000)) $((0x$start + 0x$size)) | xargs printf '%x\n' >addresses
+		frames whole/app "$(<addresses)" --lines >expected
+		assert_between "$(grep -c ';' expected)" 1000 10000
+		frames app "$(<addresses)" --lines | diff - expected | head | (! grep .)
+	done
+}
+
+@test "a .dwo file is found beside the program or by --debug-dir, and a missing or stale one gets a warning" {
+	build_split gcc
+	mv objects kept
+	assert_warned_once app "$(loop_of app)" '^outer$' 'layers.dwo: it is missing'
+	assert_layers app "$(loop_of app)" --debug-dir kept
+	cp kept/layers.dwo .
+	assert_layers app "$(loop_of app)"
+	cp kept/first.dwo layers.dwo
+	assert_warned_once app "$(loop_of app)" '^outer$' 'layers.dwo: it belongs to another build'
 }
 
 @test "C++ names lose their parameter lists, and only those" {

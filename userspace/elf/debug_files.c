@@ -18,6 +18,7 @@ struct search {
 	const struct debug_places *places;
 	const struct elf_file *program;
 	struct debug_link link;
+	const struct split_request *split; /* in place of the link */
 	bool wants_shared, is_by_id;
 	struct debug_search result;
 };
@@ -73,7 +74,7 @@ static void add_problem(struct search *search, const char *path, const char *cau
 /* A stripped copy of the program has its build ID too. */
 static bool is_useful(const struct search *search, const struct elf_file *candidate)
 {
-	if (search->wants_shared || elf_file_debug_section(candidate, "info"))
+	if (search->wants_shared || search->split || elf_file_debug_section(candidate, "info"))
 		return true;
 	return elf_file_section_of_type(candidate, SHT_SYMTAB) &&
 	       !elf_file_section_of_type(search->program, SHT_SYMTAB);
@@ -95,8 +96,9 @@ static void consider(struct search *search, int fd, const char *path, bool is_gu
 		cause = candidate->damage;
 	} else if (!is_useful(search, candidate)) {
 		return;
-	} else if (!debug_link_matches(&search->link, candidate, search->places->hurry)) {
-		cause = "it belongs to another build";
+	} else if (search->split ? !search->split->accept(search->split->context, candidate)
+				 : !debug_link_matches(&search->link, candidate, search->places->hurry)) {
+		cause = candidate->damage ? candidate->damage : "it belongs to another build";
 	} else {
 		search->result.found = TAKE(candidate);
 	}
@@ -238,6 +240,44 @@ struct debug_search debug_files_find_shared(const struct debug_places *places, c
 	}
 	try_shared_path(&search, IN_HOST, home);
 	add_problem(&search, path, "it is missing; install it, or name its folder with --debug-dir");
+	return finish(&search);
+}
+
+static void try_split_paths(struct search *search, enum root_choice root, const struct elf_file *debug)
+{
+	const struct split_request *request = search->split;
+	const char *program = search->program->path;
+	AUTO_FREE char *home = folder_of(search->program);
+	bool is_absolute = request->name[0] == '/';
+
+	try_path(search, root, "%s.dwp", program);
+	if (debug != search->program)
+		try_path(search, root, "%s.dwp", debug->path);
+	try_path(search, root, SYSTEM_FOLDER "%s.dwp", program);
+	if (is_absolute)
+		try_path(search, root, "%s", request->name);
+	else if (request->folder[0] == '/')
+		try_path(search, root, "%s/%s", request->folder, request->name);
+	if (!is_absolute && strchr(request->name, '/'))
+		try_path(search, root, "%s/%s", home, request->name);
+	try_path(search, root, "%s/%s", home, basename(request->name));
+}
+
+struct debug_search debug_files_find_split(const struct debug_places *places, const struct elf_file *program,
+					   const struct elf_file *debug, const struct split_request *request)
+{
+	struct search search = { places, program, .split = request };
+
+	try_split_paths(&search, IN_TARGET, debug);
+	vec_each (folder, &places->folders) {
+		try_path(&search, IN_HOST, "%s/%s.dwp", *folder, basename(program->path));
+		try_path(&search, IN_HOST, "%s/%s", *folder, request->name);
+		try_path(&search, IN_HOST, "%s/%s", *folder, basename(request->name));
+	}
+	try_split_paths(&search, IN_HOST, debug);
+	add_problem(&search, request->name,
+		    "it is missing, and inlined frames with it; name its folder, or that of the .dwp file, with "
+		    "--debug-dir");
 	return finish(&search);
 }
 

@@ -32,5 +32,16 @@ struct debug_search debug_files_find_by_id(const struct debug_places *places, st
 /* The file that dwz moved part of the DWARF of `debug` to. Neither a file nor a problem if there is none. */
 struct debug_search debug_files_find_shared(const struct debug_places *places, const struct elf_file *program,
 					    struct elf_file *debug);
+
+/* A unit of split DWARF: where it was compiled, the name of its .dwo file, and the test of whether a file holds it. */
+struct split_request {
+	const char *folder, *name;
+	bool (*accept)(void *context, struct elf_file *candidate);
+	void *context;
+};
+
+/* The .dwp or .dwo file with that unit. `debug` is the file that has its skeleton. */
+struct debug_search debug_files_find_split(const struct debug_places *places, const struct elf_file *program,
+					   const struct elf_file *debug, const struct split_request *request);
 /* MiniDebugInfo: the compressed ELF file in .gnu_debugdata, or NULL. */
 struct elf_file *debug_files_unpack(struct elf_file *program);

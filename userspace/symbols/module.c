@@ -146,6 +146,26 @@ static uint32_t add_address_name(struct module *module, uint64_t address)
 	return add_string(module, name);
 }
 
+static uint32_t add_rivals(struct module *module, const struct resolution *resolution, uint32_t name)
+{
+	AUTO_TABLE struct table others = TABLE_OF_KEYS(uint32_t);
+	AUTO_FREE char *marked = NULL;
+
+	vec_each (raw, &resolution->rivals) {
+		uint32_t other = add_name(module, resolution, *raw);
+
+		if (other != name)
+			table_insert(&others, &other, NULL);
+	}
+	const char *own = interner_string(&module->strings, name);
+	if (others.len == 1)
+		marked = mem_printf("%s [or %s]", own,
+				    interner_string(&module->strings, *(const uint32_t *)table_key(&others, 0)));
+	else if (others.len)
+		marked = mem_printf("%s [or %zu others]", own, (size_t)others.len);
+	return marked ? add_string(module, marked) : name;
+}
+
 static uint32_t add_outer_name(struct module *module, const struct resolution *resolution)
 {
 	const char *raw = resolution->frames.items[0].linkage_name;
@@ -154,7 +174,7 @@ static uint32_t add_outer_name(struct module *module, const struct resolution *r
 		return add_address_name(module, resolution->start);
 	uint32_t name = add_name(module, resolution, raw);
 	if (!resolution->is_stub)
-		return name;
+		return add_rivals(module, resolution, name);
 	AUTO_FREE char *stub = mem_printf("%s@plt", interner_string(&module->strings, name));
 	return add_string(module, stub);
 }
@@ -174,8 +194,7 @@ static struct place place_of(struct module *module, uint32_t name, const struct 
 	return place;
 }
 
-/* It frees the resolution's frames. */
-static void list_places(struct module *module, struct resolution *resolution, struct place_vec *places)
+static void list_places(struct module *module, const struct resolution *resolution, struct place_vec *places)
 {
 	const struct source_frame *frames = resolution->frames.items;
 
@@ -185,7 +204,6 @@ static void list_places(struct module *module, struct resolution *resolution, st
 
 		vec_push(places, place_of(module, add_name(module, resolution, raw ? raw : "[unnamed]"), &frames[i]));
 	}
-	vec_free(&resolution->frames);
 }
 
 static struct found_chain find_chain(struct module *module, uint64_t offset)
@@ -197,6 +215,7 @@ static struct found_chain find_chain(struct module *module, uint64_t offset)
 	open_sources(module);
 	found.has_address = module->sources && elf_file_address(module->sources->program, offset, &found.address);
 	if (found.has_address) {
+		CLEANUP(resolution_deinit)
 		struct resolution resolution = resolve_address(module->sources, found.address, offset, found.address);
 
 		list_places(module, &resolution, &places);
@@ -248,11 +267,10 @@ bool module_rename(struct module *module, uint64_t address, uint64_t start, stru
 	uint64_t offset = UINT64_MAX;
 
 	elf_file_offset(module->sources->program, address, &offset);
+	CLEANUP(resolution_deinit)
 	struct resolution resolution = resolve_address(module->sources, address, offset, start);
-	if (!resolution.frames.items[0].linkage_name) {
-		vec_free(&resolution.frames);
+	if (!resolution.frames.items[0].linkage_name)
 		return false;
-	}
 	list_places(module, &resolution, &places);
 	add_frames(module, places.items, places.len, old, profile, frames);
 	return true;

@@ -13,6 +13,7 @@ struct query {
 	struct sources *sources;
 	uint64_t address, offset;
 	struct resolution result;
+	size_t twins; /* the functions that DWARF has there */
 };
 
 /* Returns a raw name, or NULL to pass the question on. It may fill in more of the result. */
@@ -64,7 +65,9 @@ static const char *read_dwarf(struct query *query)
 	struct debug_info *info = sources_debug_info(query->sources);
 
 	if (info)
-		debug_info_find(info, query->address, query->sources->context->options->lines, &query->result.frames);
+		query->twins = debug_info_find(
+			info, (struct debug_query){ query->address, query->sources->context->options->lines },
+			&query->result.frames);
 	return NULL;
 }
 
@@ -73,16 +76,58 @@ static const char *from_dwarf(struct query *query)
 	return query->result.frames.len ? resolve_raw_name(&query->result.frames.items[0]) : NULL;
 }
 
+static bool has_symbol(const struct source_frame_vec *frames, const struct alias_vec *aliases)
+{
+	const char *described = frames->len ? resolve_raw_name(frames->items) : NULL;
+
+	vec_each (alias, aliases) {
+		if (!described || names_fit(alias->raw, described))
+			return true;
+	}
+	return false;
+}
+
+/* gold drops the symbols of the static functions that it folds away, but leaves them in DWARF. */
+static void sort_out_twins(struct query *query, const struct alias_vec *aliases)
+{
+	struct debug_query asked = { query->address, query->sources->context->options->lines };
+	struct resolution *result = &query->result;
+	AUTO_VEC struct source_frame_vec frames = { 0 };
+
+	for (asked.twin = 1; asked.twin < query->twins; asked.twin++) {
+		debug_info_find(query->sources->debug_info, asked, &frames);
+		if (!has_symbol(&result->frames, aliases) && frames.len) {
+			struct source_frame_vec first = result->frames;
+
+			result->frames = frames;
+			frames = first;
+		}
+		if (!has_symbol(&frames, aliases))
+			vec_push(&result->rivals, resolve_raw_name(frames.items));
+	}
+}
+
+/* Where several functions were folded into one, the name must be that of the one whose lines and inlined calls these
+ * are. If that cannot be told, they are left out. */
 static const char *from_tables(struct query *query)
 {
-	/* Where the linker folded several functions into one, the name must be the one that the lines belong to. */
-	const char *described = from_dwarf(query);
-	const char *preferred = described && names_is_mangled(described) ? described : NULL;
-	const char *name = NULL;
+	AUTO_VEC struct alias_vec aliases = { 0 };
+	struct symtab *table = NULL;
+	bool is_certain;
 
-	for (enum table_source which = 0; which < TABLE_COUNT && !name; which++)
-		name = symtab_find(sources_table(query->sources, which), query->address, preferred);
-	return name;
+	for (enum table_source which = 0; which < TABLE_COUNT && !aliases.len; which++)
+		symtab_find(table = sources_table(query->sources, which), query->address, &aliases);
+	if (!aliases.len)
+		return NULL;
+	sort_out_twins(query, &aliases);
+	struct alias chosen = names_choose(&aliases, from_dwarf(query), &is_certain);
+	vec_each (alias, &aliases) {
+		if (alias->raw != chosen.raw && names_are_rivals(*alias, chosen))
+			vec_push(&query->result.rivals, alias->raw);
+	}
+	if (query->result.rivals.len && !(is_certain && has_symbol(&query->result.frames, &aliases)))
+		query->result.frames.len = 0;
+	return symtab_whole_of(table, chosen.raw);
 }
 
 /* A symbol of size zero reaches as far as the unwind table says that the function which starts there does. */
@@ -157,7 +202,10 @@ static const char *from_vdso_wrapper(struct query *query)
 		return NULL;
 	struct symtab *table = sources_table(query->sources, TABLE_DYNAMIC);
 	symtab_each(table, check_wrapper, &search);
-	return search.wrapper && !search.is_ambiguous ? symtab_find(table, search.wrapper, NULL) : NULL;
+	AUTO_VEC struct alias_vec aliases = { 0 };
+	if (search.wrapper && !search.is_ambiguous)
+		symtab_find(table, search.wrapper, &aliases);
+	return aliases.len ? aliases.items[0].raw : NULL;
 }
 
 static name_source *const chain[] = { from_stub,  from_own_table, read_dwarf,	from_tables,
@@ -191,6 +239,12 @@ struct resolution resolve_address(struct sources *sources, uint64_t address, uin
 		vec_push(&query.result.frames, { 0 });
 	name_function(&query.result.frames, name);
 	return query.result;
+}
+
+void resolution_deinit(struct resolution *resolution)
+{
+	vec_free(&resolution->frames);
+	vec_free(&resolution->rivals);
 }
 
 struct function_walk {

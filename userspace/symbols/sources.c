@@ -87,6 +87,32 @@ struct symtab *sources_table(struct sources *sources, enum table_source which)
 	return sources->tables[which];
 }
 
+static struct error *damage_of(const struct sources *sources, const struct elf_file *elf)
+{
+	if (elf == sources->program)
+		return error_new("%s", elf->damage);
+	return error_new("cannot use the debug file %s: %s", elf->path, elf->damage);
+}
+
+static void rest_file(void *context, struct elf_file *elf)
+{
+	struct sources *sources = context;
+
+	elf_file_rest(elf);
+	sources->missed |= elf->missed;
+	if (elf->damage)
+		symbol_context_warn(sources->context, sources->program->path, damage_of(sources, elf));
+}
+
+static void find_split(void *context, const struct split_request *request)
+{
+	struct sources *sources = context;
+
+	accept_search(sources,
+		      debug_files_find_split(sources->context->places, sources->program,
+					     sources->separate ? sources->separate : sources->program, request));
+}
+
 static struct debug_info *load_debug_info(struct sources *sources)
 {
 	struct elf_file *elf = sources->separate ? sources->separate : sources->program;
@@ -96,7 +122,9 @@ static struct debug_info *load_debug_info(struct sources *sources)
 	struct debug_search search = debug_files_find_shared(sources->context->places, sources->program, elf);
 	bool is_whole = !search.problem;
 	sources->shared = accept_search(sources, search);
-	return is_whole ? debug_info_create(elf, sources->shared) : NULL;
+	return is_whole
+		       ? debug_info_create(elf, sources->shared, (struct split_files){ find_split, rest_file, sources })
+		       : NULL;
 }
 
 struct debug_info *sources_debug_info(struct sources *sources)
@@ -124,27 +152,15 @@ const struct function_range *sources_function_at(struct sources *sources, uint64
 	return function_ranges_find(&sources->functions, offset);
 }
 
-static struct error *damage_of(const struct sources *sources, const struct elf_file *elf)
-{
-	if (elf == sources->program)
-		return error_new("%s", elf->damage);
-	return error_new("cannot use the debug file %s: %s", elf->path, elf->damage);
-}
-
 bool sources_rest(struct sources *sources)
 {
 	struct elf_file *files[] = { sources->program, sources->separate, sources->shared, sources->mini };
-	const char *path = sources->program->path;
 
 	for (size_t i = 0; i < ARRAY_LEN(files); i++) {
-		if (!files[i])
-			continue;
-		elf_file_rest(files[i]);
-		sources->missed |= files[i]->missed;
-		if (files[i]->damage)
-			symbol_context_warn(sources->context, path, damage_of(sources, files[i]));
+		if (files[i])
+			rest_file(sources, files[i]);
 	}
-	symbol_context_warn(sources->context, path, TAKE(sources->problem));
+	symbol_context_warn(sources->context, sources->program->path, TAKE(sources->problem));
 	return !sources->missed;
 }
 

@@ -48,3 +48,13 @@ const struct span *spans_find(const struct span_vec *spans, uint64_t address)
 	}
 	return NULL;
 }
+
+size_t spans_count_equal(const struct span_vec *spans, const struct span *first)
+{
+	size_t count = 0;
+
+	while (first && count < NESTED_MAX && first + count <= &vec_last(spans) && first[count].start == first->start &&
+	       first[count].size == first->size)
+		count++;
+	return count;
+}

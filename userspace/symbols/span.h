@@ -16,6 +16,8 @@ void spans_sort(struct span_vec *spans);
 size_t spans_rank(const struct span_vec *spans, uint64_t address);
 /* The innermost of the sorted spans that hold `address`, and of equal ones the first; or NULL. */
 const struct span *spans_find(const struct span_vec *spans, uint64_t address);
+/* How many spans from `first` on, which may be NULL, have its start and size. It counts only so far. */
+size_t spans_count_equal(const struct span_vec *spans, const struct span *first);
 
 static inline size_t spans_memory(const struct span_vec *spans)
 {

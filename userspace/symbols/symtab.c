@@ -2,7 +2,6 @@
 
 #include "base/interner.h"
 #include "elf/symbols.h"
-#include "symbols/names.h"
 #include "symbols/span.h"
 
 #define ALIASES_MAX 256
@@ -85,12 +84,15 @@ static const char *name_of(struct symtab *symtab, const struct span *symbol)
 	return name && name[0] ? name : NULL;
 }
 
-/* Chooses among the symbols that have the start and the size of `symbol`, and the flags in `required`. */
-static const char *best_alias(struct symtab *symtab, const struct span *symbol, uint64_t required,
-			      const char *preferred)
+static int compare_aliases(const void *left, const void *right)
+{
+	return names_compare_aliases(*(const struct alias *)left, *(const struct alias *)right);
+}
+
+/* The symbols that have the start and the size of `symbol`, and the flags in `required`. */
+static void list_aliases(struct symtab *symtab, const struct span *symbol, uint64_t required, struct alias_vec *aliases)
 {
 	size_t rank = spans_rank(&symtab->symbols, symbol->start);
-	struct alias best = { 0 };
 
 	for (size_t back = 1; back <= rank && back <= ALIASES_MAX; back++) {
 		const struct span *other = &symtab->symbols.items[rank - back];
@@ -99,13 +101,20 @@ static const char *best_alias(struct symtab *symtab, const struct span *symbol, 
 			break;
 		if (other->size != symbol->size || (other->value & required) != required)
 			continue;
-		struct alias alias = { name_of(symtab, other), (enum binding)(other->value >> BINDING_SHIFT) };
-		if (alias.raw && preferred && strcmp(alias.raw, preferred) == 0)
-			return alias.raw;
-		if (alias.raw && (!best.raw || names_compare_aliases(alias, best) < 0))
-			best = alias;
+		struct alias alias = { name_of(symtab, other), (enum binding)(other->value >> BINDING_SHIFT),
+				       other->value & IS_INDIRECT };
+		if (alias.raw)
+			vec_push(aliases, alias);
 	}
-	return best.raw;
+	vec_sort(aliases, compare_aliases);
+}
+
+static const char *best_alias(struct symtab *symtab, const struct span *symbol, uint64_t required)
+{
+	AUTO_VEC struct alias_vec aliases = { 0 };
+
+	list_aliases(symtab, symbol, required, &aliases);
+	return aliases.len ? aliases.items[0].raw : NULL;
 }
 
 static void index_plain_names(struct symtab *symtab)
@@ -127,7 +136,7 @@ static void index_plain_names(struct symtab *symtab)
 
 /* A piece is named after the function's name in the source, which need not be its public one: _IO_puts.cold belongs to
  * puts. The aliases of a mangled name demangle alike, so they need no such care. */
-static const char *whole_of(struct symtab *symtab, const char *name)
+const char *symtab_whole_of(struct symtab *symtab, const char *name)
 {
 	size_t length = names_function_length(name);
 
@@ -138,15 +147,17 @@ static const char *whole_of(struct symtab *symtab, const char *name)
 	uint32_t id = interner_find(&symtab->plain_names, name, length);
 	if (id == INTERNER_ABSENT || symtab->plain_symbols.items[id] == AMBIGUOUS)
 		return name;
-	return best_alias(symtab, &symtab->symbols.items[symtab->plain_symbols.items[id]], 0, NULL);
+	AUTO_VEC struct alias_vec aliases = { 0 };
+	list_aliases(symtab, &symtab->symbols.items[symtab->plain_symbols.items[id]], 0, &aliases);
+	return aliases.len ? names_choose(&aliases, name, &(bool){ 0 }).raw : name;
 }
 
-const char *symtab_find(struct symtab *symtab, uint64_t address, const char *preferred)
+void symtab_find(struct symtab *symtab, uint64_t address, struct alias_vec *aliases)
 {
 	const struct span *symbol = symtab ? spans_find(&symtab->symbols, address) : NULL;
-	const char *name = symbol ? best_alias(symtab, symbol, 0, preferred) : NULL;
 
-	return name ? whole_of(symtab, name) : NULL;
+	if (symbol)
+		list_aliases(symtab, symbol, 0, aliases);
 }
 
 const char *symtab_find_label(struct symtab *symtab, uint64_t start, uint64_t address)
@@ -154,7 +165,7 @@ const char *symtab_find_label(struct symtab *symtab, uint64_t start, uint64_t ad
 	size_t rank = symtab ? spans_rank(&symtab->symbols, address) : 0;
 	const struct span *last = rank ? &symtab->symbols.items[rank - 1] : NULL;
 
-	const char *name = last && last->start == start && !last->size ? best_alias(symtab, last, 0, NULL) : NULL;
+	const char *name = last && last->start == start && !last->size ? best_alias(symtab, last, 0) : NULL;
 	/* On Arm, $x and $d only say where code and data begin. */
 	return name && name[0] == '$' && strcspn(name, ".") == 2 ? NULL : name;
 }
@@ -173,7 +184,7 @@ const char *symtab_find_indirect(struct symtab *symtab, uint64_t address)
 {
 	const struct span *symbol = symtab ? spans_find(&symtab->symbols, address) : NULL;
 
-	return symbol && symbol->start == address ? best_alias(symtab, symbol, IS_INDIRECT, NULL) : NULL;
+	return symbol && symbol->start == address ? best_alias(symtab, symbol, IS_INDIRECT) : NULL;
 }
 
 void symtab_each(struct symtab *symtab, symtab_visitor *visit, void *context)

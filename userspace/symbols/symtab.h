@@ -2,6 +2,7 @@
 #pragma once
 
 #include "elf/section.h"
+#include "symbols/names.h"
 
 struct symtab;
 
@@ -10,9 +11,10 @@ struct symtab *symtab_load(struct elf_file *elf, uint32_t type);
 void symtab_destroy(struct symtab *symtab);
 
 /* These take NULL for an empty table. */
-/* The best name for the function whose size covers `address`, or NULL. For a piece it is that of the whole. Among
- * aliases it takes `preferred`, which may be NULL. */
-const char *symtab_find(struct symtab *symtab, uint64_t address, const char *preferred);
+/* Appends the names of the function whose size covers `address`, the best known first. */
+void symtab_find(struct symtab *symtab, uint64_t address, struct alias_vec *aliases);
+/* For the name of a piece, the best name of its function. Any other name stays as it is. */
+const char *symtab_whole_of(struct symtab *symtab, const char *name);
 /* The best name among the symbols of size zero at `start`, if no other symbol lies between it and `address`. */
 const char *symtab_find_label(struct symtab *symtab, uint64_t start, uint64_t address);
 /* The last symbol up to `address`, if it has size zero and is global or declared a function. Otherwise 0. */

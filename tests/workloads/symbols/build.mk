@@ -28,8 +28,7 @@ SYMBOLS_FLAGS_dwarf2 := -gdwarf-2
 SYMBOLS_FLAGS_dwarf4 := -gdwarf-4
 SYMBOLS_FLAGS_dwarf64 := -gdwarf64
 SYMBOLS_FLAGS_lto := -flto
-SYMBOLS_FLAGS_split := -gsplit-dwarf
-SYMBOLS_VARIANTS := pie fixed static static-pie gold lld mold ibt now narrow no-id renamed dwarf2 dwarf4 dwarf64 lto split
+SYMBOLS_VARIANTS := pie fixed static static-pie gold lld mold ibt now narrow no-id renamed dwarf2 dwarf4 dwarf64 lto
 
 TEST_PROGRAMS += $(addprefix $(SYMBOLS_TO)/,$(SYMBOLS_VARIANTS:%=layers-%) layers-clang layers-go oddities shapes \
 	shapes-clang pages foreign-arm64)

@@ -47,6 +47,7 @@ def same_file(ours, theirs):
 
 def agree(frame, theirs, addresses):
     name, file, start_line, line = frame.rsplit("|", 3)
+    name = name.partition(" [or ")[0]
     if not same_name(name, theirs["FunctionName"], addresses) or int(line) != theirs["Line"]:
         return False
     if theirs["Line"] and not same_file(file, theirs["FileName"]):

@@ -166,6 +166,7 @@ static void append_path(struct byte_vec *path, const char *text)
 
 const char *dw_files_path(struct dw_unit *unit, uint64_t index)
 {
+	unit = unit->skeleton ? unit->skeleton : unit;
 	struct dw_image *image = unit->format.image;
 	struct dw_files *files = files_of(unit);
 

@@ -4,9 +4,9 @@
 #define STEPS_ALWAYS_ALLOWED (1 << 20)
 
 static const char *const section_names[DW_SECTION_COUNT] = {
-	[DW_INFO] = "info", [DW_ABBREV] = "abbrev",	      [DW_ARANGES] = "aranges", [DW_ADDR] = "addr",
-	[DW_LINE] = "line", [DW_LINE_STR] = "line_str",	      [DW_RANGES] = "ranges",	[DW_RNGLISTS] = "rnglists",
-	[DW_STR] = "str",   [DW_STR_OFFSETS] = "str_offsets",
+	[DW_INFO] = "info", [DW_ABBREV] = "abbrev",	      [DW_ARANGES] = "aranges",	  [DW_ADDR] = "addr",
+	[DW_LINE] = "line", [DW_LINE_STR] = "line_str",	      [DW_RANGES] = "ranges",	  [DW_RNGLISTS] = "rnglists",
+	[DW_STR] = "str",   [DW_STR_OFFSETS] = "str_offsets", [DW_CU_INDEX] = "cu_index",
 };
 
 static void find_code(struct dw_image *image)
@@ -24,15 +24,42 @@ static void find_code(struct dw_image *image)
 	}
 }
 
+static void begin(struct dw_image *image, struct elf_file *elf, struct dw_image *program)
+{
+	*image = (struct dw_image){ .elf = elf,
+				    .program = program,
+				    .units = TABLE(uint64_t, void *),
+				    .abbreviations = TABLE(uint64_t, void *) };
+	vec_push(&image->unit_starts, 0);
+}
+
 void dw_image_init(struct dw_image *image, struct elf_file *elf, struct dw_image *shared)
 {
-	*image = (struct dw_image){
-		.elf = elf, .shared = shared, .units = TABLE(uint64_t, void *), .abbreviations = TABLE(uint64_t, void *)
-	};
+	begin(image, elf, image);
+	image->shared = shared;
 	for (size_t i = 0; i < DW_SECTION_COUNT; i++)
 		section_init(&image->sections[i], elf, elf_file_debug_section(elf, section_names[i]));
-	vec_push(&image->unit_starts, 0);
 	find_code(image);
+}
+
+/* With -fdebug-types-section, each type has a section of the same name before that of the code's unit. */
+static const struct elf_section *last_namesake(const struct elf_file *elf, const struct elf_section *found)
+{
+	vec_each (section, &elf->sections) {
+		if (found && strcmp(section->name, found->name) == 0)
+			found = section;
+	}
+	return found;
+}
+
+void dw_image_init_split(struct dw_image *image, struct elf_file *elf, struct dw_image *program)
+{
+	begin(image, elf, program);
+	for (size_t i = 0; i < DW_SECTION_COUNT; i++) {
+		AUTO_FREE char *name = mem_printf("%s%s", section_names[i], i == DW_CU_INDEX ? "" : ".dwo");
+
+		section_init(&image->sections[i], elf, last_namesake(elf, elf_file_debug_section(elf, name)));
+	}
 }
 
 void dw_image_deinit(struct dw_image *image)

@@ -17,12 +17,15 @@ enum dw_section {
 	DW_RNGLISTS,
 	DW_STR,
 	DW_STR_OFFSETS,
+	DW_CU_INDEX,
 	DW_SECTION_COUNT,
 };
 
 struct dw_image {
 	struct elf_file *elf;
 	struct dw_image *shared; /* what dwz moved to another file, or NULL */
+	struct dw_image
+		*program; /* for a .dwo or .dwp file: the image that has the addresses and lines. Else itself. */
 	struct section sections[DW_SECTION_COUNT];
 	uint64_t code_start, code_end;
 	bool failed;
@@ -44,6 +47,7 @@ struct dw_extent {
 
 /* `elf` and `shared` must outlive it. Units and abbreviations are freed by their own modules, first. */
 void dw_image_init(struct dw_image *image, struct elf_file *elf, struct dw_image *shared);
+void dw_image_init_split(struct dw_image *image, struct elf_file *elf, struct dw_image *program);
 void dw_image_deinit(struct dw_image *image);
 /* Records damage and returns false. */
 bool dw_image_fault(struct dw_image *image);
@@ -62,5 +66,5 @@ static inline bool dw_image_spend(struct dw_image *image, uint64_t steps)
 /* Linkers leave the description of discarded code in place, at an address such as 0, 1 or -1. */
 static inline bool dw_image_has_code(const struct dw_image *image, uint64_t start, uint64_t end)
 {
-	return start >= image->code_start && start < end && end <= image->code_end;
+	return start >= image->program->code_start && start < end && end <= image->program->code_end;
 }

@@ -25,12 +25,12 @@ static void begin_sequence(struct machine *machine)
 	machine->first = machine->lines->rows.len;
 }
 
-/* Of several rows for one address, the last describes the instruction. */
+/* Of several rows for one address, the last describes the instruction. The first of a sequence tells whose it is. */
 static void add_row(struct machine *machine)
 {
 	struct dw_lines *lines = machine->lines;
 
-	if (lines->rows.len > machine->first && vec_last(&lines->rows).address == machine->row.address)
+	if (lines->rows.len > machine->first + 1 && vec_last(&lines->rows).address == machine->row.address)
 		lines->rows.len--;
 	vec_push(&lines->rows, machine->row);
 }
@@ -133,13 +133,28 @@ static struct dw_lines *decode(struct dw_unit *unit)
 	return lines;
 }
 
-const struct dw_line *dw_lines_find(struct dw_unit *unit, uint64_t address)
+/* Functions that were folded into one keep a sequence each, which opens at or soon after the function's declaration. */
+static const struct span *sequence_of(const struct dw_lines *lines, const struct span *first, uint32_t declared_line)
+{
+	const struct span *best = first;
+	size_t count = spans_count_equal(&lines->sequences, first);
+
+	for (const struct span *other = first; other < first + count; other++) {
+		if (lines->rows.items[other->value >> 32].line - declared_line <
+		    lines->rows.items[best->value >> 32].line - declared_line)
+			best = other;
+	}
+	return best;
+}
+
+const struct dw_line *dw_lines_find(struct dw_unit *unit, uint64_t address, uint32_t declared_line)
 {
 	if (!unit->lines)
 		unit->lines = decode(unit);
 	const struct span *sequence = spans_find(&unit->lines->sequences, address);
 	if (!sequence)
 		return NULL;
+	sequence = sequence_of(unit->lines, sequence, declared_line);
 	const struct dw_line *rows = unit->lines->rows.items + (sequence->value >> 32);
 	for (size_t count = (uint32_t)sequence->value; count > 1; count -= count / 2)
 		if (rows[count / 2].address <= address)

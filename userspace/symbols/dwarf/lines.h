@@ -8,6 +8,6 @@ struct dw_line {
 	uint32_t file, line;
 };
 
-/* The row that covers `address`, or NULL. */
-const struct dw_line *dw_lines_find(struct dw_unit *unit, uint64_t address);
+/* The row that covers `address` in the function that is declared at `declared_line`, or NULL. */
+const struct dw_line *dw_lines_find(struct dw_unit *unit, uint64_t address, uint32_t declared_line);
 void dw_lines_destroy(struct dw_lines *lines);

@@ -72,12 +72,13 @@ static bool read_item(struct list *list, struct cursor *cursor)
 static void read_list(struct list *list, struct dw_value where)
 {
 	const struct dw_format *format = list->format;
-	struct section *section = &format->image->sections[format->version >= 5 ? DW_RNGLISTS : DW_RANGES];
-	uint64_t offset = where.number;
+	struct section *section = format->version >= 5 ? &format->image->sections[DW_RNGLISTS]
+						       : &format->image->program->sections[DW_RANGES];
+	uint64_t offset = format->ranges_start + where.number;
 
 	if (where.form == DW_FORM_rnglistx)
-		offset = format->ranges_base +
-			 dw_value_indexed(format->image, DW_RNGLISTS, format->ranges_base, offset, format->offset_size);
+		offset = format->ranges_base + dw_value_indexed(format->image, DW_RNGLISTS, format->ranges_base,
+								where.number, format->offset_size);
 	for (bool more = true; more && dw_image_spend(format->image, 4);) {
 		struct cursor cursor = section_read(section, offset, ITEM_MAX);
 

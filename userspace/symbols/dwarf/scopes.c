@@ -150,14 +150,16 @@ static struct slice calls_of(struct dw_unit *unit, uint64_t function)
 	return *slice;
 }
 
-void dw_scopes_find(struct dw_unit *unit, uint64_t address, struct u64_vec *entries)
+size_t dw_scopes_find(struct dw_unit *unit, uint64_t address, size_t twin, struct u64_vec *entries)
 {
 	if (!unit->scopes)
 		unit->scopes = index_functions(unit);
 	const struct dw_scopes *scopes = unit->scopes;
 	const struct span *function = spans_find(&scopes->functions, address);
-	if (!function)
-		return;
+	size_t twins = spans_count_equal(&scopes->functions, function);
+	if (twin >= twins)
+		return 0;
+	function += twin;
 	struct slice slice = calls_of(unit, function->value);
 	uint32_t call = NO_CALL;
 	for (size_t i = slice.end; i-- > slice.first && call == NO_CALL;) {
@@ -169,6 +171,7 @@ void dw_scopes_find(struct dw_unit *unit, uint64_t address, struct u64_vec *entr
 	for (; call != NO_CALL; call = scopes->calls.items[call].parent)
 		vec_push(entries, scopes->calls.items[call].entry);
 	vec_push(entries, function->value);
+	return twins;
 }
 
 void dw_scopes_destroy(struct dw_scopes *scopes)

@@ -23,15 +23,27 @@ static const uint8_t standard_fields[] = {
 	[DW_AT_addr_base] = DW_FIELD_ADDRESSES_BASE,
 	[DW_AT_str_offsets_base] = DW_FIELD_STRINGS_BASE,
 	[DW_AT_rnglists_base] = DW_FIELD_RANGES_BASE,
+	[DW_AT_dwo_name] = DW_FIELD_SPLIT_NAME,
 };
 
 static enum dw_field field_of(uint32_t attribute)
 {
 	if (attribute < ARRAY_LEN(standard_fields))
 		return standard_fields[attribute];
-	if (attribute == DW_AT_MIPS_linkage_name)
+	switch (attribute) {
+	case DW_AT_MIPS_linkage_name:
 		return DW_FIELD_LINKAGE_NAME;
-	return attribute == DW_AT_GNU_addr_base ? DW_FIELD_ADDRESSES_BASE : DW_FIELD_OTHER;
+	case DW_AT_GNU_addr_base:
+		return DW_FIELD_ADDRESSES_BASE;
+	case DW_AT_GNU_dwo_name:
+		return DW_FIELD_SPLIT_NAME;
+	case DW_AT_GNU_dwo_id:
+		return DW_FIELD_SPLIT_ID;
+	case DW_AT_GNU_ranges_base:
+		return DW_FIELD_SPLIT_RANGES;
+	default:
+		return DW_FIELD_OTHER;
+	}
 }
 
 static bool decode(struct dw_unit *unit, struct cursor *cursor, struct dw_entry *entry)
@@ -76,7 +88,7 @@ bool dw_unit_read(struct dw_unit *unit, uint64_t offset, struct dw_entry *entry)
 	}
 }
 
-static bool read_header(struct dw_unit *unit)
+static bool read_header(struct dw_unit *unit, uint64_t abbreviations_start)
 {
 	struct dw_format *format = &unit->format;
 	struct dw_extent extent;
@@ -94,17 +106,17 @@ static bool read_header(struct dw_unit *unit)
 	uint64_t abbreviations = cursor_uint(&cursor, extent.offset_size);
 	if (version < 5)
 		format->address_size = cursor_u8(&cursor);
-	if (type == DW_UT_skeleton)
-		cursor_u64(&cursor);
+	bool has_id = type == DW_UT_skeleton || type == DW_UT_split_compile;
+	unit->split_id = has_id ? cursor_u64(&cursor) : 0;
 	if (cursor.failed || version < 2 || version > 5 || (format->address_size != 4 && format->address_size != 8))
 		return dw_image_fault(format->image);
-	if (type != DW_UT_compile && type != DW_UT_partial && type != DW_UT_skeleton)
+	if (type != DW_UT_compile && type != DW_UT_partial && !has_id)
 		return false;
 	format->version = (uint8_t)version;
 	format->offset_size = extent.offset_size;
 	unit->root = extent.start + cursor.at;
 	unit->end = extent.end;
-	unit->abbreviations = dw_abbreviations_at(format->image, abbreviations);
+	unit->abbreviations = dw_abbreviations_at(format->image, abbreviations_start + abbreviations);
 	return true;
 }
 
@@ -123,7 +135,20 @@ static bool read_root(struct dw_unit *unit)
 	unit->lines_offset = dw_entry_get(&root, DW_FIELD_LINES).number;
 	unit->folder = interner_add_string(&format->image->paths,
 					   dw_value_string(format, dw_entry_get(&root, DW_FIELD_FOLDER)));
+	unit->split_name = interner_add_string(&format->image->paths,
+					       dw_value_string(format, dw_entry_get(&root, DW_FIELD_SPLIT_NAME)));
+	unit->split_id |= dw_entry_get(&root, DW_FIELD_SPLIT_ID).number;
+	unit->split_ranges = dw_entry_get(&root, DW_FIELD_SPLIT_RANGES).number;
 	return true;
+}
+
+static struct dw_unit *keep(const struct dw_unit *unit)
+{
+	struct dw_unit **slot = table_put(&unit->format.image->units, &unit->start, NULL);
+
+	*slot = mem_copy(unit, sizeof(*unit));
+	unit->format.image->decoded_bytes += 2 * sizeof(*unit);
+	return *slot;
 }
 
 struct dw_unit *dw_unit_at(struct dw_image *image, uint64_t offset)
@@ -133,12 +158,28 @@ struct dw_unit *dw_unit_at(struct dw_image *image, uint64_t offset)
 
 	if (known)
 		return *known;
-	if (!read_header(&unit) || !read_root(&unit))
+	return read_header(&unit, 0) && read_root(&unit) ? keep(&unit) : NULL;
+}
+
+struct dw_unit *dw_unit_split_at(struct dw_image *image, const struct dw_shares *shares, struct dw_unit *skeleton)
+{
+	struct dw_unit unit = { .format.image = image, .start = shares->start[DW_INFO], .skeleton = skeleton };
+	struct dw_format *format = &unit.format;
+	struct dw_entry root = { 0 };
+
+	if (table_get(&image->units, &unit.start) || !read_header(&unit, shares->start[DW_ABBREV]) ||
+	    !dw_unit_read(&unit, unit.root, &root) ||
+	    (unit.split_id | dw_entry_get(&root, DW_FIELD_SPLIT_ID).number) != skeleton->split_id)
 		return NULL;
-	known = table_put(&image->units, &offset, NULL);
-	*known = mem_copy(&unit, sizeof(unit));
-	image->decoded_bytes += 2 * sizeof(unit);
-	return *known;
+	/* In DWARF 5, each table of offsets follows a header: a length, and 4 or 8 more bytes. */
+	uint64_t length_size = format->offset_size == 8 ? 12 : 4;
+	bool has_headers = format->version >= 5;
+	format->addresses_base = skeleton->format.addresses_base;
+	format->strings_base = shares->start[DW_STR_OFFSETS] + (has_headers ? length_size + 4 : 0);
+	format->ranges_start = has_headers ? shares->start[DW_RNGLISTS] : skeleton->split_ranges;
+	format->ranges_base = format->ranges_start + length_size + 8;
+	unit.base_address = skeleton->base_address;
+	return keep(&unit);
 }
 
 static bool find_next_start(struct dw_image *image)
@@ -196,7 +237,7 @@ struct dw_unit *dw_unit_follow(struct dw_unit *unit, struct dw_value reference, 
 		offset += unit->start;
 		break;
 	case DW_FORM_ref_addr:
-		unit = unit_around(image, offset);
+		unit = unit->skeleton ? NULL : unit_around(image, offset);
 		break;
 	case DW_FORM_ref_sup4:
 	case DW_FORM_ref_sup8:

@@ -22,6 +22,9 @@ enum dw_field {
 	DW_FIELD_ADDRESSES_BASE,
 	DW_FIELD_STRINGS_BASE,
 	DW_FIELD_RANGES_BASE,
+	DW_FIELD_SPLIT_NAME,
+	DW_FIELD_SPLIT_ID,
+	DW_FIELD_SPLIT_RANGES,
 	DW_FIELD_COUNT,
 };
 
@@ -41,14 +44,27 @@ struct dw_unit {
 	bool has_lines;
 	uint64_t lines_offset;
 	uint32_t folder; /* where it was compiled, in the image's paths */
+	/* With split DWARF the program has a skeleton, with the lines, and another file has the unit with the entries.
+	 */
+	uint64_t split_id, split_ranges;
+	uint32_t split_name; /* in a skeleton: that file, in the image's paths */
+	bool has_sought_split;
+	struct dw_unit *split, *skeleton;
 	/* Filled on demand by their own modules. */
 	struct dw_scopes *scopes;
 	struct dw_files *files;
 	struct dw_lines *lines;
 };
 
+/* Where one unit's share of each section starts. A .dwp file puts those of many .dwo files end to end. */
+struct dw_shares {
+	uint64_t start[DW_SECTION_COUNT];
+};
+
 /* The unit that starts at `offset`. NULL after a fault, and for a unit that cannot describe code. */
 struct dw_unit *dw_unit_at(struct dw_image *image, uint64_t offset);
+/* The same in a split image. NULL unless it is the one that `skeleton` stands for. */
+struct dw_unit *dw_unit_split_at(struct dw_image *image, const struct dw_shares *shares, struct dw_unit *skeleton);
 /* Finds the start of unit number `index`. False past the last. */
 bool dw_unit_start(struct dw_image *image, size_t index, uint64_t *offset);
 /* Its strings are valid until the image's sections are shed. */

@@ -129,6 +129,7 @@ const char *dw_value_string(const struct dw_format *format, struct dw_value valu
 	case DW_FORM_strp_sup:
 	case DW_FORM_GNU_strp_alt:
 		return image->shared ? string_at(image->shared, DW_STR, value.number) : NULL;
+	case DW_FORM_GNU_str_index:
 	case DW_FORM_strx:
 	case DW_FORM_strx1:
 	case DW_FORM_strx2:
@@ -152,5 +153,6 @@ uint64_t dw_value_address(const struct dw_format *format, struct dw_value value)
 {
 	if (value.form == DW_FORM_addr || !dw_value_is_address(value))
 		return value.number;
-	return dw_value_indexed(format->image, DW_ADDR, format->addresses_base, value.number, format->address_size);
+	return dw_value_indexed(format->image->program, DW_ADDR, format->addresses_base, value.number,
+				format->address_size);
 }

@@ -8,6 +8,7 @@ struct dw_format {
 	struct dw_image *image;
 	uint8_t version, offset_size, address_size;
 	uint64_t addresses_base, strings_base, ranges_base;
+	uint64_t ranges_start; /* what a split unit's offsets of range lists count from */
 };
 
 /* As it is in the file: the form says whether the number is a constant, an index or an offset. */
