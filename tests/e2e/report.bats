@@ -92,6 +92,12 @@ on_terminal() {
 	assert_equal "$("$FLAMETAP" report p.folded -c c.json --format csv | sed -n 2p)" 'memory,55,55,55,malloc'
 }
 
+@test "a category pattern that matches no function gets a note" {
+	echo '{"front": ["lex", "l*", "Parse*"], "outer": ["main"], "memory": ["maloc"]}' >c.json
+	assert_equal "$(query '.notes[]' p.folded -c c.json)" \
+		"The category pattern 'Parse*' matches no function. The category pattern 'maloc' matches no function."
+}
+
 @test "the built-in categories end the default view, unless they are declined" {
 	assert_equal "$(query '.categories[] | .name, .self' p.folded)" 'Memory allocation 55 File I/O 14 Other 31'
 	assert_equal "$(query 'has("categories")' p.folded --no-categories)" false

@@ -11,7 +11,7 @@ struct glob {
 	const char *pattern;
 	const char *literal; /* its first run of plain bytes, which a match must hold */
 	size_t literal_size;
-	uint32_t category;
+	uint32_t category, number;
 };
 
 struct category_set {
@@ -48,7 +48,7 @@ void category_set_add(struct category_set *set, const char *category, const char
 	pattern = interner_string(&set->patterns, id);
 	const char *literal = pattern + strspn(pattern, "*?");
 	if (strpbrk(pattern, "*?["))
-		vec_push(&set->globs, { pattern, literal, strcspn(literal, "*?[\\"), number });
+		vec_push(&set->globs, { pattern, literal, strcspn(literal, "*?[\\"), number, id - 1 });
 }
 
 size_t category_set_count(const struct category_set *set)
@@ -82,6 +82,29 @@ uint32_t category_set_match(const struct category_set *set, const char *function
 			return glob->category;
 	}
 	return CATEGORY_NONE;
+}
+
+size_t category_set_pattern_count(const struct category_set *set)
+{
+	return set->category_of_pattern.len;
+}
+
+const char *category_set_pattern(const struct category_set *set, size_t pattern)
+{
+	return interner_string(&set->patterns, (uint32_t)pattern + 1);
+}
+
+void category_set_mark(const struct category_set *set, const char *function, bool *marks)
+{
+	size_t size = strlen(function);
+	uint32_t id = interner_find(&set->patterns, function, size);
+
+	if (id && id != INTERNER_ABSENT)
+		marks[id - 1] = true;
+	vec_each (glob, &set->globs) {
+		if (!marks[glob->number] && could_match(glob, function, size))
+			marks[glob->number] = fnmatch(glob->pattern, function, 0) == 0;
+	}
 }
 
 struct parser {

@@ -23,5 +23,10 @@ void category_set_add(struct category_set *set, const char *category, const char
 /* Categories are numbered from 0 in the order of the file. */
 size_t category_set_count(const struct category_set *set);
 const char *category_set_name(const struct category_set *set, uint32_t category);
+/* The patterns too, each once. */
+size_t category_set_pattern_count(const struct category_set *set);
+const char *category_set_pattern(const struct category_set *set, size_t pattern);
+/* Sets the mark of every pattern that matches. */
+void category_set_mark(const struct category_set *set, const char *function, bool *marks);
 /* The first category that lists the name itself, else the first with a glob that matches it, else CATEGORY_NONE. */
 uint32_t category_set_match(const struct category_set *set, const char *function);

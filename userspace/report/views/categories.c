@@ -1,7 +1,7 @@
 /* Self cost by category. Every sample is in exactly one row. */
 #include "report/views/views.h"
 
-enum { SHOWN_MEMBERS = 3 };
+enum { SHOWN_MEMBERS = 3, SHOWN_UNMATCHED = 10 };
 
 struct member_key {
 	uint32_t category, function;
@@ -121,6 +121,24 @@ static void add_samples(struct sorter *sorter)
 	list_members(sorter, &weights);
 }
 
+static void note_unmatched(struct report *report, const struct category_set *set)
+{
+	struct document *document = report->document;
+	size_t count = category_set_pattern_count(set), unmatched = 0;
+	AUTO_FREE bool *marks = mem_array(count, sizeof(*marks));
+
+	for (size_t i = 0; i < report->labels.count; i++)
+		category_set_mark(set, report->labels.items[i].name, marks);
+	for (size_t i = 0; i < count; i++) {
+		if (!marks[i] && ++unmatched <= SHOWN_UNMATCHED)
+			vec_push(&document->notes,
+				 document_printf(document, "The category pattern '%s' matches no function.",
+						 category_set_pattern(set, i)));
+	}
+	if (unmatched > SHOWN_UNMATCHED)
+		vec_push(&document->notes, document_printf(document, "Nor do %zu more.", unmatched - SHOWN_UNMATCHED));
+}
+
 void view_categories(struct report *report, const struct category_set *set)
 {
 	struct document *document = report->document;
@@ -136,6 +154,8 @@ void view_categories(struct report *report, const struct category_set *set)
 			 { .cost.row.label = label_create(document, document_printf(document, "%s", name)) });
 	}
 	add_samples(&sorter);
+	if (set)
+		note_unmatched(report, set);
 	qsort(sorter.rows.items, sorter.other, sizeof(struct category_row), cost_compare_total);
 	/* That nothing fell into one of the user's own categories is news. For a built-in one it is not. */
 	size_t kept = sorter.other;
