@@ -169,6 +169,19 @@ our_top() {
 	assert_samples p.folded ';hot$' 5
 }
 
+@test "JavaScript functions of one name on one line stay apart, in every format that has lines" {
+	cat >p.cpuprofile <<-EOF
+		{"nodes": [{"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2, 3]},
+		{"id": 2, "callFrame": {"functionName": "", "url": "m.js", "lineNumber": 0, "columnNumber": 12}},
+		{"id": 3, "callFrame": {"functionName": "", "url": "m.js", "lineNumber": 0, "columnNumber": 70000}}],
+		"startTime": 0, "endTime": 4, "samples": [2, 3, 3, 3], "timeDeltas": [0, 1, 1, 1]}
+	EOF
+	"$FLAMETAP" convert p.cpuprofile -o p.json -o p.pb.gz
+	for file in p.cpuprofile p.json p.pb.gz; do
+		assert_matches "$("$FLAMETAP" report "$file")" $'75.0%[^\n]* m.js:1:70001\n[^\n]*25.0%[^\n]* m.js:1:13\n'
+	done
+}
+
 @test "files of several formats merge, gzip and standard input too" {
 	printf 'shop;main;parse 5\n' | gzip >a.gz
 	"$FLAMETAP" convert "$OURS" -o b.pb.gz

@@ -275,6 +275,10 @@ static void names_are_split_into_function_file_line_and_tier(void **state)
 		{ "Interpreter", "Interpreter||0|interpreted" },
 		{ "StubRoutines (1)", "StubRoutines (1)||0|jit" },
 		{ "Ljava/lang/String;::indexOf", "java.lang.String.indexOf||0|jit" },
+		{ "int64 [Hot] Hot::Crunch(int32)[OptimizedTier1]", "Hot::Crunch||0|jit" },
+		{ "instance class [A]L`1<!0>[] [A] S.L`1[System.__Canon]::<Run>b__1(int32[],class [B]C)[QuickJitted]",
+		  "S.L`1[System.__Canon]::<Run>b__1||0|jit" },
+		{ "stub CreateHelper<DynamicHelper>", "stub CreateHelper<DynamicHelper>||0|jit" },
 		{ "py::K.run:/srv/a.py", "K.run|/srv/a.py|0|interpreted" },
 	};
 	AUTO(profile) profile = profile_create();

@@ -56,6 +56,8 @@ static void spell_frame(struct output *out, const struct profile *profile, uint3
 
 	output_printf(out, " <%s|%s|%s|%s|%u|%u|%s|%u>", TEXT(frame->name), TEXT(frame->module), TEXT(frame->build_id),
 		      TEXT(frame->file), frame->start_line, frame->line, frame_kind_name(frame->kind), frame->inlined);
+	if (frame->start_column)
+		output_printf(out, ":%u", frame->start_column);
 	if (frame->mapping) {
 		const struct profile_mapping *mapping = profile_mapping(profile, frame->mapping);
 

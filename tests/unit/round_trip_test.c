@@ -55,6 +55,7 @@ static void add_frames(struct maker *maker)
 			frame.build_id = below(maker, 4) ? 0 : any_text(maker);
 			frame.file = any_text(maker);
 			frame.start_line = below(maker, 3);
+			frame.start_column = below(maker, 3);
 			frame.line = below(maker, 3);
 			frame.kind = below(maker, FRAME_KIND_COUNT);
 			frame.inlined = below(maker, 2);

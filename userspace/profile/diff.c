@@ -10,11 +10,11 @@
 #define NOISE_LIMIT 3.0
 
 /* Builds differ in lines and folders, so functions are matched by as little as tells them apart on each side. */
-enum detail { BY_NAME, BY_FILE_NAMES, BY_SOURCE_PATH, BY_EVERYTHING };
+enum detail { BY_NAME, BY_FILE_NAMES, BY_SOURCE_PATH, BY_DECLARED_LINE, BY_EVERYTHING };
 
 struct identity {
 	string_id name, module, file;
-	uint32_t start_line;
+	uint32_t start_line, start_column;
 };
 
 struct side {
@@ -38,10 +38,11 @@ static struct identity identify(struct side *side, uint32_t function, enum detai
 	struct identity identity = { translate_string(&side->translation, frame->name) };
 
 	if (detail >= BY_FILE_NAMES) {
-		identity.module = path_part(side, frame->module, detail == BY_EVERYTHING);
+		identity.module = path_part(side, frame->module, detail >= BY_DECLARED_LINE);
 		identity.file = path_part(side, frame->file, detail >= BY_SOURCE_PATH);
 	}
-	identity.start_line = detail == BY_EVERYTHING ? frame->start_line : 0;
+	identity.start_line = detail >= BY_DECLARED_LINE ? frame->start_line : 0;
+	identity.start_column = detail == BY_EVERYTHING ? frame->start_column : 0;
 	return identity;
 }
 

@@ -9,7 +9,7 @@ static int compare_strings(const struct profile *profile, string_id a, string_id
 
 struct function_identity {
 	string_id name, module, file;
-	uint32_t start_line;
+	uint32_t start_line, start_column;
 };
 
 static int compare_identities(const void *left, const void *right, void *profile)
@@ -20,7 +20,8 @@ static int compare_identities(const void *left, const void *right, void *profile
 
 	order = order ? order : compare_strings(profile, a->module, b->module);
 	order = order ? order : compare_strings(profile, a->file, b->file);
-	return order ? order : COMPARE(a->start_line, b->start_line);
+	order = order ? order : COMPARE(a->start_line, b->start_line);
+	return order ? order : COMPARE(a->start_column, b->start_column);
 }
 
 static bool stands_better(const struct frame *a, const struct frame *b)
@@ -41,7 +42,8 @@ struct functions *functions_create(const struct profile *profile)
 	functions->frame = mem_array(count, sizeof(uint32_t));
 	for (uint32_t i = 0; i < count; i++) {
 		const struct frame *frame = profile_frame(profile, i);
-		struct function_identity identity = { frame->name, frame->module, frame->file, frame->start_line };
+		struct function_identity identity = { frame->name, frame->module, frame->file, frame->start_line,
+						      frame->start_column };
 		bool added;
 
 		functions->of_frame[i] = table_insert(&seen, &identity, &added);

@@ -1,4 +1,4 @@
-/* Which frames of a profile are one function: those with the same name, module, file and start_line. */
+/* Which frames of a profile are one function: those with the same name, module, file and start. */
 #pragma once
 
 #include "profile/profile.h"

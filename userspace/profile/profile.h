@@ -47,7 +47,7 @@ enum {
 	MAPPING_OWN,
 };
 
-/* Frames with the same name, module, file and start_line are one function, whatever their line, tier, inlining or
+/* Frames with the same name, module, file and start are one function, whatever their line, tier, inlining or
  * address. A location is a frame that has an address, with the inlined frames after it, which have none. */
 struct frame {
 	string_id name;
@@ -56,8 +56,9 @@ struct frame {
 	string_id file;
 	uint32_t start_line; /* where the function is declared, or 0 */
 	uint32_t line; /* the executing line, or 0 when the frame stands for the whole function */
-	uint16_t kind; /* enum frame_kind */
-	uint16_t inlined; /* 1 if the compiler put it into the frame before it, nearer the root */
+	uint32_t kind : 3; /* enum frame_kind */
+	uint32_t inlined : 1; /* 1 if the compiler put it into the frame before it, nearer the root */
+	uint32_t start_column : 28; /* or 0. Minified code has many functions of one name on one line. */
 	uint32_t mapping;
 	uint64_t address; /* the sampled instruction, or in a caller the last byte of the call */
 };

@@ -65,8 +65,14 @@ static void tell_apart(const struct labeller *labeller, struct label *run, size_
 		uses[interner_add_string(&locations, run[i].location)]++;
 	for (struct label *label = run; label < run + count; label++) {
 		const char *module = relative(labeller, label->module);
+		uint32_t column =
+			profile_frame(labeller->profile, labeller->functions->frame[label - labeller->labels.items])
+				->start_column;
+		bool is_shared = uses[interner_add_string(&locations, label->location)] > 1;
 
-		if (uses[interner_add_string(&locations, label->location)] > 1 && *module)
+		if (is_shared && column && *label->file)
+			label->location = document_printf(labeller->document, "%s:%u", label->location, column);
+		else if (is_shared && *module)
 			label->location =
 				*label->file ? document_printf(labeller->document, "%s in %s", label->location, module)
 					     : module;

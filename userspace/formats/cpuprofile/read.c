@@ -11,7 +11,7 @@
 struct node {
 	uint64_t id;
 	string_id name, url;
-	double line; /* counts from 0 */
+	double line, column; /* count from 0 */
 	double hits;
 	uint32_t parent; /* its position, or NO_NODE */
 	uint32_t frame; /* NO_NODE for the root, which is no function */
@@ -51,7 +51,8 @@ static struct error *open_node(struct reading *reading, void *base)
 
 	if (file->open.len)
 		file->nodes.items[vec_last(&file->open)] = file->node;
-	file->node = (struct node){ .line = -1, .parent = file->open.len ? vec_last(&file->open) : NO_NODE };
+	file->node =
+		(struct node){ .line = -1, .column = -1, .parent = file->open.len ? vec_last(&file->open) : NO_NODE };
 	file->parent_id = UINT64_MAX;
 	vec_push(&file->open, (uint32_t)file->nodes.len);
 	vec_push(&file->nodes, file->node);
@@ -71,6 +72,7 @@ static uint32_t add_frame(struct profile *profile, const struct node *node)
 		.name = profile_add_string(profile, *name ? name : "(anonymous)"),
 		.file = profile_add_string(profile, text_starts_with(url, "file://") ? url + strlen("file://") : url),
 		.start_line = json_to_u32(node->line + 1),
+		.start_column = json_to_u32(node->column + 1),
 	};
 	return profile_add_frame(profile, &frame);
 }
@@ -100,6 +102,7 @@ static const struct json_rule function_rules[] = {
 	{ "functionName", JSON_STRING, AT(node.name) },
 	{ "url", JSON_STRING, AT(node.url) },
 	{ "lineNumber", JSON_NUMBER, AT(node.line) },
+	{ "columnNumber", JSON_NUMBER, AT(node.column) },
 	{ 0 },
 };
 

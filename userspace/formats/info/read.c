@@ -43,6 +43,7 @@ struct frame info_take_frame(const struct profile *profile, struct frame_fields 
 		.line = json_to_u32(fields->line),
 		.start_line = json_to_u32(fields->start_line),
 		.inlined = fields->inlined,
+		.start_column = json_to_u32(fields->column),
 	};
 
 	/* Ours, which have a kind, and V8's, which have a column, give the declaration. py-spy's give the executing

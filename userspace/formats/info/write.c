@@ -20,6 +20,7 @@ void info_write_frame(struct json *json, const struct profile *profile, const st
 	json_number_if_any(json, "line", frame->line ? frame->line : frame->start_line);
 	if (frame->line)
 		json_uint(json, "start_line", frame->start_line);
+	json_number_if_any(json, "col", frame->start_column);
 	write_text(json, profile, "module", frame->module);
 	write_text(json, profile, "build_id", frame->build_id);
 	json_string(json, "kind", frame_kind_name(frame->kind));

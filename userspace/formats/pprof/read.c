@@ -178,6 +178,7 @@ static struct error *visit_function(void *context, const struct pprof_field *fie
 	struct frame *frame = table_put(&pprof->functions, &message->id, NULL);
 
 	frame->start_line = json_to_u32((double)message->start_line);
+	frame->start_column = message->start_column;
 	TRY(find_string(pprof, message->name ? message->name : message->system_name, &frame->name));
 	return find_string(pprof, message->filename, &frame->file);
 }

@@ -15,7 +15,7 @@ struct mapping_key {
 
 struct function_key {
 	string_id name, module, file;
-	uint32_t start_line;
+	uint32_t start_line, start_column;
 };
 
 struct writing {
@@ -115,7 +115,7 @@ static void add_first_mapping(struct writing *writing)
 /* With a system_name equal to the name, pprof would cut what looks like C++ template arguments out of it. */
 static uint64_t add_function(struct writing *writing, const struct frame *frame)
 {
-	struct function_key key = { frame->name, frame->module, frame->file, frame->start_line };
+	struct function_key key = { frame->name, frame->module, frame->file, frame->start_line, frame->start_column };
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 	bool added;
 
@@ -124,6 +124,7 @@ static uint64_t add_function(struct writing *writing, const struct frame *frame)
 		function.name = add_string(writing, frame->name);
 		function.filename = add_string(writing, frame->file);
 		function.start_line = frame->start_line;
+		function.start_column = frame->start_column;
 		EMIT_ITEM(writing, function, &function);
 	}
 	return function.id;

@@ -5,7 +5,7 @@
 /* Points into the copy of the name that a parser may cut up. */
 struct parts {
 	const char *function, *file;
-	uint32_t line;
+	uint32_t line, column;
 	bool interpreted;
 };
 
@@ -59,7 +59,9 @@ static bool parse_v8(char *name, bool signatures, struct parts *parts)
 	/* WebAssembly has neither mark nor line, and is compiled. */
 	bool located = space && cut_number(space, &parts->line);
 	if (located) {
-		cut_number(space, &parts->line);
+		uint32_t last = parts->line;
+
+		parts->column = cut_number(space, &parts->line) ? last : 0;
 		*space = 0;
 		parts->file = space + 1 + (text_starts_with(space + 1, "file://") ? strlen("file://") : 0);
 	}
@@ -133,11 +135,40 @@ static bool parse_python(char *name, bool signatures, struct parts *parts)
 	return true;
 }
 
+/* The first of `wanted` that is in no brackets, or NULL. */
+static char *outside_brackets(char *text, char wanted)
+{
+	for (int depth = 0; *text; text++) {
+		if (*text == wanted && !depth)
+			return text;
+		depth += (*text == '[' || *text == '<') - (*text == ']' || *text == '>');
+	}
+	return NULL;
+}
+
+/* .NET: "instance int32 [Assembly] Space.Type::Method(int32)[OptimizedTier1]". */
+static bool parse_dotnet(char *name, bool signatures, struct parts *parts)
+{
+	char *colons = strstr(name, "::"), *type = strstr(name, "] "), *close = strrchr(name, ')');
+
+	if (!colons || !type || type > colons || !close || close < colons || (close[1] && close[1] != '['))
+		return false;
+	/* The type that it returns may have brackets too. */
+	for (char *later; (later = strstr(type + 1, "] ")) && later < colons;)
+		type = later;
+	char *open = outside_brackets(colons, '(');
+	if (!open || !memmem(name, (size_t)(type - name), " [", 2))
+		return false;
+	*(signatures ? close + 1 : open) = 0;
+	parts->function = type + 2;
+	return true;
+}
+
 struct frame jit_name_frame(struct profile *profile, const char *name, bool signatures)
 {
 	/* A parser that returns false has changed nothing. */
-	static bool (*const parsers[])(char *, bool, struct parts *) = { parse_v8, parse_python, parse_hotspot,
-									 parse_jvm_agent };
+	static bool (*const parsers[])(char *, bool, struct parts *) = { parse_v8, parse_python, parse_dotnet,
+									 parse_hotspot, parse_jvm_agent };
 	AUTO_FREE char *copy = mem_string(name);
 	struct parts parts = { .function = name };
 
@@ -150,6 +181,7 @@ struct frame jit_name_frame(struct profile *profile, const char *name, bool sign
 		.module = profile_add_string(profile, JIT_MODULE),
 		.file = profile_add_string(profile, parts.file),
 		.start_line = parts.line,
+		.start_column = parts.column,
 		.kind = parts.interpreted ? FRAME_INTERPRETED : FRAME_JIT,
 	};
 }
