@@ -95,6 +95,7 @@ struct runtime_process {
 	__u32 present; /* a bit for each runtime that can be walked */
 	__u32 awaited; /* and for each JIT that the host has yet to attach to: code without a row is copied for it */
 	__u32 rowless; /* 1 plus the JIT that steps out of all code without a row, or 0 */
+	__u64 has_stubs; /* its interpreter may call through generated stubs: see stub.h */
 	struct code_range ranges[RUNTIME_CODE_RANGES]; /* code that a JIT steps out of, whatever the tables say */
 #define WALKER(name) struct name##_process name;
 #include "bpf/runtimes/runtimes.def"

@@ -20,6 +20,7 @@ struct settings {
 	__u64 seed;
 	__u64 cgroup_id;
 	__u64 min_wait;
+	__u64 copy_burst; /* bytes */
 	__u64 period; /* the weight of every sample, or 0 where the kernel varies it to keep a frequency */
 	__u32 command_pid;
 	__u32 ring_size;
@@ -161,7 +162,8 @@ enum record_type {
 	RECORD_PAGE,
 	RECORD_COUNT,
 	RECORD_CODE,
-	RECORD_MOVE
+	RECORD_MOVE,
+	RECORD_PIECE
 };
 
 struct thread_record {
@@ -188,11 +190,16 @@ struct user_stack_record {
 	__u32 depth;
 	__u32 runtime_frames; /* these follow the `depth` addresses */
 	__u32 root_mount; /* the ID of the mount that its root is in. Like the namespace, it may be 0. */
+	/* For a copy: the code from the byte before the pc, and that before the address on top of the stack. */
+	struct {
+		__u64 address, words[3];
+	} code[2];
 	struct unwind_state state;
 	__u64 words[MAX_USER_FRAMES + MAX_RUNTIME_FRAMES * sizeof(struct runtime_frame) / 8];
 };
 
-/* Part of a copied stack. Pages come in rising order, before the stack record with their ID. */
+/* Part of a copied stack. Pages come in rising order, before the stack record with their ID. Between them
+ * may come pieces of other memory that the walk could need. */
 struct page_record {
 	struct record_header header;
 	__u64 address;

@@ -39,6 +39,15 @@ enum walk_end {
 	WALK_END_COUNT
 };
 
+#define MAX_COPY_PIECES 6
+
+/* Memory apart from the stack that a step may read. An unused one is empty. */
+struct copy_pieces {
+	struct copy_span {
+		__u64 from, until;
+	} each[MAX_COPY_PIECES];
+};
+
 struct unwind_row {
 	__u32 start; /* a file offset */
 	__u32 rule; /* an index into the table's rules */

@@ -36,6 +36,7 @@ struct walk {
 	struct stack_reader reader;
 	struct cached_rule rules[RULE_CACHE_SIZE];
 	struct runtime_walk runtimes;
+	struct copy_pieces pieces;
 };
 
 /* A thread that is off the CPU. */

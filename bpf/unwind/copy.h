@@ -2,7 +2,7 @@
 /* Sending the rest of a stack to user space, for a walk that cannot go on here. */
 #pragma once
 
-#include "bpf/core/count.h"
+#include "bpf/unwind/walk.h"
 
 #include ARCH_HEADER(task.h)
 
@@ -10,9 +10,8 @@
  * such as a coroutine's, whose top we do not know. */
 #define LARGEST_STACK (64ULL << 20)
 #define UNKNOWN_STACK_COPY (64ULL << 10)
-/* Each CPU may copy a byte every 16 ns, about 60 MB a second, and this much at once. */
+/* Each CPU may copy a byte every 16 ns, about 60 MB a second, after its burst. */
 #define COPY_NS_PER_BYTE 16
-#define COPY_BURST (32ULL << 20)
 
 /* The arguments and the environment lie above start_stack, and are never read. */
 INLINE void plan_copy(struct walk *walk, struct task_struct *task)
@@ -30,6 +29,11 @@ INLINE void plan_copy(struct walk *walk, struct task_struct *task)
 }
 
 /* Copies may fill half of the ring. The rest is kept for records without which samples would be lost. */
+INLINE bool has_room_to_copy(__u64 size)
+{
+	return ring_used() + size <= settings.ring_size / 2;
+}
+
 INLINE bool afford_copy(struct walk *walk)
 {
 	__u64 size = walk->copy_top - walk->copy_next;
@@ -38,7 +42,7 @@ INLINE bool afford_copy(struct walk *walk)
 
 	walk->copy_debt = walk->copy_debt > repaid ? walk->copy_debt - repaid : 0;
 	walk->copy_time = now;
-	if (ring_used() + size > settings.ring_size / 2 || (settings.way != WAY_COPY && walk->copy_debt > COPY_BURST))
+	if (!has_room_to_copy(size) || (settings.way != WAY_COPY && walk->copy_debt > settings.copy_burst))
 		return false;
 	walk->copy_debt += size;
 	return true;
@@ -88,6 +92,62 @@ static long copy_sleepers_page(__u32 round, const struct copying *copying)
 	return copy_page(copying, false);
 }
 
+/* Sends the last page of the first piece that has any left. */
+static long copy_piece_page(__u32 round, const struct copying *copying)
+{
+	struct walk *walk = copying->walk;
+	__u64 number = walk->copy_next;
+
+	OPAQUE(number);
+	if (number >= MAX_COPY_PIECES)
+		return 1;
+	struct copy_span *piece = &walk->pieces.each[number];
+	__u64 address = (piece->until - 1) & -(__u64)COPY_PAGE;
+	address = address > piece->from ? address : piece->from;
+	__u64 size = piece->until - address;
+	OPAQUE(size);
+	if (piece->until <= piece->from || size > COPY_PAGE) {
+		walk->copy_next++;
+		return 0;
+	}
+	piece->until = address;
+	struct page_record *page = has_room_to_copy(size) ? bpf_ringbuf_reserve(&ring, sizeof(*page), 0) : NULL;
+	if (!page)
+		return 1;
+	walk->copy_debt += size;
+	page->header = (struct record_header){ RECORD_PIECE, walk->user.header.window, walk->user.header.id };
+	page->address = address;
+	page->size = bpf_probe_read_user(page->bytes, size, (void *)address) ? 0 : size;
+	bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
+	return 0;
+}
+
+INLINE void copy_code(struct walk *walk, int which, __u64 address)
+{
+	long failed =
+		bpf_probe_read_user(walk->user.code[which].words, sizeof(walk->user.code->words), (void *)address);
+
+	walk->user.code[which].address = failed ? 0 : address;
+}
+
+/* What steps read beside the stack. It will have changed by the time that the host could look. */
+VERIFIED_ONCE int copy_surroundings(struct walk *walk, __u64 thread_pointer)
+{
+	struct copying copying = { walk };
+
+	if (!walk)
+		return 0;
+	walk->reader.size = walk->copy_next = 0;
+	copy_code(walk, 0, walk->user.state.pc - 1);
+	copy_code(walk, 1, frameless_word(&walk->reader, walk->user.state.sp) - sizeof(__u64));
+	__builtin_memset(&walk->pieces, 0, sizeof(walk->pieces));
+#define RULES(name) name##_list_pieces(&walk->pieces, walk->user.state.sp, thread_pointer, &walk->reader);
+#include "bpf/runtimes/runtimes.def"
+	if (walk->pieces.each[0].until)
+		bpf_loop(MAX_COPY_PAGES, copy_piece_page, &copying, 0);
+	return 0;
+}
+
 /* A copied stack has an ID of its own, since its frames are not known yet. */
 INLINE void copy_stack(struct walk *walk, struct task_struct *task, bool is_current)
 {
@@ -95,8 +155,11 @@ INLINE void copy_stack(struct walk *walk, struct task_struct *task, bool is_curr
 
 	walk->user.end = WALK_NOT_LOADED;
 	walk->user.header.id = finish_id(mix(mix(walk->hash, task->pid), bpf_ktime_get_ns()));
-	if (is_current)
+	if (is_current) {
 		bpf_loop(MAX_COPY_PAGES, copy_current_page, &copying, 0);
-	else
+		copy_surroundings(walk, thread_pointer(task));
+	} else {
 		bpf_loop(MAX_COPY_PAGES, copy_sleepers_page, &copying, 0);
+		__builtin_memset(walk->user.code, 0, sizeof(walk->user.code));
+	}
 }

@@ -23,8 +23,9 @@ INLINE enum walk_end unwind_step(struct unwind_state *state, const struct unwind
 	if (runtime_has_rule(RUNTIME_##name, rule->kind))                                                              \
 		return name##_step(state, rule, reader);
 #define ROWLESS(name)                                                                                                  \
-	if (rule->kind == RULE_NONE && name##_is_frameless(state, reader))                                             \
-		return unwind_frameless(state, reader);
+	__u64 name##_size = rule->kind == RULE_NONE ? name##_frameless_size(state, reader) : 0;                        \
+	if (name##_size)                                                                                               \
+		return unwind_frameless(state, name##_size, reader);
 #include "bpf/runtimes/runtimes.def"
 	return arch_step(state, rule, reader);
 }

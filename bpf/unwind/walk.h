@@ -5,6 +5,8 @@
 #include "bpf/runtimes/sample.h"
 #include "bpf/unwind/rules.h"
 
+#include ARCH_HEADER(stub.h)
+
 #define PLAIN_RUN 16
 
 struct walking {
@@ -94,6 +96,8 @@ INLINE const struct unwind_rule *load_rule(struct walk *walk)
 		cached->tag = tag;
 	else
 		return NULL;
+	if (cached->rule.kind == RULE_NONE && walk->runtimes.process.present && walk->runtimes.process.has_stubs)
+		unwind_stub_rule(frameless_word(&walk->reader, user->state.pc - 1), &cached->rule);
 	return &cached->rule;
 }
 

@@ -118,14 +118,18 @@ assert_exactly() {
 	assert_equal "$(info p.json '.distributions[].sum')" "$((8 * 1000 * 1001 / 2))"
 }
 
+@test "the page faults of a JVM's start-up have whole stacks" {
+	needs java
+	"$FLAMETAP" record -e page-faults -o p.folded -- java -version 2>log
+	assert_share_at_least p.folded '^[^;]+;([^[]|\[[^i])' 99.9
+}
+
 @test "page faults are counted exactly, or one in --period" {
 	"$FLAMETAP" record -e page-faults -o p.folded -- "$MEASURES/events" 2>log
-	# A fault every microsecond can use up the budget for copies before the tables are loaded.
-	assert_samples p.folded ';touch_pages$' 3000 3001
-	assert_samples p.folded ';main;touch_pages$' 100
+	assert_samples p.folded ';main;touch_pages$' 3000 3001
 	"$FLAMETAP" record -e page-faults --period 10 -o p.folded -o p.json -- "$MEASURES/events" 2>log
 	assert_between "$(info p.json .taken)" 250 400
-	assert_near "$(samples p.folded ';touch_pages$')" 3000 5
+	assert_near "$(samples p.folded ';touch_pages$')" 3000 3
 	assert_near "$(jq '[.profiles[].weights[]] | add' p.json)" 3100 10
 }
 

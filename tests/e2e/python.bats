@@ -129,13 +129,15 @@ check_interpreter() {
 	assert_share_at_least p.folded ';<module>;outer;Interpreter\.exec;(.*;)?<module>;inner' 95 ';inner(;|$)'
 }
 
-@test "the trampolines of -X perf add no frames" {
-	conda_python python3.12
-	# shellcheck disable=SC2016
-	"$FLAMETAP" record -o p.folded -- sh -c '"$0" -X perf "$1" 0.3 & wait && rm /tmp/perf-$!.map' \
-		"$PYTHON" "$SCRIPTS/mix.py"
-	assert_share_at_least p.folded "$MAIN;Request\.parse|$THREAD;produce" 99 ';(Request\.parse|produce)(;|$)'
-	refute_samples p.folded 'parse;Request|produce;produce'
+@test "the trampolines of -X perf add no frames and break no stack" {
+	for run in 3.12:auto 3.12:copy 3.14:auto; do
+		conda_python "python${run%:*}"
+		# shellcheck disable=SC2016
+		"$FLAMETAP" record --unwind "${run#*:}" -o p.folded -- \
+			sh -c '"$0" -X perf "$1" 0.5 & wait && rm /tmp/perf-$!.map' "$PYTHON" "$SCRIPTS/mix.py"
+		assert_mix p.folded
+		refute_samples p.folded 'parse;Request|produce;produce|\[incomplete\]'
+	done
 }
 
 @test "without address randomisation, one Python's layout is not used for another" {

@@ -13,9 +13,8 @@ setup() {
 assert_go_chains() {
 	local work="^$ANY;runtime.goexit(.abi0)?;main.main.(func|gowrap)1;main.work"
 	assert_whole
-	# Not all: the runtime rewrites stacks and signal frames in place, and a sample can land in between.
-	assert_share_at_least p.folded "$work;main.caller;main.leaf" 99.5 ';main.leaf'
-	assert_share_at_least p.folded "$work;main.clock;time.Now;" 97 ';time.Now;'
+	assert_chain "$work;main.caller" main.leaf
+	assert_share_at_least p.folded "$work;main.clock;time.Now;" 100 ';time.Now;'
 	assert_samples p.folded "$work$(repeated 101 main.garbage);"
 	assert_samples p.folded "^$ANY;runtime.goexit.*;runtime.systemstack(.abi0)?;"
 }
@@ -53,23 +52,25 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 
 @test "Go is whole, stripped or not, and a frameless leaf keeps its caller" {
 	for program in go go-stripped; do
-		record -- "$UNWIND/$program" 1.5
+		record -- "$UNWIND/$program" 0.8
 		assert_go_chains
 		assert_whole "$GO_ROOTS"
 	done
 }
 
 @test "C that Go calls is shown under its goroutine" {
-	record -- "$UNWIND/go-cgo" 1.2
-	assert_go_chains
-	assert_share_at_least p.folded ';main.work;main.foreign;.*runtime.asmcgocall.*;in_c' 90 ';in_c'
+	for way in auto copy; do
+		record --unwind "$way" -- "$UNWIND/go-cgo" 1
+		assert_go_chains
+		assert_chain ';main.work;main.foreign;.*runtime.asmcgocall.*' in_c
+	done
 }
 
 @test "a recent Go is whole" {
 	wants "$CONDA/go/bin/go"
 	env -u GOROOT CGO_ENABLED=0 "$CONDA/go/bin/go" build -ldflags='-s -w' -buildmode=pie -o recent \
 		"$ROOT"/tests/workloads/unwind/{goroutines,pure}.go
-	record -- ./recent 1.5
+	record -- ./recent 0.8
 	assert_go_chains
 	assert_whole "$GO_ROOTS|$C_ROOTS"
 }

@@ -1,5 +1,6 @@
 # The walk, as each kernel's verifier and signal frames have it.
 # files: /usr/bin/jq build/workloads/unwind/frames-pie build/workloads/unwind/go-stripped tests/e2e/unwinding.bash
+# files: build/workloads/changing/swapper build/workloads/changing/a.so build/workloads/changing/b.so
 # shellcheck shell=bash
 # shellcheck source=tests/e2e/unwinding.bash
 source "$ROOT/tests/e2e/unwinding.bash"
@@ -17,11 +18,18 @@ test_hard_frames_are_crossed_in_the_kernel_and_over_copies() {
 	done
 }
 
+test_code_that_is_swapped_for_its_twin_has_its_own_name() {
+	cp "$WORKLOADS"/changing/{a,b}.so .
+	# shellcheck disable=SC2016
+	record -F 199 -- sh -c 'for way in dlopen fixed mprotect mremap; do "$0" $way 0.4 0.1 apart; done' \
+		"$WORKLOADS/changing/swapper"
+	refute_samples p.folded 'for_a;in_b|for_b;in_a'
+	assert_share_at_least p.folded "$MAIN;for_.;in_." 80 ';for_.;(in_|\[)'
+}
+
 test_a_frameless_leaf_in_Go_keeps_its_callers() {
 	record -F 499 -- "$UNWIND/go-stripped" 1
-	# Until the table is loaded, a copy of Go's signal stack cannot lead back to the goroutine's, and is marked.
-	grep -vF ';[incomplete];main.leaf;runtime.sigreturn' p.folded >rest.folded
-	assert_samples rest.folded ';main.leaf'
-	assert_equal "$(samples rest.folded "^$ANY;runtime.goexit;$ANY;main.work;main.caller;main.leaf")" \
-		"$(samples rest.folded ';main.leaf')"
+	assert_samples p.folded ';main.leaf'
+	assert_equal "$(samples p.folded "^$ANY;runtime.goexit;$ANY;main.work;main.caller;main.leaf")" \
+		"$(samples p.folded ';main.leaf')"
 }

@@ -3,14 +3,18 @@
 #include "base/clock.h"
 #include "capture/likeness.h"
 #include "capture/merge.h"
+#include "capture/stubs.h"
 #include "unwind/walk.h"
+
+#include ARCH_HEADER(stub.h)
 
 #define YOUTH (10 * NS_PER_MS)
 
 struct copy {
 	uint32_t window;
 	uint64_t base;
-	struct byte_vec bytes;
+	struct byte_vec bytes; /* as in struct stack_copy */
+	size_t stack_size;
 	uint64_t unreadable[MAX_COPY_PAGES / 64];
 };
 
@@ -72,6 +76,14 @@ void stacks_add_kernel(struct stacks *stacks, struct window *window, const struc
 			 !depth || depth >= stacks->kernel_depth_limit ? WALK_TRUNCATED : WALK_WHOLE, false);
 }
 
+static void add_piece(struct copy *copy, uint64_t address, const void *bytes, size_t size)
+{
+	struct copy_piece piece = { address, size };
+
+	vec_append(&copy->bytes, (const uint8_t *)&piece, sizeof(piece));
+	vec_append(&copy->bytes, (const uint8_t *)bytes, size);
+}
+
 void stacks_add_page(struct stacks *stacks, const struct page_record *page)
 {
 	bool is_first;
@@ -83,10 +95,13 @@ void stacks_add_page(struct stacks *stacks, const struct page_record *page)
 		memset(copy->unreadable, 0xff, sizeof(copy->unreadable));
 	}
 	uint64_t number = (page->address - copy->base) / COPY_PAGE;
-	if (number >= MAX_COPY_PAGES || page->size > COPY_PAGE)
+	if (page->header.type == RECORD_PIECE)
+		add_piece(copy, page->address, page->bytes, page->size);
+	if (page->header.type == RECORD_PIECE || number >= MAX_COPY_PAGES || page->size > COPY_PAGE)
 		return;
 	vec_resize(&copy->bytes, number * COPY_PAGE);
 	vec_append(&copy->bytes, page->bytes, page->size);
+	copy->stack_size = copy->bytes.len;
 	copy->unreadable[number / 64] &= ~(1ULL << number % 64);
 }
 
@@ -114,6 +129,36 @@ static enum walk_end find_table_rule(struct unfinished *stack, uint64_t address,
 	return WALK_NOT_LOADED;
 }
 
+static struct stack_copy copy_of(const struct unfinished *stack)
+{
+	const struct copy *copy = &stack->copy;
+
+	return (struct stack_copy){ copy->base, copy->bytes.items, copy->stack_size, copy->unreadable,
+				    copy->bytes.len - copy->stack_size };
+}
+
+/* For a frame that has no row. False if it must wait. */
+static bool find_stub_rule(const struct unfinished *stack, uint64_t address, struct unwind_rule *rule)
+{
+	const struct mapping *mapping = image_find(stack->image, address, stack->mapped_at);
+	struct stack_copy copy = copy_of(stack);
+	uint64_t pc = stack->trail.state.pc;
+	__u64 code = 0;
+
+	if (!mapping || mapping->origin->kind != ORIGIN_ANONYMOUS)
+		return true;
+	if (!walk_read_copy(&copy, pc - 1, &code) && !stack->trail.state.interrupted) {
+		if (mapping->origin->stubs != STUBS_EXAMINED && !stack->gives_up) {
+			stubs_examine(stack->stacks->errands, mapping->origin, pc, stack->record->pid,
+				      stack->record->tid);
+			return false;
+		}
+		code = mapping->origin->stub_code;
+	}
+	unwind_stub_rule(code, rule);
+	return true;
+}
+
 static enum walk_end find_rule(void *context, uint64_t address, struct unwind_rule *rule)
 {
 	struct unfinished *stack = context;
@@ -124,19 +169,15 @@ static enum walk_end find_rule(void *context, uint64_t address, struct unwind_ru
 		return WALK_IN_JIT;
 	enum walk_end end =
 		stack->stacks->options->unwind == UNWIND_FP ? WALK_ON : find_table_rule(stack, address, rule);
+	if (end == WALK_ON && rule->kind == RULE_NONE && process && process->has_stubs &&
+	    !find_stub_rule(stack, address, rule))
+		return WALK_NOT_LOADED;
 	if (end != WALK_ON || rule->kind != RULE_NONE || !process)
 		return end == WALK_NOT_LOADED && stack->gives_up ? WALK_ON : end;
 	if (!stack->gives_up && hosts_attach(stack->stacks->hosts, stack->record))
 		return WALK_NOT_LOADED;
 	stack->jit = process->rowless - 1;
 	return process->rowless ? WALK_IN_JIT : WALK_ON;
-}
-
-static struct stack_copy copy_of(const struct unfinished *stack)
-{
-	const struct copy *copy = &stack->copy;
-
-	return (struct stack_copy){ copy->base, copy->bytes.items, copy->bytes.len, copy->unreadable };
 }
 
 /* Stack pointers are known only for the frames that the host walks. */
@@ -289,6 +330,9 @@ void stacks_add_user(struct stacks *stacks, struct window *window, const struct 
 	if (copy) {
 		stack.copy = *copy;
 		table_remove(&stacks->copies, &record->header.id);
+		for (size_t i = 0; i < ARRAY_LEN(record->code); i++)
+			add_piece(&stack.copy, record->code[i].address, record->code[i].words,
+				  sizeof(record->code[i].words));
 	}
 	stack.gives_up = stacks->pending_bytes + stack.copy.bytes.capacity > stacks->pending_limit;
 	stack.trail = stacks->spare;

@@ -30,6 +30,8 @@ struct origin {
 	struct origin *likeness;
 	bool is_being_compared;
 	bool is_shared;
+	enum { STUBS_UNKNOWN, STUBS_AWAITED, STUBS_EXAMINED } stubs;
+	uint64_t stub_code; /* if it is full of one stub, the word from the byte before a return address there */
 	char path[];
 };
 

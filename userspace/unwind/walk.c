@@ -11,13 +11,29 @@ static bool page_was_copied(const struct stack_copy *copy, uint64_t offset)
 	return !copy->unreadable || !(copy->unreadable[page / 64] >> (page % 64) & 1);
 }
 
+static bool read_piece(const struct stack_copy *copy, uint64_t address, __u64 *value)
+{
+	struct copy_piece piece;
+
+	for (size_t at = 0; at < copy->pieces_size; at += sizeof(piece) + piece.size) {
+		const char *start = (const char *)copy->bytes + copy->size + at;
+
+		memcpy(&piece, start, sizeof(piece));
+		if (piece.size < sizeof(*value) || address - piece.address > piece.size - sizeof(*value))
+			continue;
+		memcpy(value, start + sizeof(piece) + (address - piece.address), sizeof(*value));
+		return true;
+	}
+	return false;
+}
+
 bool walk_read_copy(const struct stack_copy *copy, uint64_t address, __u64 *value)
 {
 	uint64_t offset = address - copy->base;
 
 	if (offset >= copy->size || copy->size - offset < sizeof(*value) || !page_was_copied(copy, offset) ||
 	    !page_was_copied(copy, offset + sizeof(*value) - 1))
-		return false;
+		return read_piece(copy, address, value);
 	memcpy(value, (const char *)copy->bytes + offset, sizeof(*value));
 	return true;
 }

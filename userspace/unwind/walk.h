@@ -14,6 +14,11 @@ struct stack_copy {
 	const void *bytes;
 	size_t size;
 	const uint64_t *unreadable; /* bit i % 64 of word i / 64 is set if page i was not copied; may be NULL */
+	size_t pieces_size; /* after those `size` bytes come this many of other memory: each piece, then its bytes */
+};
+
+struct copy_piece {
+	uint64_t address, size;
 };
 
 bool walk_read_copy(const struct stack_copy *copy, uint64_t address, __u64 *value);

@@ -84,10 +84,10 @@ INLINE enum walk_end unwind_return(struct unwind_state *state, __u64 cfa, __s16 
 	return unwind_arrive(state, cfa);
 }
 
-/* Out of a function that has put nothing on the stack. */
-INLINE enum walk_end unwind_frameless(struct unwind_state *state, struct stack_reader *reader)
+/* Out of a function that has saved no register. `size` includes the return address. */
+INLINE enum walk_end unwind_frameless(struct unwind_state *state, __u64 size, struct stack_reader *reader)
 {
-	return unwind_return(state, state->sp + 8, RULE_UNCHANGED, RULE_UNCHANGED, reader);
+	return unwind_return(state, state->sp + size, RULE_UNCHANGED, RULE_UNCHANGED, reader);
 }
 
 INLINE enum walk_end unwind_by_frame_pointer(struct unwind_state *state, struct stack_reader *reader)

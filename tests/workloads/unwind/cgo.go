@@ -7,9 +7,3 @@ import "C"
 func foreign() {
 	C.in_c()
 }
-
-// A copied stack cannot be followed from C back to its goroutine, so this gives the tables time to load.
-func init() {
-	for cpuSeconds() < 0.2 {
-	}
-}

@@ -42,6 +42,7 @@ static void locate(const struct recognition *found, uint64_t bias, struct runtim
 {
 	process->python = ((const struct python_recognition *)found)->process;
 	process->python.runtime += bias;
+	process->has_stubs = true;
 }
 
 static void *decode(const struct memory *memory, const struct runtime_process *process,

@@ -106,6 +106,7 @@ static void on_record(void *context, const void *record, size_t size)
 		stacks_add_user(&drain->stacks, window, record, size);
 		break;
 	case RECORD_PAGE:
+	case RECORD_PIECE:
 		stacks_add_page(&drain->stacks, record);
 		break;
 	case RECORD_CODE:

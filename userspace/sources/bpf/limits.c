@@ -1,6 +1,7 @@
 #include "sources/bpf/limits.h"
 
 #include "process/procfs.h"
+#include "sources/perf/event_kinds.h"
 
 #include <sys/resource.h>
 
@@ -62,9 +63,11 @@ struct error *limits_choose(const struct capture_options *options, unsigned cpus
 	const char *overrides = secure_getenv("FLAMETAP_TEST_LIMITS");
 	/* The distinct stacks that a window of a few seconds may hold. More only take the way through the ring. */
 	uint64_t stacks = options->frequency * cpus * 2;
+	/* A program that starts takes a page fault every few microseconds, before it has any table. */
+	uint64_t storm = event_is_kernel_count(options->event) && options->period ? 4 : 1;
 
 	*limits = (struct limits){
-		.ring = power_of_two_within(256 * KIB * cpus, 8 * MIB, 64 * MIB),
+		.ring = power_of_two_within(256 * KIB * cpus, 8 * MIB * storm, 64 * MIB),
 		.sideband = cpus <= 32 ? 512 * KIB : 256 * KIB,
 		.counts = power_of_two_within(stacks, options->mode == MODE_CPU ? 4096 : 16384, 131072),
 		.known = power_of_two_within(stacks * 8, 32768, 1048576),
@@ -72,7 +75,8 @@ struct error *limits_choose(const struct capture_options *options, unsigned cpus
 		.spaces = 65536,
 		.waits = options->mode == MODE_CPU ? 1 : power_of_two_within(threads_on_machine() * 2, 32768, 1048576),
 		.tables = 128 * MIB,
-		.pending = 64 * MIB,
+		.burst = 32 * MIB * storm,
+		.pending = 64 * MIB * storm,
 		.runtimes = UINT32_MAX,
 	};
 	return overrides ? override(limits, overrides) : NULL;

@@ -43,6 +43,7 @@ static struct settings settings_for(const struct program *program, const struct 
 	struct settings settings = {
 		.seed = hash_fold(hash_secret(), clock_now()),
 		.min_wait = options->min_wait,
+		.copy_burst = limits->burst,
 		.command_pid = options->command_pid,
 		.ring_size = (uint32_t)limits->ring,
 		.known_mask = (uint32_t)limits->known - 1,
