@@ -98,6 +98,28 @@ compiled_share() {
 	assert_samples p.folded ';start_thread;.*;Hot\.crunch(;|$)' 20
 }
 
+@test ".NET's methods are named in its doubly mapped code, on whole stacks" {
+	local home=$CONDA/dotnet/lib/dotnet
+	wants "$home/dotnet"
+	export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_EnableDiagnostics_IPC=0 DOTNET_EnableDiagnostics_Debugger=0
+	"$home/dotnet" "$home"/sdk/*/Roslyn/bincore/csc.dll -nologo -optimize -out:Hot.dll "$SCRIPTS/Hot.cs" \
+		"-r:$(echo "$home"/packs/Microsoft.NETCore.App.Ref/*/ref/*)/System.Runtime.dll"
+	echo '{"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "9.0.0"}, "rollForward": "Major"}}' \
+		>Hot.runtimeconfig.json
+	"$FLAMETAP" record --jit-flags -o p.folded -o p.json -- "${CONTAINED[@]}" "$home/dotnet" Hot.dll 1.2
+	assert_share_at_least p.folded ';coreclr_execute_assembly;.*;Hot::Main;.*Hot::(Crunch|Weigh)(;|$)' 85
+	assert_share p.folded ';Hot::Handle;Hot::Crunch(;|$)' 75 ';Hot::Handle;Hot::'
+	assert_samples p.folded '\[incomplete\]' 0 1
+	run -0 "$FLAMETAP" record -o p.folded -- "$home/dotnet" Hot.dll 0.1
+	assert_contains "$output" 'start it with DOTNET_PerfMapEnabled=1'
+}
+
+@test "V8's interpreted functions are the leaves of copied stacks too" {
+	needs node
+	"$FLAMETAP" record --jit-flags --unwind copy -o p.folded -- "${CONTAINED[@]}" node --no-opt --no-sparkplug mix.js 0.5
+	assert_share_at_least p.folded ';handle;(crunch|[^;]*ArrayMap;weigh|compress)(;|$)' 99 ';handle(;|$)'
+}
+
 @test "--jit-flags without a command is refused" {
 	run -2 "$FLAMETAP" record --jit-flags -p $$
 	assert_contains "$output" '--jit-flags goes with a command'

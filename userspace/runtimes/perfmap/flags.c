@@ -10,6 +10,7 @@ static const struct flagged {
 	const char *name;
 	const char *files[4]; /* patterns for the name of its program or library */
 	const char *variable, *flags;
+	const char *value; /* of a variable that is one setting, and no list of flags */
 	const char *unasked_flags; /* what else it needs when the user did not choose the flags for this version */
 	const char *more_advice;
 } runtimes[JIT_RUNTIME_COUNT] = {
@@ -27,6 +28,13 @@ static const struct flagged {
 		/* Before version 16 there is no DumpPerfMapAtExit, and the JVM would refuse to start. */
 		.unasked_flags = " -XX:+IgnoreUnrecognizedVMOptions",
 		.more_advice = "; if it outlives the recording, run `jcmd PID Compiler.perfmap` before the recording ends",
+	},
+	[JIT_DOTNET] = {
+		.name = ".NET",
+		.files = { "libcoreclr.so" },
+		.variable = "DOTNET_PerfMapEnabled",
+		.flags = "DOTNET_PerfMapEnabled=1",
+		.value = "1",
 	},
 };
 
@@ -60,7 +68,7 @@ void jit_runtime_set_flags(void)
 		AUTO_FREE char *value =
 			mem_printf("%s%s%s%s", row->flags, row->unasked_flags ?: "", old ? " " : "", old ?: "");
 
-		if (setenv(row->variable, value, 1) != 0)
+		if (setenv(row->variable, row->value ?: value, !row->value) != 0)
 			mem_exhausted();
 	}
 }

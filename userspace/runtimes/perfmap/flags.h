@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-enum jit_runtime { JIT_NO_RUNTIME, JIT_NODE, JIT_JVM, JIT_RUNTIME_COUNT };
+enum jit_runtime { JIT_NO_RUNTIME, JIT_NODE, JIT_JVM, JIT_DOTNET, JIT_RUNTIME_COUNT };
 
 /* The runtime that the mapped file at `path` holds. */
 enum jit_runtime jit_runtime_of(const char *path);
