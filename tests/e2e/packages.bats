@@ -108,9 +108,9 @@ bash_offers() {
 	apt-cache pkgnames linux-image-6.1. | grep -c cloud-amd64 || unavailable "needs Debian 12's kernel"
 	install -m 755 "$WORKLOADS/layouts/static" split
 	FLAMETAP=$BUILD/static/flametap "$ROOT/scripts/guest" --bare --add split --out . -- sh -ec \
-		"find / -xdev -name '*.so*' >/out/libraries; flametap record -F 199 -o /out/p.folded -- '$PWD/split' 0.5"
+		"find / -xdev -name '*.so*' >/out/libraries; flametap record -F 199 -o /out/p.folded -- '$PWD/split' counted"
 	assert_equal "$(cat libraries)" ''
-	assert_samples p.folded '^split;.*;main;run;sixty'
+	assert_split p.folded
 }
 
 @test "scripts/try profiles the example, and passes arguments on" {

@@ -23,14 +23,6 @@ assert_accounted() {
 		assert_equal "$(samples "$2" '\[lost: ')" "$(info "$1" '[.lost[].count] | add // 0')"
 }
 
-# assert_split_roughly FOLDED: for the guest, whose clock runs on while a busy host keeps it waiting, and then charges
-# that time to whatever ran.
-assert_split_roughly() {
-	assert_samples "$1" '^split;.*main;run;sixty(;|$)' 10 &&
-		assert_samples "$1" '^split;.*main;run;thirty(;|$)' 3 &&
-		assert_samples "$1" '^split;.*main;run;ten(;|$)' 1 "$(samples "$1" '^split;.*main;run;sixty(;|$)')"
-}
-
 # assert_cpu_time MEASURED SECONDS HZ: a thread that shares its CPU catches each tick by chance, so the tolerance is four
 # standard errors of that many samples.
 assert_cpu_time() {

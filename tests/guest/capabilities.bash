@@ -21,8 +21,8 @@ test_at_paranoia_3_CAP_PERFMON_is_ignored_and_the_message_says_so() {
 
 test_CAP_BPF_and_CAP_PERFMON_are_enough_for_ones_own_command() {
 	sysctl -w kernel.perf_event_paranoid=2
-	as_nobody $LEAST flametap record -F 199 -o p.folded -- "$WORKLOADS/split" 0.5
-	assert_samples p.folded '^split;.*;main;run;sixty'
+	as_nobody $LEAST flametap record -F 199 -o p.folded -- "$WORKLOADS/split" counted
+	assert_split p.folded
 	refute_samples p.folded do_syscall_64
 }
 

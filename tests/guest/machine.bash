@@ -19,14 +19,28 @@ finish_recording() {
 
 test_the_whole_machine_shows_a_workload_and_kernel_threads_but_not_the_idle_task() {
 	start_whole_machine
-	"$WORKLOADS/split" 1.5
+	"$WORKLOADS/split" counted
 	# The kernel frees a network namespace on a thread of its own.
 	for _ in 1 2 3 4 5 6 7 8; do unshare -n true; done
 	sleep 0.3
 	finish_recording
-	assert_split_roughly p.folded
+	assert_split p.folded
 	assert_samples p.folded '^kworker.*;kthread;worker_thread;'
-	refute_samples p.folded '^swapper|outside this namespace|\[lost: '
+	refute_samples p.folded 'outside this namespace|\[lost: '
+	assert_equal "$(samples p.folded '^swapper')" "$(samples p.folded '^swapper.*(irq|sysvec|interrupt)')"
+}
+
+test_packets_that_an_idle_CPU_receives_are_shown() {
+	ip link set lo up
+	echo 2 >/sys/class/net/lo/queues/rx-0/rps_cpus
+	taskset -c 0 flametap record -a -F 499 -d 2 -o p.folded 2>log &
+	RECORDER=$!
+	eventually is_sampling "$RECORDER"
+	taskset -c 0 ping -A -q -s 60000 127.0.0.1 &
+	wait "$RECORDER"
+	echo 0 >/sys/class/net/lo/queues/rx-0/rps_cpus
+	assert_samples p.folded '^swapper.*;net_rx_action;' 10
+	assert_equal "$(samples p.folded '^swapper')" "$(samples p.folded '^swapper.*(irq|sysvec|interrupt)')"
 }
 
 test_idle_includes_the_idle_task() {
@@ -39,14 +53,14 @@ test_a_CPU_that_was_offline_at_the_start_or_goes_and_comes_back_is_sampled() {
 	cp "$WORKLOADS/split" second
 	echo 0 >$CPU1
 	start_whole_machine
-	"$WORKLOADS/split" 0.5
+	"$WORKLOADS/split" counted
 	echo 1 >$CPU1
 	taskset -c 1 ./first 2
 	echo 0 >$CPU1
 	echo 1 >$CPU1
 	taskset -c 1 ./second 2
 	finish_recording
-	assert_samples p.folded '^split;.*;main;run;sixty'
+	assert_split p.folded
 	assert_samples p.folded '^first;.*;run;' 30
 	assert_samples p.folded '^second;.*;run;' 30
 }
@@ -55,22 +69,22 @@ test_hidden_kernel_addresses_give_one_warning_and_a_profile() {
 	local status=0
 	sysctl -w kernel.kptr_restrict=2
 	flametap doctor >findings
-	flametap record -F 199 -o p.folded -- sh -c "'$WORKLOADS/split' 0.5; dd if=/dev/zero of=/dev/null count=20000" \
+	flametap record -F 199 -o p.folded -- sh -c "'$WORKLOADS/split' counted; dd if=/dev/zero of=/dev/null count=20000" \
 		2>log || status=$?
 	sysctl -w kernel.kptr_restrict=0
 	assert_equal "$status $(grep -c kptr_restrict log)" '0 1' || fail "$(cat log)"
 	grep 'limited *kernel names.*kptr_restrict' findings
-	assert_samples p.folded '^split;.*;main;run;sixty'
+	assert_split p.folded
 	refute_samples p.folded 'do_syscall_64'
 }
 
 test_a_recording_that_the_kernel_throttles_says_so() {
 	start_whole_machine -F 999 --user-only
 	sysctl -w kernel.perf_event_max_sample_rate=100
-	"$WORKLOADS/split" 0.5
+	"$WORKLOADS/split" counted
 	sysctl -w kernel.perf_event_max_sample_rate=100000
 	finish_recording
-	assert_samples p.folded '^split;.*;main;run;sixty'
+	assert_split p.folded
 	grep throttl log
 	assert_contains "$(info p.json '.notes[]')" throttl
 }
