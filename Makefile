@@ -65,7 +65,7 @@ test-programs: $(TEST_PROGRAMS)
 generated: $(GENERATED)
 
 # scripts/lint asks for these.
-LINT_FLAGS = -std=gnu11 $(INCLUDES) $(CPPFLAGS)
+LINT_FLAGS = -std=gnu11 $(INCLUDES) $(LINT_INCLUDES) $(CPPFLAGS)
 LINT_MODEL_FLAGS = $(LINT_FLAGS) -include scripts/lib/analyzer.h
 LINT_BPF_FLAGS = $(BPF_FLAGS)
 print-%:

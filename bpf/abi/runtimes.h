@@ -2,6 +2,8 @@
 /* What all language runtimes share between BPF and the host. runtimes/runtimes.def lists them. */
 #pragma once
 
+#include "bpf/abi/lessons.h"
+
 #include <linux/types.h>
 #include <stdbool.h>
 
@@ -128,6 +130,9 @@ struct runtime_walk {
 	__u64 salt; /* for keys: it differs between processes */
 	__u64 layout, thread_pointer;
 	__u64 anchor; /* one that is still to be placed, at the native frame `native` or above */
+	__u64 epoch; /* 1 plus the word at the epoch_address, or 0 until that is read */
+	__u64 term;
+	struct lesson lesson;
 	__u32 window, pid, tid, wants_lines;
 	__u32 depth; /* of the native walk so far */
 	__u32 native, count;

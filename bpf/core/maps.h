@@ -97,6 +97,7 @@ struct {
 } chunks SEC(".maps");
 
 MAP(runtimes, HASH, struct runtime_process_key, struct runtime_process, MAX_RUNTIME_PROCESSES, BPF_F_NO_PREALLOC);
+MAP(lessons, ARRAY, __u32, struct lesson, LESSON_SLOTS, 0);
 MAP(thread_memories, ARRAY, __u32, struct thread_memory, REMEMBERED_THREADS, 0);
 
 MAP(waits, HASH, __u32, struct wait, 1, 0);

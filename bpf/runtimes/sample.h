@@ -53,6 +53,19 @@ INLINE __u64 walker_clock(void)
 	return bpf_ktime_get_ns();
 }
 
+INLINE bool lesson_find(struct runtime_walk *walk, enum runtime_kind runtime, __u64 key,
+			const struct unwind_state *state)
+{
+	__u32 slot = key % LESSON_SLOTS;
+	const struct lesson *lesson = bpf_map_lookup_elem(&lessons, &slot);
+
+	if (!lesson)
+		return false;
+	walk->lesson = *lesson;
+	return walk->lesson.seal == lesson_seal(&walk->lesson, key);
+}
+
+#define WALKER_MAY_GUESS true
 #define WALKER_IS_LOADED(name) (settings.runtimes >> RUNTIME_##name & 1)
 
 #include "bpf/runtimes/walker.h"
@@ -75,7 +88,7 @@ VERIFIED_ONCE int begin_runtimes(struct walk *walk, __u64 thread_pointer)
 		return 0;
 	}
 	bpf_probe_read_kernel(&into->process, sizeof(into->process), process);
-	into->hash = into->native = 0;
+	into->hash = into->epoch = into->native = 0;
 	into->salt = runtime_salt(&into->process, key.pid);
 	into->thread_pointer = thread_pointer;
 	into->window = walk->user.header.window;

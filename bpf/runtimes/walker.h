@@ -9,8 +9,8 @@
  *	void code_send(struct runtime_walk *, struct code_record *, __u64 size);
  *	struct thread_memory *thread_memory_of(const struct runtime_walk *);
  *	__u64 walker_clock(void);
- * and on the host, for what a walker leaves to its other half there,
- *	const struct memory *walker_memory(const struct runtime_walk *);
+ *	bool lesson_find(struct runtime_walk *, enum runtime_kind, __u64 key, const struct unwind_state *);
+ * which sets walk->lesson, and WALKER_MAY_GUESS, which is true where the host checks a step later.
  * `is_current` is a constant wherever these are inlined: only a sleepable program may read another task. */
 #pragma once
 
@@ -54,6 +54,14 @@ INLINE __u64 runtime_salt(const struct runtime_process *process, __u32 pid)
 	return mix(process->secret, pid);
 }
 
+/* Of the current task. */
+INLINE __u64 runtime_epoch(struct runtime_walk *walk)
+{
+	if (!walk->epoch)
+		walk->epoch = 1 + target_word(&(struct target){ walk }, true, walk->process.epoch_address);
+	return walk->epoch;
+}
+
 /* True while there is room for a frame, its anchor and a last word. */
 INLINE bool runtime_has_room(const struct runtime_walk *walk)
 {
@@ -95,6 +103,8 @@ INLINE void runtime_place_anchor(struct runtime_walk *walk, enum runtime_kind ru
 	}
 }
 
+#include "bpf/runtimes/lesson.h"
+
 #include "runtime_walkers.h"
 
 /* Steps out of a JIT's frame, which is the last of the native ones. In BPF, WALK_NOT_LOADED leaves that to the host,
@@ -103,7 +113,7 @@ INLINE enum walk_end runtime_unwind(__u32 runtime, struct runtime_walk *walk, st
 				    struct stack_reader *reader)
 {
 #define JIT(name)                                                                                                      \
-	if (runtime == RUNTIME_##name)                                                                                 \
+	if (WALKER_IS_LOADED(name) && runtime == RUNTIME_##name)                                                       \
 		return name##_unwind(walk, state, reader);
 #include "bpf/runtimes/runtimes.def"
 	return WALK_UNSUPPORTED_RULE;

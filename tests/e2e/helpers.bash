@@ -64,6 +64,19 @@ wants() {
 	command -v "$1" >/dev/null || skip "needs $1"
 }
 
+# each_version RUNTIME COMMAND...: runs it for each version of a runtime from conda-forge, with that one's folder in
+# $RUNTIME_HOME and its number in $VERSION. Those are the oldest and the newest, except under scripts/test-versions.
+each_version() {
+	local name names RUNTIME_HOME VERSION
+	mapfile -t names < <(grep -oE "^$1[0-9][^ ]*" "$ROOT/scripts/packages/${FLAMETAP_VERSIONS:-conda}")
+	for name in "${names[@]}"; do
+		RUNTIME_HOME=$CONDA/$name VERSION=${name#"$1"}
+		[[ -e $RUNTIME_HOME/.complete ]] || skip "needs $name, from conda-forge"
+		echo "with $name"
+		"${@:2}"
+	done
+}
+
 needs_samples() {
 	[[ -d $SAMPLES ]] || skip "needs other tools' sample profiles in ../shared/samples"
 }

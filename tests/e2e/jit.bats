@@ -13,7 +13,7 @@ setup() {
 	common_setup
 	needs_bpf
 	cp "$SCRIPTS/mix.js" .
-	[[ ! -e $WORKLOADS/Hot.class ]] || cp "$WORKLOADS/Hot.class" .
+	[[ ! -e $WORKLOADS/java/Hot.class ]] || cp "$WORKLOADS/java/Hot.class" .
 }
 
 # assert_mix FOLDED: the profile of mix.js is in it.
@@ -68,23 +68,21 @@ compiled_share() {
 }
 
 @test "a runtime with no map gets its flags printed, and marked frames" {
-	needs node java
-	run -0 "$FLAMETAP" record -o p.folded -- sh -c 'node mix.js 0.2 && java Hot 0.2'
+	needs node
+	run -0 "$FLAMETAP" record -o p.folded -- node mix.js 0.2
 	assert_matches "$output" 'Node [^:]*: start it with --perf-basic-prof --interpreted-frames-native-stack'
-	assert_matches "$output" 'JVM [^:]*: start it with -XX:\+PreserveFramePointer .*-XX:\+DumpPerfMapAtExit'
 	assert_samples p.folded '^node;.*;\[anonymous code\]' 50
-	assert_samples p.folded '^java;.*;\[anonymous code\]' 50
 }
 
-@test "a JVM that writes its map at exit has its hot method named, on stacks that reach the thread's start" {
+@test "a JVM under --jit-flags has its hot method named, on stacks that reach the thread's start" {
 	needs java
 	"$FLAMETAP" record --jit-flags -o p.folded -o p.json -- "${CONTAINED[@]}" java Hot 0.6
 	assert_samples p.folded ';Hot\.crunch(;|$)' 400
-	assert_share_at_least p.folded '^java;[_a-z0-9]*clone[^;]*;start_thread;.*;Interpreter;(Hot\.run;)?Hot\.crunch' 99 ';Hot\.crunch(;|$)'
-	assert_equal "$(compiled_share p.json Hot.crunch)" 100
+	assert_share_at_least p.folded '^java;[_a-z0-9]*clone[^;]*;start_thread;.*;Hot\.run;Hot\.crunch' 99 ';Hot\.crunch(;|$)'
+	assert_between "$(compiled_share p.json Hot.crunch)" 90 100
 }
 
-@test "a running JVM is named by a map that jcmd asks for during the recording" {
+@test "a running JVM keeps its names when jcmd asks for a map during the recording" {
 	needs java jcmd
 	start java -XX:+PreserveFramePointer Hot 60 >out
 	local java=$PID

@@ -69,11 +69,15 @@ static __u64 walker_clock(void)
 	return 1;
 }
 
-INLINE const struct memory *walker_memory(const struct runtime_walk *walk)
+static bool lesson_find(struct runtime_walk *walk, enum runtime_kind runtime, __u64 key,
+			const struct unwind_state *state)
 {
-	return &((const struct fuzzed *)walk)->reader;
+	walk->lesson = (struct lesson){ 0 };
+	runtime_table[runtime]->teach(&((struct fuzzed *)walk)->reader, walk, state, &walk->lesson);
+	return true;
 }
 
+#define WALKER_MAY_GUESS true
 #define WALKER_IS_LOADED(name) true
 #include "bpf/runtimes/walker.h"
 

@@ -1,8 +1,10 @@
 #include "base/text.h"
 
+#include "base/cursor.h"
 #include "base/memory.h"
 #include "base/vec.h"
 
+#include <iconv.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -54,6 +56,30 @@ char *text_printable(const char *text)
 	}
 	vec_push(&out, '\0');
 	return out.items;
+}
+
+/* By way of UCS-4, which iconv has built in. A static program cannot load its other encodings. */
+char *text_from_units(const void *units, size_t count, bool is_wide)
+{
+	struct cursor cursor = cursor_over(units, count << is_wide);
+	AUTO_VEC struct u32_vec wide = { 0 };
+
+	for (uint32_t last = 0, unit; cursor_left(&cursor); last = unit) {
+		unit = (uint32_t)cursor_uint(&cursor, 1 + is_wide);
+		if (last >> 10 == 0x36 && unit >> 10 == 0x37)
+			vec_last(&wide) = 0x10000 + ((last & 0x3ff) << 10 | (unit & 0x3ff));
+		else
+			vec_push(&wide, unit && unit >> 11 != 0x1b ? unit : TEXT_REPLACEMENT);
+	}
+	size_t left = wide.len * sizeof(*wide.items), room = left;
+	char *text = mem_alloc(room + 1), *from = (char *)wide.items, *to = text;
+	iconv_t encoder = iconv_open("UTF-8", "UCS-4LE");
+
+	if (encoder == (iconv_t)-1)
+		mem_exhausted();
+	iconv(encoder, &from, &left, &to, &room);
+	iconv_close(encoder);
+	return text;
 }
 
 bool text_starts_with(const char *text, const char *prefix)

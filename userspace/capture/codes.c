@@ -30,7 +30,7 @@ void code_release(struct code *code)
 
 bool code_refutes(const struct code *code, uint32_t position)
 {
-	return code->runtime->refutes && (!code->decoded || code->runtime->refutes(code->decoded, position));
+	return code->runtime->refutes && code->runtime->refutes(code->decoded, position);
 }
 
 void code_frames(const struct code *code, uint32_t position, const struct runtime_options *options,

@@ -30,7 +30,7 @@ void collector_init(struct collector *collector, const struct capture_options *o
 {
 	*collector = (struct collector){ options, symbolizer_create(&options->symbols) };
 	collector->runtimes.options = (struct runtime_options){ options->show_interpreter, options->symbols.signatures,
-								options->symbols.lines };
+								options->symbols.lines, options->symbols.no_inline };
 	thread_names_init(&collector->thread_names);
 	each_runtime (runtime, create)
 		collector->runtimes.of[runtime_kind_of(runtime)] = runtime->create(&collector->runtimes.options);

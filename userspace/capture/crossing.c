@@ -1,5 +1,10 @@
 #include "capture/crossing.h"
 
+struct keyed_lesson {
+	uint64_t key;
+	struct lesson lesson;
+};
+
 struct crossing {
 	struct errand errand;
 	struct codes *codes;
@@ -11,6 +16,7 @@ struct crossing {
 	const struct memory *memory;
 	struct trail ahead; /* its `frames` are in `walk` */
 	struct byte_vec records; /* of code objects, each with its size in place of its ID */
+	struct VEC(struct keyed_lesson) lessons;
 	struct runtime_walk walk;
 };
 
@@ -61,11 +67,19 @@ INLINE __u64 walker_clock(void)
 	return 0;
 }
 
-INLINE __attribute__((unused)) const struct memory *walker_memory(const struct runtime_walk *walk)
+INLINE bool lesson_find(struct runtime_walk *walk, enum runtime_kind runtime, __u64 key,
+			const struct unwind_state *state)
 {
-	return crossing_of(walk)->memory;
+	struct crossing *crossing = crossing_of(walk);
+
+	walk->lesson = (struct lesson){ 0 };
+	runtime_table[runtime]->teach(crossing->memory, walk, state, &walk->lesson);
+	walk->lesson.seal = lesson_seal(&walk->lesson, key);
+	vec_push(&crossing->lessons, { key, walk->lesson });
+	return true;
 }
 
+#define WALKER_MAY_GUESS false
 #define WALKER_IS_LOADED(name) true
 #include "bpf/runtimes/walker.h"
 
@@ -74,8 +88,10 @@ static void cross(struct errand *errand, const struct memory *memory)
 	struct crossing *crossing = (struct crossing *)errand;
 	struct runtime_walk *walk = &crossing->walk;
 	struct trail *ahead = &crossing->ahead;
+	struct memory_cache cache;
 
-	crossing->memory = memory;
+	crossing->memory = memory_cache_init(&cache, memory);
+	crossing->lessons.len = 0;
 	ahead->state = crossing->trail->state;
 	ahead->addresses.len = ahead->stack_pointers.len = crossing->records.len = walk->count = 0;
 	walk->depth = (uint32_t)crossing->trail->addresses.len;
@@ -104,6 +120,7 @@ static void finish(struct errand *errand)
 {
 	AUTO_FREE struct crossing *crossing = (struct crossing *)errand;
 	struct trail *trail = crossing->trail, *ahead = &crossing->ahead;
+	const struct mirror *mirror = crossing->codes->hosts->mirror;
 
 	for (size_t at = 0; at < crossing->records.len;) {
 		const struct code_record *record = (const struct code_record *)(crossing->records.items + at);
@@ -111,6 +128,8 @@ static void finish(struct errand *errand)
 		codes_add(crossing->codes, record, record->header.id);
 		at += record->header.id;
 	}
+	vec_each (each, &crossing->lessons)
+		mirror->put_lesson(mirror->context, each->key, &each->lesson);
 	trail->state = ahead->state;
 	trail->end = ahead->end;
 	trail->is_crossing = false;
@@ -119,6 +138,7 @@ static void finish(struct errand *errand)
 	vec_append(&trail->frames, crossing->walk.frames, crossing->walk.count);
 	trail_deinit(ahead);
 	vec_free(&crossing->records);
+	vec_free(&crossing->lessons);
 }
 
 void crossing_begin(struct codes *codes, const struct user_stack_record *record, struct stack_copy copy,

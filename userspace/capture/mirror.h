@@ -15,4 +15,5 @@ struct mirror {
 	/* NULL removes the entry. */
 	void (*put_runtimes)(void *context, const struct runtime_process_key *key,
 			     const struct runtime_process *process);
+	void (*put_lesson)(void *context, uint64_t key, const struct lesson *lesson);
 };

@@ -1,6 +1,7 @@
 #include "capture/thread_names.h"
 
 #include "base/clock.h"
+#include "process/procfs.h"
 
 #define IDLE_ROUNDS 32
 #define PATIENCE (2 * NS_PER_S)
@@ -25,7 +26,11 @@ struct kept_name {
 static void answer(struct errand *errand, const struct memory *memory)
 {
 	struct thread_question *question = (struct thread_question *)errand;
+	struct task_status status;
+	bool is_nested = procfs_status(errand->pid, &status) && status.local_pid != errand->pid;
 
+	vec_each (thread, &question->threads)
+		thread->own_tid = !is_nested ? thread->tid : procfs_status(thread->tid, &status) ? status.local_tid : 0;
 	each_runtime (runtime, name_threads) {
 		if (question->process.present >> runtime_kind_of(runtime) & 1)
 			runtime->name_threads(memory, &question->process, question->threads.items,

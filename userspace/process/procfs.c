@@ -53,6 +53,7 @@ bool procfs_status(uint32_t task, struct task_status *status)
 	*status = (struct task_status){
 		.pid = last_number(field(text, "\nTgid:")),
 		.local_pid = last_number(field(text, "\nNStgid:")),
+		.local_tid = last_number(field(text, "\nNSpid:")),
 		.parent = last_number(field(text, "\nPPid:")),
 		.uid = last_number(field(text, "\nUid:")), /* the file-system user, who owns what it writes */
 		.threads = last_number(field(text, "\nThreads:")),

@@ -6,7 +6,7 @@
 
 struct task_status {
 	uint32_t pid; /* of its process */
-	uint32_t local_pid; /* the same, in its innermost namespace */
+	uint32_t local_pid, local_tid; /* in its innermost namespace */
 	uint32_t parent, uid, threads;
 	char state;
 	char name[64];

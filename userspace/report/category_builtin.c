@@ -7,6 +7,7 @@
 static const struct {
 	const char *name;
 	const char *patterns; /* separated by spaces; a ? stands for a space within one */
+	const char *entries; /* the same, for functions that do nothing else, whatever they call */
 } categories[] = {
 	{ "Memory allocation",
 	  "malloc calloc realloc reallocarray free cfree memalign aligned_alloc posix_memalign valloc sysmalloc "
@@ -64,18 +65,26 @@ static const struct {
 	  "v8::internal::*Marking* v8::internal::Sweeper* v8::internal::Heap::*Garbage* G1[A-Z]*::* "
 	  "PSPromotionManager::* "
 	  "PSScavenge::* PSParallelCompact::* ZMark* Shenandoah* caml_major_collection* caml_oldify* gc_mark* "
-	  "gc_sweep*" },
+	  "gc_sweep*",
+	  "GCTaskThread::run GangWorker::* WorkerThread::run ConcurrentGCThread::run ConcurrentMarkThread::run "
+	  "ConcurrentG1RefineThread::run ConcurrentMarkSweepThread::run VM_G1*::doit VM_Parallel*::doit VM_Gen*::doit "
+	  "VM_Serial*::doit VM_Z*::doit VM_CGC_Operation::doit ZBarrierSetRuntime::* "
+	  "v8::internal::Heap::CollectGarbage" },
+	{ "Compiling", "CompileBroker::*", "CompileBroker::* NMethodSweeper::*" },
 };
 
-struct category_set *category_set_builtin(void)
+struct category_set *category_set_builtin(bool of_entries)
 {
 	struct category_set *set = category_set_create();
 
 	for (size_t i = 0; i < ARRAY_LEN(categories); i++) {
-		AUTO_FREE char *patterns = mem_string(categories[i].patterns);
+		const char *listed = of_entries ? categories[i].entries : categories[i].patterns;
+		AUTO_FREE char *patterns = listed ? mem_string(listed) : NULL;
+		char *rest = patterns;
 
-		for (char *rest = patterns; rest;)
+		do
 			category_set_add(set, categories[i].name, strsep(&rest, " "));
+		while (rest);
 	}
 	return set;
 }

@@ -12,7 +12,8 @@ struct category_set;
 
 /* Reads UTF-8 JSON of the form {"category": ["function", "glob*", ...], ...}. The error gives the line. */
 MUST_USE struct error *category_set_parse(const char *json, size_t size, struct category_set **set);
-NEVER_NULL struct category_set *category_set_builtin(void);
+/* With `of_entries`, the same categories list the functions that all of their callees' time belongs to. */
+NEVER_NULL struct category_set *category_set_builtin(bool of_entries);
 void category_set_destroy(struct category_set *set);
 DEFINE_AUTO(category_set)
 

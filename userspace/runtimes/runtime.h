@@ -10,7 +10,7 @@
 #include "runtimes/own_table.h"
 
 struct runtime_options {
-	bool show_interpreter, signatures, lines;
+	bool show_interpreter, signatures, lines, no_inline;
 };
 
 /* What a runtime found in a file. It may begin a larger struct, and is one allocation. */
@@ -21,8 +21,14 @@ struct recognition {
 	uint64_t text_offset, text_address;
 };
 
+/* Sets those two from the first segment of code. False if there is none. */
+bool recognition_place(struct recognition *found, const struct elf_file *elf);
+/* Has a JIT step out of this code. False if the process has too many ranges. */
+bool runtime_add_range(struct runtime_process *process, enum runtime_kind jit, uint64_t start, uint64_t size);
+
 struct named_thread {
 	uint32_t pid, tid;
+	uint32_t own_tid; /* in its own PID namespace */
 	char comm[16]; /* its name in the kernel, with no NUL if it is that long */
 	char name[256]; /* "" if it is not known */
 };
@@ -57,6 +63,9 @@ struct runtime {
 
 	/* Completes its part of `process`. Unless it succeeds, it may set `refusal` to what the runtime is or lacks. */
 	enum attachment (*attach)(const struct memory *memory, struct runtime_process *process, const char **refusal);
+	/* Fills in the lesson that its walker asks for, which starts as zeros. */
+	void (*teach)(const struct memory *memory, const struct runtime_walk *walk, const struct unwind_state *state,
+		      struct lesson *lesson);
 	/* All that `frames` needs to know of the code object in `record`, or NULL. `size` is that of the record. */
 	void *(*decode)(const struct memory *memory, const struct runtime_process *process,
 			const struct code_record *record, size_t size);
@@ -65,7 +74,8 @@ struct runtime {
 	void (*name_threads)(const struct memory *memory, const struct runtime_process *process,
 			     struct named_thread *threads, size_t count);
 
-	/* On the draining thread: true if the decoded code shows that BPF's step out of this position was wrong. */
+	/* On the draining thread: true if BPF's step out of this position was a guess that the code, which may be NULL,
+	 * does not prove. */
 	bool (*refutes)(const void *code, uint32_t position);
 
 	/* The rest run on the collecting thread. */

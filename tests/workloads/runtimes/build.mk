@@ -1,6 +1,6 @@
-# Debian's Python as a shared library, and as a static program with no symbols at all; and the JVM's workload.
+# Debian's Python as a shared library, and as a static program with no symbols at all.
 SYSTEM_PYTHON = $(notdir $(realpath /usr/bin/python3))
-TEST_PROGRAMS += $(addprefix $(BUILD)/workloads/,python-shared python-static Hot.class)
+TEST_PROGRAMS += $(addprefix $(BUILD)/workloads/,python-shared python-static)
 
 $(BUILD)/workloads/python-shared: tests/workloads/runtimes/python.c
 	@mkdir -p $(@D)
@@ -10,7 +10,3 @@ $(BUILD)/workloads/python-shared: tests/workloads/runtimes/python.c
 $(BUILD)/workloads/python-static: tests/workloads/runtimes/python.c
 	@mkdir -p $(@D)
 	$(WORKLOAD_CC) -static -s -o $@ $< -l$(SYSTEM_PYTHON) -lexpat -lz -lm 2>$@.log || { cat $@.log; false; }
-
-$(BUILD)/workloads/Hot.class: tests/workloads/runtimes/Hot.java
-	@mkdir -p $(@D)
-	javac -d $(@D) $<

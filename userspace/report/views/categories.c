@@ -17,12 +17,16 @@ struct category_row {
 	struct label_list members;
 };
 
+struct matcher {
+	const struct category_set *set;
+	uint32_t *of_function; /* the category plus 1, or 0 until it is asked for */
+};
+
 struct sorter {
 	struct report *report;
-	const struct category_set *set;
+	struct matcher own, entries;
 	bool builtin;
 	uint32_t other; /* the number of the last row */
-	uint32_t *of_function; /* the category plus 1, or 0 until it is asked for */
 	struct VEC(struct category_row) rows;
 };
 
@@ -36,16 +40,16 @@ static const struct column columns[] = {
 	{ 0 },
 };
 
-static uint32_t category_of(struct sorter *sorter, uint32_t frame)
+static uint32_t category_of(const struct sorter *sorter, const struct matcher *matcher, uint32_t frame)
 {
 	uint32_t function = sorter->report->labels.of_frame[frame];
 
-	if (!sorter->of_function[function]) {
-		uint32_t category = category_set_match(sorter->set, sorter->report->labels.items[function].name);
+	if (!matcher->of_function[function]) {
+		uint32_t category = category_set_match(matcher->set, sorter->report->labels.items[function].name);
 
-		sorter->of_function[function] = (category == CATEGORY_NONE ? sorter->other : category) + 1;
+		matcher->of_function[function] = (category == CATEGORY_NONE ? sorter->other : category) + 1;
 	}
-	return sorter->of_function[function] - 1;
+	return matcher->of_function[function] - 1;
 }
 
 /* No list could name every helper within the kernel, or everything that is inlined into malloc. */
@@ -64,9 +68,12 @@ static struct member_key classify(struct sorter *sorter, struct stack stack)
 	if (!stack.depth)
 		return (struct member_key){ sorter->other, (uint32_t)report->labels.count };
 	size_t at = meter_self_position(report->meter, stack);
-	struct member_key key = { category_of(sorter, stack.frames[at]), report->labels.of_frame[stack.frames[at]] };
+	struct member_key key = { category_of(sorter, &sorter->own, stack.frames[at]),
+				  report->labels.of_frame[stack.frames[at]] };
 	while (sorter->builtin && key.category == sorter->other && inherits(report->profile, stack, at))
-		key.category = category_of(sorter, stack.frames[--at]);
+		key.category = category_of(sorter, &sorter->own, stack.frames[--at]);
+	while (sorter->builtin && key.category == sorter->other && at > 0)
+		key.category = category_of(sorter, &sorter->entries, stack.frames[--at]);
 	return key;
 }
 
@@ -142,13 +149,16 @@ static void note_unmatched(struct report *report, const struct category_set *set
 void view_categories(struct report *report, const struct category_set *set)
 {
 	struct document *document = report->document;
-	AUTO(category_set) builtin = set ? NULL : category_set_builtin();
-	AUTO_FREE uint32_t *of_function = mem_array(report->labels.count, sizeof(*of_function));
-	struct sorter sorter = { report, set ? set : builtin, !set, .of_function = of_function };
+	AUTO(category_set) builtin = set ? NULL : category_set_builtin(false);
+	AUTO(category_set) entries = set ? NULL : category_set_builtin(true);
+	AUTO_FREE uint32_t *of_function = mem_array(2 * report->labels.count, sizeof(*of_function));
+	struct sorter sorter = {
+		report, { set ? set : builtin, of_function }, { entries, of_function + report->labels.count }, !set
+	};
 
-	sorter.other = (uint32_t)category_set_count(sorter.set);
+	sorter.other = (uint32_t)category_set_count(sorter.own.set);
 	for (uint32_t i = 0; i <= sorter.other; i++) {
-		const char *name = i < sorter.other ? category_set_name(sorter.set, i) : "Other";
+		const char *name = i < sorter.other ? category_set_name(sorter.own.set, i) : "Other";
 
 		vec_push(&sorter.rows,
 			 { .cost.row.label = label_create(document, document_printf(document, "%s", name)) });

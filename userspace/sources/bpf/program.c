@@ -141,6 +141,7 @@ static struct error *expose(struct program *program)
 	program->spaces = bpf_map__fd(bpf->maps.spaces);
 	program->chunks = bpf_map__fd(bpf->maps.chunks);
 	program->runtimes = bpf_map__fd(bpf->maps.runtimes);
+	program->lessons = bpf_map__fd(bpf->maps.lessons);
 	return NULL;
 }
 

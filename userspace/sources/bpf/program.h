@@ -20,7 +20,7 @@ struct program {
 
 	/* Descriptors that the skeleton owns. */
 	int on_event, on_probe;
-	int ring, counts[2], target_threads, generations, spaces, chunks, runtimes;
+	int ring, counts[2], target_threads, generations, spaces, chunks, runtimes, lessons;
 };
 
 /* `cgroup_id` is that of options->cgroup, and `period` that of the event, or 0 if it varies. After an error too, the

@@ -125,10 +125,17 @@ static void put_runtimes(void *context, const struct runtime_process_key *key, c
 		bpf_map_delete_elem(map, key);
 }
 
+static void put_lesson(void *context, uint64_t key, const struct lesson *lesson)
+{
+	uint32_t slot = key % LESSON_SLOTS;
+
+	bpf_map_update_elem(((const struct spaces *)context)->program->lessons, &slot, lesson, BPF_ANY);
+}
+
 void spaces_init(struct spaces *spaces, const struct program *program)
 {
 	*spaces = (struct spaces){
-		.mirror = { spaces, share_chunk, unlist_chunk, put_space, put_runtimes },
+		.mirror = { spaces, share_chunk, unlist_chunk, put_space, put_runtimes, put_lesson },
 		.program = program,
 		.published = TABLE(uint32_t, struct published),
 	};

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* HotSpot's interpreted frames. They keep a frame pointer, but compiled code does not, so while a frame is built or
+ * taken down that register may lead to a much older frame, or anywhere. */
+#pragma once
+
+/* Of a frame of 65,535 locals and as much of a stack. */
+#define HOTSPOT_LARGEST_FRAME (1 << 20)
+
+/* JDK 8 is the one with a single code heap. */
+INLINE __u64 hotspot_slot(const struct runtime_walk *walk, const struct unwind_state *state, int slot)
+{
+	return state->bp + slot + (slot <= HOTSPOT_BYTECODE ? walk->process.hotspot.widths[JVM_ONLY_HEAP] : 0);
+}
+
+/* Since virtual threads move frames, some slots count words from the frame pointer. */
+INLINE __u64 hotspot_slot_address(const struct runtime_walk *walk, const struct unwind_state *state, int slot,
+				  struct stack_reader *reader)
+{
+	__u64 value = frameless_word(reader, hotspot_slot(walk, state, slot));
+
+	return (__s64)value < 0 ? state->bp + value * 8 : value;
+}
+
+INLINE bool hotspot_resumes_at(const struct hotspot_process *jvm, __u64 pc)
+{
+	return hotspot_spans(&jvm->resumptions[0], pc) || hotspot_spans(&jvm->resumptions[1], pc);
+}
+
+/* True if the frame pointer leads to a whole frame, and no other frame can lie below that. */
+VERIFIED_ONCE int hotspot_is_in_own_frame(struct runtime_walk *walk, struct unwind_state *state,
+					  struct stack_reader *reader)
+{
+	if (!walk || !state || !reader || !(state->known & UNWIND_BIT(UNWIND_BP)) ||
+	    state->bp - state->sp > HOTSPOT_LARGEST_FRAME)
+		return false;
+	if (hotspot_resumes_at(&walk->process.hotspot, state->pc))
+		return true;
+	__u64 monitors = hotspot_slot_address(walk, state, HOTSPOT_MONITORS, reader);
+	if (monitors < state->sp || monitors > hotspot_slot(walk, state, HOTSPOT_MONITORS))
+		return false;
+	return hotspot_slot_address(walk, state, HOTSPOT_LAST_SP, reader) < state->sp + HOTSPOT_LINK_SIZE;
+}
+
+VERIFIED_ONCE int hotspot_step_interpreted(struct runtime_walk *walk, struct unwind_state *state,
+					   struct stack_reader *reader)
+{
+	if (!walk || !state || !reader)
+		return WALK_JIT_UNSURE;
+	const struct hotspot_process *jvm = &walk->process.hotspot;
+	__u64 bytecode = frameless_word(reader, hotspot_slot(walk, state, HOTSPOT_BYTECODE));
+	__u64 method = frameless_word(reader, state->bp + HOTSPOT_METHOD);
+	__u64 constant = hotspot_word(walk, method + jvm->values[JVM_METHOD_CONSTANT_PART]);
+
+	hotspot_read(walk, walk->hotspot.header, jvm->values[JVM_CONST_METHOD] % HOTSPOT_HEADER_BYTES, constant);
+	__u64 size = hotspot_field(walk, 0, JVM_CONST_METHOD_CODE_SIZE);
+	hotspot_describe(walk, HOTSPOT_INTERPRETED, method,
+			 hotspot_method_identity(hotspot_field(walk, 0, JVM_CONST_METHOD_POOL), size,
+						 hotspot_field(walk, 0, JVM_CONST_METHOD_NAME),
+						 hotspot_field(walk, 0, JVM_CONST_METHOD_SIGNATURE)),
+			 0);
+	constant += jvm->values[JVM_CONST_METHOD];
+	if (state->interrupted && state->registers[HOTSPOT_BYTECODE_REGISTER] - constant < size)
+		bytecode = state->registers[HOTSPOT_BYTECODE_REGISTER];
+	bytecode = walk->wants_lines && bytecode - constant < size ? bytecode - constant + 1 : 0;
+	walk->hotspot.record.epoch = runtime_epoch(walk);
+	hotspot_push(walk, HOTSPOT_POSITION(bytecode, HOTSPOT_NO_GUESS));
+
+	__u64 sp = frameless_word(reader, state->bp + HOTSPOT_SENDER_SP);
+	__u64 bp = frameless_word(reader, state->bp + HOTSPOT_CALLER_BP);
+	__u64 pc = frameless_word(reader, state->bp + HOTSPOT_CALLER_PC);
+	if (!pc || sp <= state->bp)
+		return pc ? WALK_BAD_FRAME : WALK_UNREADABLE;
+	jit_arrive(state, pc, sp, bp, true);
+	walk->hotspot.safe_pc = pc;
+	return WALK_ON;
+}
