@@ -60,7 +60,9 @@ enum count_kind {
 	COUNT_KINDS
 };
 
-#define MOMENT_SHIFT 20 /* about a millisecond */
+#define MOMENT_SHIFT 16 /* 66 microseconds */
+/* Waits and calls can be too many to keep so far apart, so theirs are rounded down to a multiple of this. */
+#define COARSE_MOMENTS 16
 
 /* An ID of 0 means that there is no such stack. */
 struct count_key {

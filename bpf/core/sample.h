@@ -165,7 +165,8 @@ INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is
 		return false;
 	walk->key.user_stack = user->header.id;
 	if (walk->met_rowless_code || user->end == WALK_NOT_LOADED)
-		walk->key.moment = bpf_ktime_get_ns() >> MOMENT_SHIFT;
+		walk->key.moment =
+			bpf_ktime_get_ns() >> MOMENT_SHIFT & -(walk->key.kind == COUNT_EVENT ? 1 : COARSE_MOMENTS);
 	/* User space must open the files of a new process while it lives. */
 	bool urgent = walk->new_generation || (user->end == WALK_NOT_LOADED && settings.way != WAY_COPY);
 	user->mount_namespace = urgent ? task->nsproxy->mnt_ns->ns.inum : 0;

@@ -65,21 +65,25 @@ SEC("tp_btf/ma_write")
 int on_mmap(void *context)
 {
 	struct vm_area_struct *mapping = (void *)((const __u64 *)context)[MAPLE_WRITE_VALUE];
+
+	/* Every mmap on the machine comes here, so the tests go from the cheapest. Other trees hold other things. */
+	if (!mapping)
+		return 0;
+	bool is_file = BPF_CORE_READ(mapping, vm_file), is_code = BPF_CORE_READ(mapping, vm_flags) & VM_EXEC;
+	if (!is_code && !is_file)
+		return 0;
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct mm_struct *mm = task->mm;
 	__u32 pid = task->tgid;
-
-	if (!mapping || !mm || BPF_CORE_READ(mapping, vm_mm) != mm)
-		return 0;
-	bool is_code = BPF_CORE_READ(mapping, vm_flags) & VM_EXEC, is_file = BPF_CORE_READ(mapping, vm_file);
-	if (!is_code && !is_file)
-		return 0;
 	struct generation *last = bpf_map_lookup_elem(&generations, &pid);
+	/* The size shows code that mprotect has turned into data first. */
+	if (!mm || (!is_code && (!last || last->executable_pages == mm->exec_vm)) ||
+	    BPF_CORE_READ(mapping, vm_mm) != mm)
+		return 0;
 	bool is_move = is_code && task_is_in_mremap(task);
 	if (is_move)
 		report_move(task, last ? last->token : 0);
-	/* The size shows code that mprotect has turned into data first. */
-	if (last && (is_move || (is_file && (is_code || last->executable_pages != mm->exec_vm))))
+	if (last && (is_move || is_file))
 		last->executable_pages = 0;
 	return 0;
 }

@@ -116,7 +116,7 @@ static void push_kernel_part(struct pass *pass, const struct raw_stack *kernel, 
 
 	if (kernel->end == WALK_TRUNCATED)
 		push_marker(pass, MARKER_TRUNCATED);
-	namer_append(&pass->namer, kernel, 0, &pass->frames);
+	namer_append(&pass->namer, kernel, (struct interval){ 0 }, &pass->frames);
 	if (count_is_wait(kind))
 		cut_tracing_frames(pass, first);
 	else if (options->count_calls.len || options->allocs)
@@ -183,7 +183,7 @@ static uint32_t enter_count(struct pass *pass, const struct count_key *key, cons
 	pass->frames.len = 0;
 	if (user && user->end != WALK_WHOLE)
 		push_marker(pass, user->end == WALK_TRUNCATED ? MARKER_TRUNCATED : MARKER_INCOMPLETE);
-	if (user && !namer_append(&pass->namer, user, key->moment, &pass->frames))
+	if (user && !namer_append(&pass->namer, user, window_moment(pass->window, key), &pass->frames))
 		return NO_SAMPLE;
 	if (user && key->kind < COUNT_CALL)
 		account_user_stack(pass, user, sums->count);

@@ -50,19 +50,15 @@ static bool is_hidden(const struct namer *namer, uint32_t frame)
 }
 
 /* With no moment, the name must hold from the location's first sample to the end of the window. */
-static enum lookup name_anonymous(struct namer *namer, uint32_t number, uint32_t moment)
+static enum lookup name_anonymous(struct namer *namer, uint32_t number, struct interval moment)
 {
 	const struct location *location = window_location(namer->window, number);
-	struct interval when = { window_location_time(namer->window, number), namer->window->ended };
+	uint64_t first = window_location_time(namer->window, number);
+	/* Stacks do not come in the order of their times. */
+	struct interval when = { first - NS_PER_MS, first > namer->window->ended ? first : namer->window->ended };
 	enum lookup lookup = LOOKUP_AWAITED;
 
-	when.until = when.until > when.from ? when.until : when.from;
-	if (moment) {
-		when.from = window_moment_time(namer->window, moment);
-		when.until = when.from + (1 << MOMENT_SHIFT);
-	} else {
-		when.from -= when.from % (1 << MOMENT_SHIFT);
-	}
+	when = moment.until ? moment : when;
 	each_runtime (runtime, name_address) {
 		if (lookup == LOOKUP_AWAITED)
 			lookup = runtime->name_address(namer->runtimes->of[runtime_kind_of(runtime)], location->image,
@@ -73,7 +69,7 @@ static enum lookup name_anonymous(struct namer *namer, uint32_t number, uint32_t
 }
 
 /* False if the name may yet appear. */
-static bool append_at_moment(struct namer *namer, uint32_t number, uint32_t moment, struct u32_vec *frames)
+static bool append_at_moment(struct namer *namer, uint32_t number, struct interval moment, struct u32_vec *frames)
 {
 	size_t start = namer->frames.len;
 	enum lookup lookup = name_anonymous(namer, number, moment);
@@ -106,7 +102,7 @@ static bool name_location(struct namer *namer, uint32_t number)
 			namer->frames.len--;
 		return true;
 	case LOCATION_ANONYMOUS:
-		return name_anonymous(namer, number, 0) == LOOKUP_DONE;
+		return name_anonymous(namer, number, (struct interval){ 0 }) == LOOKUP_DONE;
 	case LOCATION_RUNTIME:
 		code_frames(location->code, (uint32_t)location->address, &namer->runtimes->options, namer->profile,
 			    &namer->frames);
@@ -117,7 +113,7 @@ static bool name_location(struct namer *namer, uint32_t number)
 	}
 }
 
-bool namer_append(struct namer *namer, const struct raw_stack *stack, uint32_t moment, struct u32_vec *frames)
+bool namer_append(struct namer *namer, const struct raw_stack *stack, struct interval moment, struct u32_vec *frames)
 {
 	struct stack path = window_path(namer->window, stack);
 

@@ -26,6 +26,6 @@ struct namer {
 void namer_init(struct namer *namer);
 void namer_deinit(struct namer *namer);
 
-/* Appends the frames of a stack that was sampled at `moment`, as in struct count_key, root first. False, only with
+/* Appends the frames of a stack that was sampled at `moment`, as window_moment() gives it, root first. False, only with
  * some patience, if one has no name yet but may get one. */
-bool namer_append(struct namer *namer, const struct raw_stack *stack, uint32_t moment, struct u32_vec *frames);
+bool namer_append(struct namer *namer, const struct raw_stack *stack, struct interval moment, struct u32_vec *frames);

@@ -203,7 +203,7 @@ void window_keep(struct window *window, const struct window *from, const struct 
 	vec_each (entry, entries) {
 		struct count_key key = *(const struct count_key *)table_key(&from->counts, *entry);
 
-		if (window_moment_time(from, key.moment) < dated_since)
+		if (window_moment(from, &key).from < dated_since)
 			key.moment = 0;
 		key.thread = keep_thread(window, from, key.thread);
 		key.kernel_stack = keep_stack(window, from, key.kernel_stack);

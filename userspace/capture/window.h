@@ -2,6 +2,7 @@
  * over whole, so no lock guards it. */
 #pragma once
 
+#include "base/clock.h"
 #include "bpf/abi/shared.h"
 #include "capture/thread_names.h"
 #include "process/image.h"
@@ -108,12 +109,14 @@ static inline const struct location *window_location(const struct window *window
 	return table_key(&window->locations, number);
 }
 
-/* When the moment began. Its number wraps every 52 days, so this takes the time nearest to the window's. */
-static inline uint64_t window_moment_time(const struct window *window, uint32_t moment)
+/* When the key's samples were taken, or zeros. Moments wrap every three days, so this is the time nearest the window.
+ */
+static inline struct interval window_moment(const struct window *window, const struct count_key *key)
 {
-	uint64_t last = window->ended >> MOMENT_SHIFT;
+	uint64_t last = window->ended >> MOMENT_SHIFT, first = last + (uint64_t)(int32_t)(key->moment - (uint32_t)last);
+	uint64_t end = first + (key->kind == COUNT_EVENT ? 1 : COARSE_MOMENTS);
 
-	return (last + (uint64_t)(int32_t)(moment - (uint32_t)last)) << MOMENT_SHIFT;
+	return key->moment ? (struct interval){ first << MOMENT_SHIFT, end << MOMENT_SHIFT } : (struct interval){ 0 };
 }
 
 static inline uint64_t window_location_time(const struct window *window, uint32_t number)
