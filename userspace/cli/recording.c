@@ -24,7 +24,7 @@ const struct option_row target_option_rows[] = {
 	  "A cgroup v2 and those below it: a container or a systemd unit." },
 	{ "user", 0, "NAME", option_string, AT(user), "Run the command as this user instead of root." },
 	{ "jit-flags", 0, NULL, option_flag, AT(jit_flags),
-	  "Make Node and the JVM in the command name their code, through NODE_OPTIONS and JAVA_TOOL_OPTIONS." },
+	  "Make Node, .NET and the JVM in the command name their code, through the environment." },
 	{ NULL },
 };
 
