@@ -13,6 +13,8 @@ INCLUDES := -D_GNU_SOURCE -iquote userspace -iquote . -iquote $(BUILD)/include -
 COMPILE = -std=gnu11 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) -MMD -MP
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LIBRARIES := -lbpf -ldw -lelf -llzma -lzstd -liberty -lyajl -lprotobuf-c -lncursesw -ltinfo -levent -lz -lm -pthread
+HEADERS := bpf/libbpf.h elfutils/debuginfod.h dwarf.h libelf.h lzma.h zstd.h libiberty/demangle.h yajl/yajl_parse.h \
+	protobuf-c/protobuf-c.h curses.h event2/event.h zlib.h
 
 SOURCES := $(sort $(shell find userspace -name "*.c"))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/release/%.o)
@@ -25,6 +27,15 @@ all: $(BUILD)/flametap
 GENERATED :=
 TEST_PROGRAMS :=
 include $(wildcard bpf/build.mk userspace/*/build.mk tests/build.mk tests/*/build.mk tests/*/*/build.mk scripts/*/build.mk)
+
+# Without this, a missing package shows as a missing header, halfway through.
+$(GENERATED) $(BUILD)/bpf/flametap.o: | $(BUILD)/packages-found
+$(BUILD)/packages-found: scripts/packages/build
+	@mkdir -p $(@D)
+	@{ command -v $(firstword $(CLANG)) && command -v $(BPFTOOL) && command -v protoc-c && \
+		printf '#include <%s>\n' $(HEADERS) | $(CC) $(CPPFLAGS) -M -x c -; } >/dev/null || \
+		{ echo "Something that the build needs is missing. Run: sudo scripts/install-packages build" >&2; exit 1; }
+	@touch $@
 
 $(BUILD)/flametap: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBRARIES)
