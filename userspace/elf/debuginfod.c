@@ -10,9 +10,10 @@
 #include <stdio.h>
 
 #define LIBRARY "libdebuginfod.so.1"
-/* The defaults of DEBUGINFOD_MAXTIME, for one file, and of DEBUGINFOD_TIMEOUT, for a server that sends nothing. */
+/* The library's own default for DEBUGINFOD_TIMEOUT, the time that a server may send nothing. It has none for
+ * DEBUGINFOD_MAXTIME, the time for one file, but a recording must end. */
+#define SILENCE_SECONDS 90
 #define FILE_SECONDS 120
-#define SILENCE_SECONDS 15
 #define PROGRESS_INTERVAL (200 * NS_PER_MS)
 #define LOG_INTERVAL (5 * NS_PER_S)
 
@@ -41,12 +42,13 @@ struct debug_server {
 	struct download download;
 };
 
+/* As for the library, 0 is no limit. */
 static uint64_t limit_from(const char *variable, long seconds)
 {
 	const char *text = getenv(variable);
-	long chosen = text ? strtol(text, NULL, 10) : 0;
+	long chosen = text && text[0] ? strtol(text, NULL, 10) : seconds;
 
-	return (uint64_t)(chosen > 0 && chosen < INT32_MAX ? chosen : seconds) * NS_PER_S;
+	return chosen > 0 && chosen < INT32_MAX ? (uint64_t)chosen * NS_PER_S : UINT64_MAX;
 }
 
 static void show_progress(struct download *download, long total, uint64_t now)
