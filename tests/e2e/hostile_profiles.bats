@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Profiles that are past the limits, and memory that runs out.
+# shellcheck disable=SC2030,SC2031
 
 load helpers
 
@@ -69,6 +70,48 @@ bomb() {
 	capped "$FLAMETAP" convert deep.folded -o p.json -o p.pb.gz -o p.landmarks.json -o p.svg -o p.html
 	capped "$FLAMETAP" convert p.json p.pb.gz -o p.folded
 	assert_equal "$(<p.folded)" "$(sed 's/1$/2/' deep.folded)"
+}
+
+@test "a small file that implies very many deep stacks is refused quickly, or written compactly" {
+	local message='limit of 8 frames for each byte'
+	refused "$message" < <(printf '{"samples":[%s],"nodes":[{"id":0,"callFrame":{"functionName":"f"}}' "$(seq -s, 16000)" &&
+		seq 16000 | awk '{ printf ",{\"id\":%d,\"parent\":%d}", $1, $1 - 1 } END { print "]}" }')
+	refused "$message" < <(printf '{"profiles":[{"events":[' && seq 16000 | sed 's/.*/{"type":"O","at":&,"frame":0},/')
+	{ repeat 'f;' 16000 && echo 'g 400000'; } | capped "$FLAMETAP" convert - -o p.json
+	assert_between "$(wc -c <p.json)" 1 200000
+}
+
+# writes_only_what_it_reads ARGUMENT...: for each format, convert either refuses or writes a file that opens cleanly.
+writes_only_what_it_reads() {
+	local file
+	for file in p.json p.pb.gz p.folded; do
+		rm -f "$file"
+		run "$FLAMETAP" convert "$@" -o "$file"
+		assert_matches "$status $output" '^(0 .*wrote|2 .*limit|2 .*(within 1e60|read it back))'
+		((status == 0)) || continue
+		run -0 "$FLAMETAP" convert "$file" -o again.landmarks.json
+		assert_equal "$output" 'flametap: wrote again.landmarks.json'
+	done
+}
+
+@test "whatever convert writes it reads, though sums, groups and escapes take a profile past a limit" {
+	local weight
+	for weight in 1e30 9.99e59 1e60; do
+		printf 'a %s\na %s\nb 1\n' "$weight" "$weight" >in.folded
+		writes_only_what_it_reads in.folded
+		echo '{"shared":{"frames":[{"name":"a"}]},"profiles":[{"type":"sampled","unit":"seconds","samples":[[0]],"weights":['$weight']}]}' >in.json
+		writes_only_what_it_reads in.json
+		writes_only_what_it_reads in.json in.json
+	done
+	{ echo 'a 1' && repeat $'\1' 1000000 && echo 'x 1'; } >in.folded
+	writes_only_what_it_reads in.folded
+	{ echo 'x 1 1.0: cycles:' && yes $'\t10 f (/x)' | head -n 16384; } >in.perf
+	writes_only_what_it_reads in.perf
+	writes_only_what_it_reads in.perf --group-by all
+	# 80 MB of equal samples, which gzip could pack to a thousandth.
+	{ repeat 'f;' 99 && echo 'f 400000'; } | "$FLAMETAP" convert - -o p.json.gz
+	"$FLAMETAP" convert p.json.gz -o p.folded
+	assert_samples p.folded '' 400000 400000
 }
 
 @test "escape sequences in a file do not reach the terminal" {

@@ -3,6 +3,7 @@
 
 #include "formats/format.h"
 #include "formats/input/reading.h"
+#include "formats/read_back.h"
 
 #include <math.h>
 
@@ -22,12 +23,16 @@ static struct profile *read_bytes(const void *data, size_t size)
 static void write_and_check(const struct profile *profile, profile_writer *write, bool keeps_total)
 {
 	AUTO_VEC struct byte_vec bytes = { 0 };
-	struct output *out = output_to_memory(&bytes, 0);
+	const struct write_options options = { .compact = true, .annotate = true, .lines = true };
+	AUTO_FREE struct error *refusal = read_back_check(profile, write, &options);
 
-	write(profile, &(struct write_options){ .compact = true, .annotate = true, .lines = true }, out);
+	if (refusal)
+		return;
+	struct output *out = output_to_memory(&bytes, 0);
+	write(profile, &options, out);
 	error_destroy(output_finish(out));
 	double total = profile_total(profile, profile_default_metric(profile));
-	if (!keeps_total || total > 1e50)
+	if (!keeps_total)
 		return;
 	AUTO(profile) again = read_bytes(bytes.items, bytes.len);
 	if (!again || fabs(profile_total(again, profile_default_metric(again)) - total) > total * 1e-9)

@@ -1,5 +1,6 @@
 #include "base/hash.h"
 #include "formats/input/limits.h"
+#include "formats/read_back.h"
 #include "profile/addresses.h"
 #include "tests/unit/profile_files.h"
 
@@ -242,6 +243,33 @@ static void folded_keeps_the_count_whatever_the_names(void **state)
 	}
 }
 
+static void what_may_be_written_can_be_read_whatever_its_values(void **state)
+{
+	profile_writer *const writers[] = { speedscope_write, pprof_write, folded_write };
+	const struct write_options options = { .compact = true };
+	size_t refused = 0;
+
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		AUTO(profile) profile = make_profile(seed);
+		profile_writer *write = writers[seed / 3 % ARRAY_LEN(writers)];
+
+		vec_free(&profile->timeline);
+		vec_each (value, &profile->values)
+			*value *= pow(10, 30 + (double)(seed % 35));
+		struct error *error = read_back_check(profile, write, &options);
+		refused += error != NULL;
+		AUTO_VEC struct byte_vec bytes = bytes_of_profile(profile, write, options, 0);
+		if (!error && bytes.len) {
+			AUTO_OUTCOME again = outcome_of_bytes(bytes.items, bytes.len, NULL);
+
+			assert_string_equal(again.error, "");
+			assert_string_equal(again.warnings, "");
+		}
+		error_destroy(error);
+	}
+	assert_in_range(refused, 10, SEEDS - 10);
+}
+
 static void a_profile_with_nothing_in_it_is_kept(void **state)
 {
 	AUTO(profile) profile = profile_create();
@@ -337,6 +365,7 @@ int main(void)
 		cmocka_unit_test(a_reader_that_skips_addresses_gets_the_same_figures),
 		cmocka_unit_test(speedscopes_own_weights_sum_to_the_total),
 		cmocka_unit_test(folded_keeps_the_count_whatever_the_names),
+		cmocka_unit_test(what_may_be_written_can_be_read_whatever_its_values),
 		cmocka_unit_test(a_profile_with_nothing_in_it_is_kept),
 		cmocka_unit_test(the_deepest_stack_is_kept),
 		cmocka_unit_test(files_of_version_1_open_whole),

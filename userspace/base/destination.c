@@ -138,6 +138,13 @@ struct error *destination_check(const char *path)
 	return destination->in_place ? NULL : open_file(destination, true);
 }
 
+bool destination_is_stream(const char *path)
+{
+	struct stat status;
+
+	return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
 struct error *destination_open(const char *path, bool is_private, struct destination **out)
 {
 	bool is_stdout = strcmp(path, "-") == 0;

@@ -13,6 +13,7 @@ struct destination;
 
 /* Finds what would make destination_open() fail. It leaves no file, and opens no pipe or device. */
 MUST_USE struct error *destination_check(const char *path);
+bool destination_is_stream(const char *path); /* a pipe, a terminal or the like, which can stall */
 MUST_USE struct error *destination_open(const char *path, bool is_private, struct destination **out);
 MUST_USE struct error *destination_write(struct destination *destination, const void *bytes, size_t size);
 MUST_USE struct error *destination_commit(struct destination *destination);

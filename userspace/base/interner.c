@@ -23,9 +23,10 @@ static const void *store(struct interner *interner, const void *bytes, size_t si
 		size_t next = interner->block_size ? interner->block_size * 2 : FIRST_BLOCK;
 
 		next = next > LARGEST_BLOCK ? LARGEST_BLOCK : next;
-		interner->block_size = needed > next ? needed : next;
+		next = needed > next ? needed : next;
+		vec_push(&interner->blocks, mem_resize(NULL, next, 1));
+		interner->block_size = next;
 		interner->block_used = 0;
-		vec_push(&interner->blocks, mem_resize(NULL, interner->block_size, 1));
 	}
 	char *copy = vec_last(&interner->blocks) + interner->block_used;
 	interner->block_used += needed;
@@ -65,6 +66,9 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t size)
 	if (id != INTERNER_ABSENT)
 		return id;
 	interner->hashes.key_size = sizeof(key);
-	vec_push(&interner->runs, { store(interner, bytes, size), size });
-	return table_insert(&interner->hashes, &key, NULL) + 1;
+	const void *copy = store(interner, bytes, size);
+	vec_reserve(&interner->runs, interner->runs.len + 1);
+	id = table_insert(&interner->hashes, &key, NULL) + 1;
+	vec_push(&interner->runs, { copy, size });
+	return id;
 }

@@ -1,11 +1,13 @@
 /* Allocation and scope-based clean-up.
  *
- * These never return NULL. When memory runs out they print one line and exit with EXIT_TROUBLE. That is safe because
- * outputs have no name until they are complete and the kernel drops BPF objects with their descriptors.
+ * These never return NULL. When memory runs out they print one line and exit with EXIT_TROUBLE, unless mem_insure() was
+ * called. That is safe because outputs have no name until they are complete and the kernel drops BPF objects with their
+ * descriptors.
  * Release everything with free(). */
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -35,6 +37,10 @@
 		taken_;                                                                                                \
 	})
 
+/* For a program with something to lose. It sets two reserves aside. The first allocation that fails is tried again with
+ * one of them, after which mem_was_short() is true. The next calls `last_resort`, on its own thread, with the other. */
+void mem_insure(void (*last_resort)(void *context), void *context);
+bool mem_was_short(void);
 _Noreturn void mem_exhausted(void);
 /* For a library's allocation: returns `pointer` unless it is NULL. */
 NEVER_NULL void *mem_check(void *pointer);

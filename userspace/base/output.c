@@ -13,7 +13,7 @@ struct output {
 	struct destination *destination; /* or else `memory` */
 	struct byte_vec *memory;
 	struct error *error;
-	bool gzip;
+	bool gzip, stores;
 	z_stream deflater;
 	double last_double;
 	char last_text[32];
@@ -57,10 +57,27 @@ static void deliver(struct output *out, const void *bytes, size_t size)
 		out->error = destination_write(out->destination, bytes, size);
 }
 
+/* Millions of equal samples pack so well that our reader would take them for a bomb. So some are stored as they are. */
+static void pace_packing(struct output *out, unsigned char *packed, size_t size)
+{
+	z_stream *stream = &out->deflater;
+	bool stores =
+		stream->total_in > OUTPUT_PACKED_FREELY && stream->total_in / OUTPUT_MOST_PACKING > stream->total_out;
+
+	for (int status = Z_BUF_ERROR; stores != out->stores && status == Z_BUF_ERROR;) {
+		stream->next_out = packed;
+		stream->avail_out = (unsigned)size;
+		status = deflateParams(stream, stores ? Z_NO_COMPRESSION : GZIP_LEVEL, Z_DEFAULT_STRATEGY);
+		deliver(out, packed, size - stream->avail_out);
+	}
+	out->stores = stores;
+}
+
 static void deflate_buffer(struct output *out, bool last)
 {
 	unsigned char packed[BUFFER_SIZE / 2];
 
+	pace_packing(out, packed, sizeof(packed));
 	out->deflater.next_in = (unsigned char *)out->buffer;
 	out->deflater.avail_in = (unsigned)out->used;
 	do {

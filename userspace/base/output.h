@@ -16,6 +16,10 @@ enum output_flags {
 	OUTPUT_PRIVATE = 1 << 1, /* a new file is for its owner only */
 };
 
+/* Past this many bytes, gzip is kept from packing by more than this factor. */
+#define OUTPUT_PACKED_FREELY (16U << 20)
+#define OUTPUT_MOST_PACKING 300U
+
 struct output;
 
 /* The path "-" is standard output. See base/destination.h for links and ownership. */

@@ -35,12 +35,15 @@ static struct table_slot *probe(const struct table *table, const void *key, uint
 	}
 }
 
+/* Like a vector and an interner, a table is still sound if an allocation fails: see mem_insure(). */
 static void grow(struct table *table)
 {
 	size_t count = table->slot_count ? table->slot_count * 2 : 16;
 
 	if (count > UINT32_MAX)
 		mem_exhausted();
+	table->keys = mem_resize(table->keys, count / 4 * 3, table->key_size);
+	table->values = mem_resize(table->values, table->value_size ? count / 4 * 3 : 0, table->value_size);
 	struct table_slot *slots = mem_array(count, sizeof(*slots));
 	for (size_t i = 0; i < table->slot_count; i++) {
 		if (!table->slots[i].entry)
@@ -54,8 +57,6 @@ static void grow(struct table *table)
 	table->slots = slots;
 	table->slot_count = count;
 	table->capacity = count / 4 * 3;
-	table->keys = mem_resize(table->keys, table->capacity, table->key_size);
-	table->values = mem_resize(table->values, table->value_size ? table->capacity : 0, table->value_size);
 }
 
 uint32_t table_index(const struct table *table, const void *key)

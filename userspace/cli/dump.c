@@ -26,8 +26,8 @@ static void list_threads(const struct capture_options *options, struct u32_vec *
 	}
 }
 
-/* Drops those that have been seen, or have gone. */
-static void keep_unseen(const struct profile *profile, struct u32_vec *tids)
+/* Drops those that have been seen, and moves those that have ended to `ended`. */
+static void keep_unseen(const struct profile *profile, struct u32_vec *tids, struct u32_vec *ended)
 {
 	AUTO_TABLE struct table seen = TABLE_OF_KEYS(uint32_t);
 	struct task_status status;
@@ -35,9 +35,36 @@ static void keep_unseen(const struct profile *profile, struct u32_vec *tids)
 	for (uint32_t i = 0; i < profile->threads.len; i++)
 		table_insert(&seen, &profile_thread(profile, i)->tid, NULL);
 	for (size_t i = tids->len; i-- > 0;) {
-		if (table_index(&seen, &tids->items[i]) != TABLE_ABSENT || !procfs_status(tids->items[i], &status))
-			tids->items[i] = tids->items[--tids->len];
+		bool was_seen = table_index(&seen, &tids->items[i]) != TABLE_ABSENT;
+
+		if (!was_seen && procfs_status(tids->items[i], &status) && status.state != 'Z')
+			continue;
+		if (!was_seen)
+			vec_push(ended, tids->items[i]);
+		tids->items[i] = tids->items[--tids->len];
 	}
+}
+
+/* False if one of the named processes or threads has no stack in the dump. */
+static bool shows_all(const struct profile *profile, const struct capture_options *options)
+{
+	const struct u32_vec *ids = options->tids.len ? &options->tids : &options->pids;
+	AUTO_TABLE struct table shown = TABLE_OF_KEYS(uint32_t);
+	bool is_whole = true;
+
+	vec_each (tick, &profile->timeline) {
+		const struct thread *thread = profile_thread(profile, profile_sample(profile, tick->sample)->thread);
+
+		table_insert(&shown, &thread->pid, NULL);
+		table_insert(&shown, &thread->tid, NULL);
+	}
+	vec_each (id, ids) {
+		if (table_index(&shown, id) != TABLE_ABSENT)
+			continue;
+		notice("cannot dump %u: it ended, or no sample caught it", *id);
+		is_whole = false;
+	}
+	return is_whole;
 }
 
 static struct error *run_dump(void *parsed, const struct string_vec *operands, int *status)
@@ -47,6 +74,7 @@ static struct error *run_dump(void *parsed, const struct string_vec *operands, i
 	CLEANUP(recording_deinit) struct recording recording = { 0 };
 	AUTO(profile) profile = profile_create();
 	AUTO_VEC struct u32_vec unseen = { 0 };
+	AUTO_VEC struct u32_vec ended = { 0 };
 
 	if (operands->len || (!options->pids.len && !options->tids.len))
 		return error_new("dump needs a process: flametap dump -p PID");
@@ -60,12 +88,15 @@ static struct error *run_dump(void *parsed, const struct string_vec *operands, i
 	do {
 		usleep(LOOK_INTERVAL_US);
 		recorder_collect(recording.recorder, profile, false);
-		keep_unseen(profile, &unseen);
+		keep_unseen(profile, &unseen, &ended);
 	} while (unseen.len && clock_now() < give_up);
 	recorder_stop(recording.recorder);
 	stack_dump_print(profile, stdout);
 	vec_each (tid, &unseen)
 		notice("thread %u was running, but no sample caught it; try again", *tid);
+	vec_each (tid, &ended)
+		notice("thread %u ended before its stack could be read", *tid);
+	*status = shows_all(profile, options) ? 0 : EXIT_TROUBLE;
 	return NULL;
 }
 

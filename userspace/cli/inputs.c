@@ -1,5 +1,7 @@
 #include "cli/inputs.h"
 
+#include "base/clock.h"
+#include "cli/interrupts.h"
 #include "formats/read.h"
 #include "profile/addresses.h"
 #include "profile/merge.h"
@@ -18,21 +20,54 @@ static void warn(const void *label, const char *message)
 	notice("%s: %s", (const char *)label, message);
 }
 
+static _Atomic uint64_t interrupted_at;
+
+static void on_interrupt(int number)
+{
+	static const char message[] = "flametap: reading on to the end of the input; Ctrl-C again quits\n";
+
+	if (!interrupted_at) {
+		interrupted_at = clock_now();
+		(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	} else if (clock_now() - interrupted_at >= ECHO_TIME) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+}
+
+/* Ctrl-C reaches a whole pipeline, and it is what makes a recorder at the other end write its profile. */
+static struct error *read_stream(FILE *file, const struct read_request *request, struct profile **out)
+{
+	struct stat status;
+
+	if (fstat(fileno(file), &status) != 0 || S_ISREG(status.st_mode))
+		return read_profile(file, request, out);
+	if (S_ISDIR(status.st_mode))
+		return error_new("it is a folder: name the files in it");
+	sighandler_t before = signal(SIGINT, on_interrupt);
+	if (before == SIG_IGN)
+		signal(SIGINT, SIG_IGN);
+	TRY(read_profile(file, request, out));
+	if (!interrupted_at)
+		signal(SIGINT, before);
+	if (interrupted_at && (*out)->info.taken == 0)
+		profile_add_once(*out, &(*out)->info.notes,
+				 "Ctrl-C came while this was read, so its end may be missing.");
+	return NULL;
+}
+
 static struct error *read_file(const char *path, const struct input_options *options, struct profile **out)
 {
 	struct read_request request = { options->metric, warn, label_of(path),
 					options->symbols || options->keeps_addresses };
-	struct stat status;
 
 	if (strcmp(path, "-") == 0)
 		return isatty(STDIN_FILENO) ? error_new("it is a terminal: pipe a profile in, or name a file")
-					    : read_profile(stdin, &request, out);
+					    : read_stream(stdin, &request, out);
 	FILE *file = fopen(path, "rbe");
 	if (!file)
 		return error_new("%s: check the path and its permissions", strerror(errno));
-	bool is_folder = fstat(fileno(file), &status) == 0 && S_ISDIR(status.st_mode);
-	struct error *error =
-		is_folder ? error_new("it is a folder: name the files in it") : read_profile(file, &request, out);
+	struct error *error = read_stream(file, &request, out);
 	fclose(file);
 	return error;
 }

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <signal.h>
 
 const struct command *const commands[] = {
 #define COMMAND(name) &name##_command,
@@ -90,10 +91,18 @@ static struct error *dispatch(char **argv, int *status)
 	return error_new("unknown command '%s': see 'flametap --help'", word);
 }
 
+/* Under ulimit -f a write then fails, as on a full disk. A command that we start would inherit SIG_IGN, but not this.
+ */
+static void let_pass(int signal)
+{
+}
+
 int main(int argc, char **argv)
 {
 	int status = 0;
 
+	if (signal(SIGXFSZ, let_pass) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
 	if (argc < 2) {
 		print_overview(stderr);
 		return EXIT_TROUBLE;

@@ -103,6 +103,23 @@ struct error *option_duration(const struct option_row *row, const char *text, vo
 	return error_new("'%s' is not a length of time: write 10 (seconds), 500ms or 2m", text);
 }
 
+struct error *option_size(const struct option_row *row, const char *text, void *field)
+{
+	static const char prefixes[] = "KMGT";
+	double value;
+	const char *end = read_decimal(text, &value);
+	const char *prefix = end && *end ? strchr(prefixes, toupper((unsigned char)*end)) : NULL;
+
+	if (prefix) {
+		value = ldexp(value, 10 * (int)(prefix - prefixes + 1));
+		end += 1 + (end[1] == 'i');
+	}
+	if (!end || (*end && strcasecmp(end, "B") != 0) || value < 1 || value > 1e16)
+		return error_new("'%s' is not a size: write 256M or 2G", text);
+	*(uint64_t *)field = (uint64_t)value;
+	return NULL;
+}
+
 struct error *option_ids(const struct option_row *row, const char *text, void *field)
 {
 	struct u32_vec *ids = field;

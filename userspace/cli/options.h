@@ -36,6 +36,7 @@ option_parser option_choice; /* int, or an enum: the position within row->value 
 option_parser option_count; /* uint64_t, 0 or more */
 option_parser option_positive; /* uint64_t, 1 or more */
 option_parser option_number; /* double, 0 or more; a final % is allowed */
+option_parser option_size; /* uint64_t bytes, from "256M", "2GiB" */
 option_parser option_duration; /* uint64_t nanoseconds, from "10", "500ms", "2m" */
 option_parser option_ids; /* struct u32_vec, from "1,2,3"; may be repeated */
 

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/writers.h"
+#include "formats/read_back.h"
 #include "profile/addresses.h"
 
 #include <float.h>
@@ -124,16 +125,19 @@ static struct error *write_file(const struct writer *writer, const char *path, u
 }
 
 static struct error *write_output(const struct output_arguments *arguments, const char *path,
-				  const struct profile *profile)
+				  const struct profile *profile, bool is_precious)
 {
 	const struct writer *writer = choose_writer(arguments, path);
 
 	TRY(check_format(arguments, path));
+	if (!is_precious)
+		TRY(error_wrap(read_back_check(profile, writer->write, &arguments->write), "cannot write %s", path));
 	TRY(write_file(writer, path, 0, profile, &arguments->write));
 	if (!is_stdout(path))
 		notice("wrote %s", path);
 	if (writer->write == speedscope_write && !arguments->write.compact && speedscope_must_compact(profile))
-		notice("there are more than %s samples, so speedscope's file has one entry for each distinct stack",
+		notice("there are more than %s samples, or very deep ones, so speedscope's file has one entry for each "
+		       "distinct stack",
 		       text_count(SPEEDSCOPE_MAX_ENTRIES).text);
 	return NULL;
 }
@@ -158,17 +162,42 @@ static void rescue_profile(const struct profile *profile)
 	}
 }
 
-bool outputs_write(const struct output_arguments *arguments, const struct profile *profile, bool rescue)
+/* Files come first, because a pipe may never be read. */
+static void write_remaining(const struct output_arguments *arguments, const struct profile *profile,
+			    struct output_progress *progress)
 {
-	size_t written = 0;
+	const struct string_vec *paths = &arguments->paths;
 
-	vec_each (path, &arguments->paths) {
-		struct error *error = write_output(arguments, *path, profile);
+	while (progress->turn < 2 * paths->len) {
+		size_t turn = progress->turn++;
+		const char *path = paths->items[turn % paths->len];
 
-		written += !error;
+		if (destination_is_stream(path) != (turn >= paths->len))
+			continue;
+		struct error *error = write_output(arguments, path, profile, progress->is_precious);
+		progress->written += !error;
 		error_report(error);
 	}
-	if (rescue && !written && arguments->paths.len)
+}
+
+bool outputs_write_rest(const struct output_arguments *arguments, const struct profile *profile,
+			struct output_progress *progress)
+{
+	progress->is_precious = true;
+	write_remaining(arguments, profile, progress);
+	if (!progress->written && !progress->has_tried_rescue) {
+		progress->has_tried_rescue = true;
 		rescue_profile(profile);
-	return written == arguments->paths.len;
+	}
+	return progress->written == arguments->paths.len;
+}
+
+bool outputs_write(const struct output_arguments *arguments, const struct profile *profile, bool rescue)
+{
+	struct output_progress progress = { 0 };
+
+	if (rescue)
+		return outputs_write_rest(arguments, profile, &progress);
+	write_remaining(arguments, profile, &progress);
+	return progress.written == arguments->paths.len;
 }

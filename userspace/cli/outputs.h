@@ -22,3 +22,14 @@ bool outputs_keep_addresses(const struct output_arguments *arguments);
 /* Writes every output that it can, and says on standard error what it wrote and what failed. With `rescue`, if none
  * could be written, it saves the profile in the temporary folder and prints the path. True if all were written. */
 bool outputs_write(const struct output_arguments *arguments, const struct profile *profile, bool rescue);
+
+/* Zeroed at first. */
+struct output_progress {
+	size_t turn, written;
+	bool is_precious, has_tried_rescue;
+};
+
+/* The same, with rescue, for a call that may never return. Another call then goes on after the output that it was at.
+ */
+bool outputs_write_rest(const struct output_arguments *arguments, const struct profile *profile,
+			struct output_progress *progress);

@@ -1,4 +1,6 @@
 /* flametap record */
+#include "base/backlog.h"
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -8,6 +10,7 @@
 #include "cli/recording.h"
 #include "cli/rotation.h"
 #include "process/procfs.h"
+#include "profile/timeline.h"
 #include "report/summary.h"
 
 #include <poll.h>
@@ -31,7 +34,8 @@ struct run {
 	struct interrupts interrupts;
 	struct VEC(struct rotation) rotations; /* for each output, under --every */
 	struct profile *profile;
-	bool write_failed;
+	struct output_progress progress;
+	bool is_writing, write_failed, was_cut_short;
 };
 
 static void free_paths(struct string_vec *paths)
@@ -44,6 +48,7 @@ static void free_paths(struct string_vec *paths)
 static void run_deinit(struct run *run)
 {
 	recording_deinit(&run->recording);
+	backlog_flush();
 	interrupts_deinit(&run->interrupts);
 	vec_each (rotation, &run->rotations)
 		rotation_deinit(rotation);
@@ -92,6 +97,7 @@ static void write_interval(struct run *run)
 {
 	time_t began = (time_t)(run->profile->info.start_time / NS_PER_S);
 
+	run->is_writing = true;
 	error_report(grouping_apply(&run->arguments->grouping, &run->profile));
 	vec_each (rotation, &run->rotations) {
 		AUTO_FREE char *name = rotation_next(rotation, began);
@@ -105,8 +111,46 @@ static void write_interval(struct run *run)
 		else
 			run->write_failed = true;
 	}
+	struct profile *next = profile_create();
 	profile_destroy(run->profile);
-	run->profile = profile_create();
+	run->profile = next;
+	run->is_writing = false;
+}
+
+/* For when the main thread cannot go on. */
+static void save_what_there_is(void *context)
+{
+	struct run *run = context;
+	struct profile *profile = run->profile;
+
+	if (!run->is_writing && !run->was_cut_short) {
+		run->was_cut_short = true;
+		timeline_restore_order(profile);
+		profile_add_once(profile, &profile->info.notes,
+				 mem_was_short() ? "flametap ran out of memory, so the last samples are missing."
+						 : "flametap was held up by a call that did not return, so the last "
+						   "samples are missing.");
+		notice("%s", profile_string(profile, vec_last(&profile->info.notes)));
+	}
+	if (run->arguments->every && !run->is_writing)
+		write_interval(run);
+	else if (run->arguments->every)
+		outputs_write_rest(&(struct output_arguments){ 0 }, profile, &run->progress);
+	else
+		outputs_write_rest(&run->output, profile, &run->progress);
+}
+
+/* Each interval of --every frees its profile, so only a failed allocation ends those. */
+static bool lacks_memory(struct run *run)
+{
+	if (!mem_was_short() && (run->arguments->every || budget_level() < BUDGET_OVER))
+		return false;
+	AUTO_FREE char *note = mem_printf("The recording ended early, at the limit of flametap's memory (%s). Raise "
+					  "--max-memory or ulimit -v, or write it in parts with --every.",
+					  text_bytes((double)budget_limit()).text);
+	profile_add_once(run->profile, &run->profile->info.notes, note);
+	run->write_failed = true;
+	return true;
 }
 
 static void show_status(const struct run *run, uint64_t elapsed)
@@ -146,6 +190,8 @@ static void sample(struct run *run)
 	uint64_t next_collection = start + COLLECT_INTERVAL;
 	uint64_t next_status = is_terminal ? start + STATUS_INTERVAL : NEVER;
 
+	run->interrupts.end = end;
+	run->interrupts.phase = PHASE_COLLECTING;
 	while (sleep_until(run, earliest(earliest(end, next_file), earliest(next_collection, next_status)))) {
 		uint64_t now = clock_now();
 
@@ -154,6 +200,8 @@ static void sample(struct run *run)
 		if (now >= next_collection || now >= next_file) {
 			recorder_collect(recorder, run->profile, now < next_file);
 			next_collection = clock_now() + COLLECT_INTERVAL;
+			if (lacks_memory(run))
+				break;
 		}
 		if (now >= next_file) {
 			write_interval(run);
@@ -187,7 +235,7 @@ static void print_summary(struct run *run)
 	struct grouping_arguments weighing = { .metric = run->arguments->grouping.metric };
 
 	error_report(grouping_apply(&weighing, &run->profile));
-	summary_print(run->profile, stderr);
+	summary_print(run->profile);
 }
 
 /* With --every, only the last interval is left, and a summary of that would pass for the whole. */
@@ -205,6 +253,7 @@ static void finish(struct run *run)
 	struct recorder *recorder = run->recording.recorder;
 
 	recorder_collect(recorder, run->profile, false);
+	run->interrupts.phase = PHASE_WRITING;
 	if (run->interrupts.hurry)
 		profile_add_once(
 			run->profile, &run->profile->info.notes,
@@ -217,9 +266,11 @@ static void finish(struct run *run)
 	if (run->arguments->every) {
 		write_interval(run);
 	} else {
+		run->is_writing = true;
 		error_report(grouping_apply(&run->arguments->grouping, &run->profile));
-		run->write_failed = !outputs_write(&run->output, run->profile, true);
+		run->write_failed |= !outputs_write_rest(&run->output, run->profile, &run->progress);
 	}
+	run->interrupts.context = NULL;
 	print_own_cost(recorder);
 }
 
@@ -229,6 +280,7 @@ static struct error *record(struct run *run, const struct string_vec *operands)
 			      outputs_use_stdout(&run->arguments->output)));
 	TRY(plan_outputs(run));
 	TRY(check_metric(run));
+	backlog_begin();
 	TRY(interrupts_start(&run->interrupts));
 	run->recording.options.symbols.hurry = &run->interrupts.hurry;
 	run->recording.options.symbols.addresses = outputs_keep_addresses(&run->output);
@@ -240,6 +292,7 @@ static struct error *record(struct run *run, const struct string_vec *operands)
 		run->interrupts.command = 0;
 		return error;
 	}
+	interrupts_insure(&run->interrupts, save_what_there_is, run);
 	sample(run);
 	finish(run);
 	recorder_destroy(TAKE(run->recording.recorder));

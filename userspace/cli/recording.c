@@ -1,5 +1,7 @@
 #include "cli/recording.h"
 
+#include "base/backlog.h"
+#include "base/budget.h"
 #include "base/clock.h"
 #include "runtimes/runtime.h"
 #include "sources/perf/event_kinds.h"
@@ -48,6 +50,9 @@ const struct option_row sampling_option_rows[] = {
 	  "target about 2 to 7 microseconds, so a program that makes millions of them runs many times slower." },
 	{ "timeline", 0, NULL, option_flag, AT(options.timeline),
 	  "Keep each thread's samples in time order. Memory then grows with the length of the recording." },
+	{ "max-memory", 0, "SIZE", option_size, AT(max_memory),
+	  "Keep flametap's own memory under this, such as 256M: near it, caches go and new code gets no names. The "
+	  "default is half of what the machine and flametap's cgroup have free." },
 	{ NULL },
 };
 
@@ -111,6 +116,10 @@ struct error *recording_prepare(struct recording *recording, const struct record
 	*options = arguments->options;
 	TRY(check_target(arguments, operands->len > 0));
 	TRY(check_sampling(options));
+	if (arguments->max_memory && arguments->max_memory < BUDGET_LEAST)
+		return error_new("--max-memory is too small to sample in: give %uM or more",
+				 (unsigned)(BUDGET_LEAST >> 20));
+	budget_set(arguments->max_memory);
 	if (!operands->len)
 		return NULL;
 	each_runtime (runtime, set_flags) {
@@ -141,11 +150,12 @@ void recording_wait_for_command(struct recording *recording, struct interrupts *
 {
 	struct launch *launch = &recording->launch;
 
+	interrupts->phase = PHASE_PARTING;
 	if (!launch_reap(launch, false) && !is_signalled(interrupts, 0))
 		notice("the recording is over, and %s (PID %d) goes on; waiting for it to end", launch->path,
 		       launch->pid);
 	while (!launch_reap(launch, false) && !is_signalled(interrupts, 10))
-		continue;
+		backlog_retry();
 	for (uint64_t give_up = clock_now() + SIGNAL_GRACE; !launch_reap(launch, false); usleep(10000)) {
 		if (clock_now() >= give_up) {
 			notice("%s (PID %d) has not ended, and is left running", launch->path, launch->pid);
@@ -153,6 +163,7 @@ void recording_wait_for_command(struct recording *recording, struct interrupts *
 		}
 	}
 	interrupts->command = 0;
+	interrupts->phase = PHASE_WRITING;
 }
 
 void recording_deinit(struct recording *recording)

@@ -11,6 +11,7 @@ struct recording_arguments {
 	struct capture_options options;
 	const char *user;
 	bool jit_flags;
+	uint64_t max_memory;
 };
 
 /* These are over struct recording_arguments. */

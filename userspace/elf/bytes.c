@@ -1,11 +1,14 @@
 #include "elf/bytes.h"
 
+#include "base/budget.h"
 #include "elf/section.h"
 
 #include <sys/param.h>
 
 /* A sparse or compressed file can claim any size for nothing. This is far above what the largest programs have. */
 #define READ_MAX (512U << 20)
+/* The memory that a large piece takes, with the table that is built from it. */
+#define MADE_FROM_EACH_BYTE 3
 #define WINDOW_SIZE (32U << 10)
 #define SEARCH_WINDOW (256U << 10)
 
@@ -22,7 +25,10 @@ struct elf_bytes elf_bytes_at_offset(struct elf_file *elf, uint64_t offset, uint
 
 	if (offset >= file_size || !size)
 		return bytes;
-	bytes.size = MIN(MIN(size, READ_MAX), file_size - offset);
+	size = MIN(MIN(size, READ_MAX), file_size - offset);
+	if (size > SEARCH_WINDOW * 4ULL && !budget_allows(MADE_FROM_EACH_BYTE * size))
+		return bytes;
+	bytes.size = size;
 	bytes.data = mem_resize(NULL, bytes.size, 1);
 	if (!elf_file_read(elf, offset, bytes.data, bytes.size))
 		elf_bytes_deinit(&bytes);

@@ -1,5 +1,6 @@
 #include "elf/section.h"
 
+#include "base/budget.h"
 #include "base/text.h"
 #include "elf/inflater.h"
 
@@ -7,6 +8,7 @@
 #include <sys/mman.h>
 
 #define CHUNK_SIZE ((uint64_t)4 << 10)
+#define NO_MEMORY "there is no memory for a section; raise --max-memory"
 #define PLAIN_MAX ((uint64_t)16 << 30)
 /* Debug information shrinks by a factor of 3 to 10. A bomb does so by a thousand. */
 #define INFLATED_MAX ((uint64_t)2 << 30)
@@ -92,7 +94,7 @@ static bool reserve(struct section *section)
 		mmap(NULL, section->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (room == MAP_FAILED)
-		return elf_file_fault(section->elf, "there is no memory for a section");
+		return elf_file_fault(section->elf, NO_MEMORY);
 	/* One huge page for each chunk that is touched would undo the laziness. */
 	madvise(room, section->size, MADV_NOHUGEPAGE);
 	section->bytes = room;
@@ -110,6 +112,8 @@ static bool inflate_to(struct section *section, uint64_t end)
 	if (section->loaded < end) {
 		size_t wanted = chunk_end(section, (end - 1) / CHUNK_SIZE) - section->loaded;
 
+		if (!budget_allows(wanted))
+			return elf_file_fault(section->elf, NO_MEMORY);
 		section->loaded += inflater_read(section->inflater, section->bytes + section->loaded, wanted);
 	}
 	return section->loaded >= end || elf_file_fault(section->elf, "a compressed section is damaged");
@@ -125,6 +129,8 @@ static bool read_chunks(struct section *section, uint64_t first, uint64_t last)
 			chunk++;
 		uint64_t start = from * CHUNK_SIZE;
 		uint64_t size = chunk_end(section, chunk) - start;
+		if (!budget_allows(size))
+			return elf_file_fault(section->elf, NO_MEMORY);
 		if (!elf_file_read(section->elf, section->offset + start, section->bytes + start, size))
 			return false;
 		memset(section->has_chunk + from, true, chunk - from + 1);

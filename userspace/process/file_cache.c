@@ -1,5 +1,6 @@
 #include "process/file_cache.h"
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
@@ -89,7 +90,7 @@ static bool deserves_copy(const struct file_cache *cache, const struct stat *sta
 {
 	uint64_t total = cache->copied_size + (uint64_t)status->st_size;
 
-	if (!status->st_nlink)
+	if (!status->st_nlink || total > budget_limit() / 4)
 		return false;
 	if (cache->has_few_targets && !is_packaged(path))
 		return status->st_size <= TARGET_COPY_FILE_LIMIT && total <= TARGET_COPY_TOTAL_LIMIT;

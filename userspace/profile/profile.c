@@ -68,8 +68,9 @@ uint32_t profile_add_thread(struct profile *profile, const struct thread *thread
 
 uint32_t profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack)
 {
+	/* A profile is written even if an allocation fails, so no sample may be without its values. */
+	vec_reserve(&profile->values, (profile->samples.len + 1) * profile->metrics.len);
 	uint32_t sample = table_insert(&profile->samples, &(struct sample){ thread, stack }, NULL);
-
 	vec_resize(&profile->values, profile->samples.len * profile->metrics.len);
 	return sample;
 }

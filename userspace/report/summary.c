@@ -5,6 +5,7 @@
 #include "report/views/views.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { HOTTEST = 10, SHOWN_SITES = 5, SHOWN_CAUSES = 5 };
 
@@ -69,7 +70,7 @@ static void add_hottest(struct report *report)
 	sheet->footnote = NULL;
 }
 
-void summary_print(const struct profile *profile, FILE *file)
+void summary_print(const struct profile *profile)
 {
 	struct report_options options = { .top = HOTTEST };
 	AUTO_DOCUMENT document = { 0 };
@@ -86,6 +87,6 @@ void summary_print(const struct profile *profile, FILE *file)
 	view_arguments(&report);
 	add_accounts(&report);
 	heading_add_notes(&report);
-	AUTO_VEC struct byte_vec text = render_to_memory(&document, render_style_for(fileno(file)));
-	fputs(text.items, file);
+	AUTO_VEC struct byte_vec text = render_to_memory(&document, render_style_for(STDERR_FILENO));
+	fputs(text.items, stderr);
 }

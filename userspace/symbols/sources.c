@@ -129,6 +129,11 @@ static struct debug_info *load_debug_info(struct sources *sources)
 
 struct debug_info *sources_debug_info(struct sources *sources)
 {
+	if (sources->context->is_frugal) {
+		if (sources->separate || elf_file_debug_section(sources->program, "info"))
+			budget_refuse();
+		return NULL;
+	}
 	if (should_load(sources, &sources->has_tried_debug_info))
 		sources->debug_info = load_debug_info(sources);
 	/* Any look-up in DWARF may have to read a unit. */

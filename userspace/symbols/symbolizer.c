@@ -9,10 +9,13 @@
 #include <inttypes.h>
 
 #define MEMORY_LIMIT (24 << 20)
+#define FRUGAL_TIME (60 * NS_PER_S)
 
 struct symbolizer {
 	struct symbol_context *context;
 	uint64_t uses; /* counts look-ups, to tell which module was used last */
+	uint64_t frugal_until;
+	bool has_made_room; /* since it was last trimmed */
 	struct table modules; /* from a file's ID to its struct module * */
 	struct kernel_symbols *kernel;
 };
@@ -59,6 +62,16 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	free(symbolizer);
 }
 
+/* The names that were found stay. */
+static void make_room(struct symbolizer *symbolizer)
+{
+	for (size_t i = 0; i < symbolizer->modules.len; i++)
+		module_release(module_at(symbolizer, i), RELEASE_SOURCES, UINT64_MAX);
+	budget_settle();
+	symbolizer->context->is_frugal = true;
+	symbolizer->frugal_until = clock_now() + FRUGAL_TIME;
+}
+
 static struct module *module_of(struct symbolizer *symbolizer, struct file *file)
 {
 	uint64_t id = file_id(file);
@@ -73,6 +86,10 @@ static struct module *module_of(struct symbolizer *symbolizer, struct file *file
 void symbolizer_user(struct symbolizer *symbolizer, struct file *file, uint64_t offset, struct profile *profile,
 		     struct u32_vec *frames)
 {
+	if (!symbolizer->has_made_room && budget_level() >= BUDGET_TIGHT) {
+		symbolizer->has_made_room = true;
+		make_room(symbolizer);
+	}
 	module_name(module_of(symbolizer, file), offset, profile, frames);
 }
 
@@ -159,6 +176,10 @@ void symbolizer_trim_to(struct symbolizer *symbolizer, size_t limit, uint64_t no
 void symbolizer_trim(struct symbolizer *symbolizer)
 {
 	symbolizer_trim_to(symbolizer, MEMORY_LIMIT, clock_now());
+	symbolizer->has_made_room = false;
+	symbolizer->context->is_frugal = clock_now() < symbolizer->frugal_until;
+	if (budget_level() >= BUDGET_TIGHT)
+		make_room(symbolizer);
 }
 
 void symbolizer_print_advice(const struct symbolizer *symbolizer, const struct profile *profile)

@@ -1,8 +1,11 @@
 #include "symbols/symtab.h"
 
+#include "base/budget.h"
 #include "base/interner.h"
 #include "elf/symbols.h"
 #include "symbols/span.h"
+
+#include <sys/param.h>
 
 #define ALIASES_MAX 256
 /* Names up to this size are read at once, so that they survive a rewriting of the file. */
@@ -54,8 +57,12 @@ static bool add_symbol(void *context, const struct elf_symbol *symbol)
 
 struct symtab *symtab_load(struct elf_file *elf, uint32_t type)
 {
-	struct symtab *symtab = mem_alloc(sizeof(*symtab));
+	const struct elf_section *section = elf_file_section_of_type(elf, type);
 
+	/* A span is as large as a symbol, and sorting takes as much again. */
+	if (!section || !budget_allows(2 * MIN(section->header.sh_size, (uint64_t)elf->status.st_size)))
+		return NULL;
+	struct symtab *symtab = mem_alloc(sizeof(*symtab));
 	if (elf_symbols_each(elf, type, &symtab->names, add_symbol, symtab) && symtab->symbols.len) {
 		spans_sort(&symtab->symbols);
 		symtab->keeps_names = symtab->names.size <= EAGER_NAMES_MAX;

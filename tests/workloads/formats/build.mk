@@ -1,5 +1,5 @@
-TEST_PROGRAMS += $(BUILD)/workloads/failing_malloc.so
+TEST_PROGRAMS += $(BUILD)/workloads/failing_malloc.so $(BUILD)/workloads/famine.so
 
-$(BUILD)/workloads/failing_malloc.so: tests/workloads/formats/failing_malloc.c
+$(BUILD)/workloads/%.so: tests/workloads/formats/%.c
 	@mkdir -p $(@D)
 	$(WORKLOAD_CC) -shared -fPIC -o $@ $<

@@ -213,6 +213,7 @@ static struct error *add_sample(struct reading *reading, const struct cpuprofile
 		if (file->nodes.items[at].frame != NO_NODE)
 			vec_push(&frames, file->nodes.items[at].frame);
 	}
+	TRY(reading_imply_frames(reading, steps));
 	reading_reverse(&frames);
 	TRY(reading_add_stack(reading, &profile->stacks, &frames, &stack));
 	uint32_t sample = profile_add_sample(profile, 0, stack);

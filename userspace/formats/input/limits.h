@@ -8,6 +8,9 @@
 #define LIMIT_JSON_NESTING 40000U /* an old .cpuprofile nests twice for each frame */
 /* A small tree or list of events can stand for very many deep stacks. This bounds their frames, taken together. */
 #define LIMIT_STORED_FRAMES (1U << 27)
+/* And so does this, where a file only implies them: so many for each of its bytes, past the first few million. */
+#define LIMIT_IMPLIED_FRAMES_PER_BYTE 8U
+#define LIMIT_IMPLIED_FRAMES_FROM (1U << 22)
 #define LIMIT_PPROF_BYTES (512U << 20) /* it is the one format that must be held whole */
 #define LIMIT_PPROF_ITEM_BYTES (1U << 20) /* one sample or location */
 #define LIMIT_UNPACKED_BYTES (16ULL << 30)

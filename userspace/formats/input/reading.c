@@ -51,6 +51,17 @@ struct error *reading_check_depth(size_t depth)
 	return NULL;
 }
 
+struct error *reading_imply_frames(struct reading *reading, size_t count)
+{
+	reading->implied_frames += count;
+	if (reading->implied_frames > LIMIT_IMPLIED_FRAMES_FROM + LIMIT_IMPLIED_FRAMES_PER_BYTE * reading->source.size)
+		return error_new(
+			"its stacks are so deep that they hold more than the limit of %u frames for each byte of "
+			"the file: record with a lower depth",
+			LIMIT_IMPLIED_FRAMES_PER_BYTE);
+	return NULL;
+}
+
 struct error *reading_check_metrics(size_t count)
 {
 	if (count > LIMIT_METRICS)

@@ -11,7 +11,7 @@ struct reading {
 	struct source source;
 	struct profile *profile;
 	const struct read_request *request;
-	size_t stored_frames;
+	size_t stored_frames, implied_frames;
 	size_t skipped, skipped_lines[SKIPPED_LINES_SHOWN];
 };
 
@@ -33,6 +33,8 @@ void reading_report_skipped(const struct reading *reading, const char *form);
 MUST_USE struct error *reading_add_name(struct reading *reading, const char *bytes, size_t size, string_id *name);
 MUST_USE struct error *reading_add_stack(struct reading *reading, struct interner *stacks, const struct u32_vec *frames,
 					 uint32_t *stack);
+/* Counts frames that the file does not spell out, as a tree does not its paths. */
+MUST_USE struct error *reading_imply_frames(struct reading *reading, size_t count);
 MUST_USE struct error *reading_check_depth(size_t depth);
 MUST_USE struct error *reading_check_metrics(size_t count);
 

@@ -25,6 +25,7 @@ static void read_more(struct source *source, struct byte_vec *into)
 	vec_reserve(into, into->len + CHUNK_SIZE + 1);
 	struct error *error = unpacker_read(source->unpacker, into->items + into->len, CHUNK_SIZE, &got);
 	into->len += got;
+	source->size += got;
 	source->ended = got < CHUNK_SIZE;
 	if (error)
 		fail(source, error);

@@ -21,6 +21,7 @@ struct source {
 	iconv_t decoder;
 	struct byte_vec undecoded;
 	char line_end;
+	uint64_t size; /* of all that was read so far, unpacked */
 	size_t line; /* the number of the line last handed out */
 	struct error *error;
 };

@@ -299,6 +299,8 @@ static struct error *visit_sample(void *context, const struct pprof_field *field
 		TRY(reading_check_depth(pprof->stack.len + location->count));
 		vec_append(&pprof->stack, pprof->location_frames.items + location->start, location->count);
 	}
+	if (!pprof->is_ours && pprof->stack.len > message->n_location_id)
+		TRY(reading_imply_frames(pprof->reading, pprof->stack.len - message->n_location_id));
 	reading_reverse(&pprof->stack);
 	TRY(reading_add_stack(pprof->reading, &pprof->profile->stacks, &pprof->stack, &stack));
 	for (size_t i = 0; i < message->n_label; i++)

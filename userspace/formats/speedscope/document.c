@@ -79,7 +79,10 @@ static struct error *add_event(struct reading *reading, void *base)
 		event.at = parse->last_at;
 	}
 	if (open->len && event.at > parse->last_at) {
+		size_t stored = reading->stored_frames;
+
 		TRY(reading_add_stack(reading, &parse->document.stacks, open, &stack));
+		TRY(reading_imply_frames(reading, reading->stored_frames - stored));
 		add_weight(&parse->document, stack, event.at - parse->last_at);
 	}
 	parse->profile.is_evented = true;

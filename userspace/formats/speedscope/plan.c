@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+/* A line of text can stand for many samples of a stack, each of which is spelled out. The second bound is for stacks
+ * that are deeper than any recording's. */
+#define MOST_REPEATED_FRAMES 128e6
+#define MOST_REPEATED_DEEP_FRAMES 8e6
+#define USUAL_DEPTH_MAX 2048
+
 /* The metric that counts entries, or -1 if the weights were not measured by the samples. */
 static int counting_metric(const struct profile *profile)
 {
@@ -21,10 +27,18 @@ bool speedscope_must_compact(const struct profile *profile)
 {
 	int counter = counting_metric(profile);
 	double entries = 0;
+	double repeated_frames = 0;
 
-	for (uint32_t i = 0; i < profile->samples.len; i++)
-		entries += fabs(profile_value(profile, i, counter));
-	return !(entries <= SPEEDSCOPE_MAX_ENTRIES);
+	for (uint32_t i = 0; i < profile->samples.len; i++) {
+		double count = fabs(profile_value(profile, i, counter));
+
+		entries += count;
+		repeated_frames +=
+			fmax(count - 1, 0) * (double)profile_stack(profile, profile_sample(profile, i)->stack).depth;
+	}
+	bool is_deep = repeated_frames > entries * USUAL_DEPTH_MAX;
+	return !(entries <= SPEEDSCOPE_MAX_ENTRIES &&
+		 repeated_frames <= (is_deep ? MOST_REPEATED_DEEP_FRAMES : MOST_REPEATED_FRAMES));
 }
 
 static void place_frame(struct speedscope_plan *plan, const struct profile *profile, uint32_t frame)

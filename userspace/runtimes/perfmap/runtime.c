@@ -1,6 +1,7 @@
 /* The row for code that is in no file, and is named by the perf map or jitdump file that its process writes. */
 #include "runtimes/runtime.h"
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/safe_open.h"
 #include "base/text.h"
@@ -153,7 +154,9 @@ static const struct process *refreshed(struct jits *jits, const struct image *im
 	if (process->round == jits->round && !jit_names_are_lacking(process->names))
 		return process;
 	struct jit_process described = describe(image);
-	jit_names_refresh(process->names, &described, jits->bytes < MOST_BYTES ? MOST_BYTES - jits->bytes : 0);
+	size_t room = jits->bytes < MOST_BYTES ? MOST_BYTES - jits->bytes : 0;
+	size_t allowed = budget_room() / 2;
+	jit_names_refresh(process->names, &described, room < allowed ? room : allowed);
 	jits->bytes -= process->bytes;
 	*process = (struct process){ process->names, jit_names_bytes(process->names), jits->round, clock_now(),
 				     described.ended != 0 };

@@ -1,5 +1,6 @@
 #include "sources/bpf/recorder.h"
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/collector.h"
@@ -62,6 +63,7 @@ static struct error *start(struct recorder *recorder)
 	limits_raise_descriptors();
 	TRY(event_describe(options, &recorder->sampler));
 	TRY(requirements_check());
+	error_report(requirements_safe_opening());
 	TRY(limits_choose(options, (unsigned)cpus, &limits));
 	TRY(targets_init(&recorder->targets, options));
 	TRY(program_init(&recorder->program, options, &limits, (unsigned)cpus, recorder->targets.cgroup_id,
@@ -142,6 +144,14 @@ static void describe(const struct recorder *recorder, struct profile *profile)
 
 static void add_notes(const struct window *window, struct profile *profile)
 {
+	if (budget_take_refusal()) {
+		AUTO_FREE char *note =
+			mem_printf("Memory ran short of the %s that flametap allows itself, so some code has "
+				   "addresses for names, no inlined frames or incomplete stacks. Raise --max-memory.",
+				   text_bytes((double)budget_limit()).text);
+
+		profile_add_once(profile, &profile->info.notes, note);
+	}
 	if (window->was_throttled)
 		profile_add_once(
 			profile, &profile->info.notes,

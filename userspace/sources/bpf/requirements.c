@@ -1,6 +1,7 @@
 #include "sources/bpf/requirements.h"
 
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "process/procfs.h"
 #include "sources/bpf/kernel_features.h"
 
@@ -153,6 +154,17 @@ static struct error *probe_other_users(void)
 			 "add CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
 }
 
+struct error *requirements_safe_opening(void)
+{
+	AUTO_CLOSE int fd = safe_locate(-1, "/");
+
+	if (fd >= 0 || (errno != ENOSYS && errno != EPERM))
+		return NULL;
+	return error_new(
+		"the openat2 system call is refused, so no debug file or JIT's map can be read: allow it in the "
+		"seccomp policy; for a service, turn DynamicUser and RestrictSUIDSGID off");
+}
+
 static struct error *probe_map_files(void)
 {
 	if (has_capability(CAP_CHECKPOINT_RESTORE) || has_capability(CAP_SYS_ADMIN))
@@ -232,6 +244,7 @@ const struct requirement requirements_essential[] = {
 const struct requirement requirements_optional[] = {
 	{ "other users", probe_other_users, "their processes' files can be read" },
 	{ "deleted files", probe_map_files, "can be read while they are mapped" },
+	{ "openat2", requirements_safe_opening, "debug files and JITs' maps can be opened safely" },
 	{ "kernel names", probe_kernel_names, "/proc/kallsyms shows addresses" },
 	{ "cgroup v2", probe_cgroups, "--cgroup works" },
 	{ "uprobes", probe_uprobes, "--count-calls and --allocs work", .needs_privileges = true },

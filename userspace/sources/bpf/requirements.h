@@ -20,6 +20,7 @@ extern const struct requirement requirements_optional[];
 /* The number in /proc/sys/kernel/NAME, or 0. */
 long requirements_kernel_setting(const char *name);
 MUST_USE struct error *requirements_privileges(void);
+MUST_USE struct error *requirements_safe_opening(void);
 /* The first essential requirement that is not met, or NULL. It loads no BPF program, and takes a few milliseconds. */
 MUST_USE struct error *requirements_check(void);
 /* Why loading or attaching BPF failed with `load_errno`, of either sign. Never NULL. */
