@@ -59,9 +59,17 @@ static inline __u64 unwind_address(const struct unwind_state *state)
 	return state->pc - !state->interrupted;
 }
 
-/* The address to record, once the rule is known. It differs from unwind_address() for a signal trampoline alone, which
- * is "returned to" at its first byte and would otherwise get the name of whatever lies before it. */
+static inline int unwind_is_sentinel(const struct unwind_state *state, const struct unwind_rule *rule)
+{
+	return rule->kind == RULE_SENTINEL && !state->interrupted && state->sp % ARCH_SMALLEST_PAGE == 0;
+}
+
+/* The address to record, once the rule is known. It differs from unwind_address() for a signal trampoline and for what
+ * ends a coroutine. They are "returned to" at their first byte, and would get the name of whatever lies before them. */
 static inline __u64 unwind_frame_address(const struct unwind_state *state, const struct unwind_rule *rule)
 {
-	return rule->kind == RULE_SIGNAL ? state->pc : unwind_address(state);
+	int is_returned_to = rule->kind == RULE_SIGNAL || unwind_is_sentinel(state, rule) ||
+			     (rule->kind == RULE_ENTRY && rule->cfa_offset);
+
+	return is_returned_to ? state->pc : unwind_address(state);
 }

@@ -60,7 +60,8 @@ INLINE bool read_word(void *chunk, __u32 index, void *word)
 	return found;
 }
 
-/* Returns 0 if the mapping or its table is not loaded. Code outside all file mappings gets the rule "no row". */
+/* Returns 0 if the mapping, its table or the rule is not loaded. Code outside all file mappings gets the rule "no row".
+ */
 VERIFIED_ONCE int find_rule(__u32 pid, __u64 token, __u64 address, struct cached_rule *into)
 {
 	struct page_search pages = { .key.pid = pid, .token = token, .address = address };
@@ -92,5 +93,5 @@ VERIFIED_ONCE int find_rule(__u32 pid, __u64 token, __u64 address, struct cached
 		return 0;
 	__u32 rule_at = table->rules_at + at.row.rule * 2;
 	return read_word(rows.chunk, rule_at, &into->rule) &&
-	       read_word(rows.chunk, rule_at + 1, (__u64 *)&into->rule + 1);
+	       read_word(rows.chunk, rule_at + 1, (__u64 *)&into->rule + 1) && into->rule.kind != RULE_UNTRACED;
 }

@@ -29,6 +29,11 @@ assert_only() {
 	assert_chain "$MAIN;outer;middle;based_on_rax" counting
 }
 
+@test "padding that is run keeps its caller" {
+	record -- "$UNWIND/kernels" 0.1 sliding
+	assert_chain "$MAIN;outer;middle" sliding
+}
+
 @test "code whose frame cannot be worked out is not stepped by a frame pointer that would skip its caller" {
 	record -- "$UNWIND/kernels" 0.1 held_in_vector
 	assert_chain "^$ANY;\[incomplete\];held_in_vector" callee

@@ -22,6 +22,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0) {
 		check(made_file(data, size));
 	} else {
+		struct unwind_table excerpt;
+
+		unwind_table_trace((struct byte_vec){ (char *)data, size }, 0, &excerpt);
+		unwind_table_deinit(&excerpt);
 		check(made_elf(data, size, ".eh_frame", data, size));
 		check(made_elf("", 0, ".debug_frame", data, size));
 	}

@@ -76,7 +76,7 @@ static inline void made_check_table(int fd)
 	error_destroy(unwind_table_build(elf, NULL, NULL, &table));
 	if (!table.rows.len)
 		return;
-	if (table.rows.items[0].start || vec_last(&table.rows).rule || table.rules.items[0].kind != RULE_NONE)
+	if (table.rows.items[0].start || vec_last(&table.rows).rule || table.rules.items[0].kind != RULE_UNTRACED)
 		abort();
 	for (size_t i = 0; i < table.rows.len; i++)
 		if (table.rows.items[i].rule >= table.rules.len ||

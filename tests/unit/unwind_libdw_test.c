@@ -266,13 +266,17 @@ static void rules_derived_from_instructions_agree_with_the_compilers(void **stat
 
 	assert_true(elf_file_code_offset(elf, text.address, text.size, &start));
 	rows_init(&writer, &derived);
-	x86_flow_write_rows(&(struct bare_code){ elf_bytes_cursor(&text), start, &(struct u32_vec){ 0 } }, &writer);
+	struct bare_code bare = { { &(struct function_range){ start, text.size }, 1 },
+				  { (char *)text.data, text.size },
+				  &(struct u32_vec){ 0 } };
+
+	x86_flow_write_rows(&bare, &writer);
 	rows_end_layer(&writer);
 	for (struct cursor code = elf_bytes_cursor(&text); cursor_left(&code);) {
 		const struct unwind_rule *truth = rule_at(&written, start + code.at),
 					 *ours = rule_at(&derived, start + code.at);
 
-		if (x86_decode(&code).effect == X86_PADDING || truth->kind == RULE_NONE)
+		if (x86_decode(&code).effect == X86_PADDING || truth->kind == RULE_NONE || truth->kind == RULE_UNTRACED)
 			continue;
 		all++;
 		known += ours->kind != RULE_NONE;

@@ -123,6 +123,17 @@ static void a_signal_frame_gives_back_every_register_and_an_exact_address(void *
 	ASSERT_WALK(&scene, WALK_WHOLE, 0x100, 0x200, 0x310);
 }
 
+static void a_sentinel_ends_a_stack_only_at_its_top(void **state)
+{
+	const struct unwind_rule sentinel = { .kind = RULE_SENTINEL, .cfa_register = UNWIND_SP, .cfa_offset = 8 };
+	struct scene scene = { .rules = { BY_SP(8), sentinel, ENTRY }, .words = { 0x211, 0x311 } };
+	struct unwind_state at_top = { .sp = 3 * ARCH_SMALLEST_PAGE, .pc = 0x211 };
+
+	ASSERT_WALK(&scene, WALK_WHOLE, 0x100, 0x210, 0x310);
+	assert_true(unwind_is_sentinel(&at_top, &sentinel));
+	assert_int_equal(unwind_frame_address(&at_top, &sentinel), 0x211);
+}
+
 static void only_the_new_thread_starts_in_clone(void **state)
 {
 	struct scene scene = { .rules = { { .kind = RULE_CLONE, .cfa_offset = 8 }, ENTRY }, .words = { 0x211 } };
@@ -182,6 +193,16 @@ static void a_damaged_program_marks_all_its_function_and_no_other(void **state)
 	assert_first_is(RULE_DAMAGED, BYTES(0x3f, 0));
 }
 
+static void an_entry_point_is_one_from_its_first_instruction(void **state)
+{
+	AUTO_CLOSE int fd = file_with_program(BYTES(DW_CFA_advance_loc | 4, DW_CFA_undefined, 16));
+	const uint64_t entry = MADE_BASE + MADE_CODE;
+
+	assert_int_equal(rule_in(fd, 0, false).kind, RULE_SP);
+	assert_int_equal(pwrite(fd, &entry, sizeof(entry), offsetof(Elf64_Ehdr, e_entry)), sizeof(entry));
+	assert_int_equal(rule_in(fd, 0, false).kind, RULE_ENTRY);
+}
+
 static void an_unknown_expression_is_declined_and_not_run(void **state)
 {
 	assert_first_is(RULE_UNSUPPORTED, BYTES(DW_CFA_def_cfa_expression, 3, DW_OP_skip, 0xfd, 0xff));
@@ -235,9 +256,18 @@ static void a_function_that_never_returns_is_traced_from_its_start(void **state)
 	assert_int_equal(derived(6, BYTES(0x50, 0xe8, 0, 1, 0, 0, 0xc3)).cfa_offset, 8);
 }
 
+static void a_jump_into_another_context_is_not_taken_for_a_return(void **state)
+{
+	/* mov rbp, [rdi + 48]; mov rsp, [rdi + 56]; pop rdi; ret */
+	assert_int_equal(derived(8, BYTES(0x48, 0x8b, 0x6f, 48, 0x48, 0x8b, 0x67, 56, 0x5f, 0xc3)).kind,
+			 RULE_REWRITING);
+}
+
 static void the_signal_trampoline_of_musl_is_recognized(void **state)
 {
 	assert_int_equal(derived(0, BYTES(0x90, 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05)).kind, RULE_SIGNAL);
+	/* During the system call, the address is just past it. */
+	assert_int_equal(derived(10, BYTES(0x90, 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05)).kind, RULE_SIGNAL);
 }
 
 int main(void)
@@ -250,13 +280,16 @@ int main(void)
 		cmocka_unit_test(a_scratch_register_is_a_base_until_a_step_by_frame_pointer),
 		cmocka_unit_test(a_saved_register_is_read_from_the_frame_that_saved_it),
 		cmocka_unit_test(a_signal_frame_gives_back_every_register_and_an_exact_address),
+		cmocka_unit_test(a_sentinel_ends_a_stack_only_at_its_top),
 		cmocka_unit_test(only_the_new_thread_starts_in_clone),
 		cmocka_unit_test(a_damaged_program_marks_all_its_function_and_no_other),
+		cmocka_unit_test(an_entry_point_is_one_from_its_first_instruction),
 		cmocka_unit_test(an_unknown_expression_is_declined_and_not_run),
 		cmocka_unit_test(the_indexed_frames_of_openssl_are_understood),
 		cmocka_unit_test(a_function_is_found_from_any_of_its_bytes),
 		cmocka_unit_test(code_that_neither_a_start_nor_a_return_explains_gets_no_rule),
 		cmocka_unit_test(a_function_that_never_returns_is_traced_from_its_start),
+		cmocka_unit_test(a_jump_into_another_context_is_not_taken_for_a_return),
 		cmocka_unit_test(the_signal_trampoline_of_musl_is_recognized),
 	};
 

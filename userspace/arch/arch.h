@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "elf/elf_file.h"
+#include "unwind/functions.h"
 
 #define ARCH_STUB_SIZE_MAX 32
 #define ARCH_ARGUMENTS 6
@@ -17,10 +18,13 @@ struct stub {
 	uint64_t value; /* the address of the slot that it jumps through, or the index of its relocation */
 };
 
+/* Runs of code without rows. They are traced together, since a function's cold part may lie in another than its start.
+ */
 struct bare_code {
-	struct cursor bytes;
-	uint32_t start; /* in the file */
+	struct function_ranges runs;
+	struct byte_vec bytes; /* of one run after another */
 	const struct u32_vec *functions; /* where symbols say that any begin, in order, here and elsewhere */
+	bool is_excerpt; /* it may begin within a function, or an instruction */
 	bool is_generated; /* so it has calling conventions of its own, and keeps frame pointers */
 };
 
@@ -29,6 +33,8 @@ struct arch_unwinding {
 	const struct cfi_reader *cfi;
 	/* Derives rows for code that has none. */
 	void (*trace)(const struct bare_code *code, struct row_writer *writer);
+	/* True if `code` starts with what cannot be instructions. */
+	bool (*is_data)(struct cursor code);
 	/* True if `code` looks like a JIT's, which was compiled ahead of time. */
 	bool (*is_generated)(struct cursor code);
 	/* The size of the code at a file's entry point; or 0 if it returns, as no entry point does. It may set

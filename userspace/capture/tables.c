@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/worker.h"
 #include "capture/chunk.h"
+#include "capture/excerpts.h"
 #include "elf/elf_file.h"
 #include "symbols/symbolizer.h"
 #include "unwind/table.h"
@@ -30,6 +31,7 @@ struct tables {
 	uint64_t version;
 	size_t memory_limit;
 	struct worker *builder;
+	struct excerpts *excerpts;
 
 	/* The builder's. */
 	const struct mirror *mirror;
@@ -100,6 +102,7 @@ struct error *tables_create(const struct mirror *mirror, const struct symbol_opt
 		.symbols = symbols,
 		.last_number = CHUNK_UNREAD,
 	};
+	TRY(excerpts_create(done_fd, &(*tables)->excerpts));
 	return worker_start("flametap-tables", build, *tables, done_fd, &(*tables)->builder);
 }
 
@@ -124,6 +127,7 @@ void tables_destroy(struct tables *tables)
 	if (!tables)
 		return;
 	worker_stop(tables->builder, leave_to_owner);
+	excerpts_destroy(tables->excerpts);
 	while (tables->loaded.len)
 		unload(tables, loaded_at(tables, tables->loaded.len - 1), false);
 	chunk_release(tables->shared, false);
@@ -161,7 +165,8 @@ bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset,
 
 		memcpy(rule, words + loaded->place.rules_at + index * WORDS_PER_RULE, sizeof(*rule));
 	}
-	return loaded->is_ready;
+	return rule->kind == RULE_UNTRACED ? excerpts_find_rule(tables->excerpts, file, offset, rule)
+					   : loaded->is_ready;
 }
 
 bool tables_is_building(const struct tables *tables, const struct file *file)
@@ -192,7 +197,7 @@ bool tables_update(struct tables *tables)
 
 	for (struct loaded *loaded; (loaded = worker_take(tables->builder)); tables->version++)
 		loaded->is_ready = true;
-	return tables->version != before;
+	return excerpts_update(tables->excerpts) || tables->version != before;
 }
 
 uint64_t tables_version(const struct tables *tables)

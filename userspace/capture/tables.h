@@ -14,7 +14,7 @@ MUST_USE struct error *tables_create(const struct mirror *mirror, const struct s
 				     size_t memory_limit, int done_fd, struct tables **tables);
 void tables_destroy(struct tables *tables);
 
-/* Sets the rule for an offset. False if the table is not built yet, which this call then sets going. */
+/* Sets the rule for an offset. False if that is not worked out yet, which this call then sets going. */
 bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset, struct unwind_rule *rule);
 bool tables_is_building(const struct tables *tables, const struct file *file);
 /* Where BPF finds the file's table, or that it is not loaded. */

@@ -6,15 +6,19 @@
 
 #include <sys/param.h>
 
-/* These bound memory and time. What lies past them is left without rows. */
+/* These bound memory and time. A file whose gaps exceed the budget is traced only where samples fall. */
 #define PIECE_SIZE (512U << 10)
-#define FILE_BUDGET (16U << 20)
-#define MIN_GENERATED_SIZE (64U << 10)
+#define FILE_BUDGET (8U << 20)
+#define LARGE_GAP (64U << 10) /* it may be data or generated code, which is traced faster in pieces of this size */
 #define MAX_ENTRY_SIZE 256
+#define FIRST_INSTRUCTION_SIZE 4
 #define CONTEXT_START_SIZE 16
 #define MAX_STUBS_SIZE 240
-/* Nearly every function is followed by padding. In large code, reading it all would cost more than the table. */
+/* Nearly every function is followed by padding, and reading it all would cost as much as the table. So a gap that is
+ * shorter than the alignment at its end is left untraced. Only in small code are the longer of those looked at. */
 #define LARGE_CODE (4U << 20)
+#define SHORT_PADDING 16
+#define LONG_PADDING 64
 
 struct span {
 	uint64_t start, end; /* in the file */
@@ -27,8 +31,9 @@ struct scanner {
 	const struct arch_unwinding *arch;
 	struct row_writer *writer;
 	struct elf_window window;
-	struct function_ranges gaps;
+	const struct function_ranges *gaps;
 	struct known_functions known;
+	struct bare_code batch;
 };
 
 static int compare_spans(const void *a, const void *b)
@@ -59,134 +64,170 @@ static struct spans find_code(struct elf_file *elf)
 	return spans;
 }
 
-/* A return address belongs to the byte before it, so the padding before such a function is the entry point. */
-static void mark_context_start(struct scanner *scanner, uint64_t at)
-{
-	if (!scanner->arch->starts_context(elf_window_read(&scanner->window, scanner->elf, at, CONTEXT_START_SIZE)))
-		return;
-	rows_put(scanner->writer, (uint32_t)at - 1, &(struct unwind_rule){ .kind = RULE_ENTRY });
-	rows_put_gap(scanner->writer, (uint32_t)at);
-}
-
 /* A long gap is cut between functions, where symbols tell of any. `next` only moves forward. */
-static uint32_t piece_size(const struct u32_vec *starts, size_t *next, struct function_range gap)
+static uint32_t piece_size(const struct u32_vec *starts, size_t *next, struct function_range gap, uint32_t most)
 {
-	uint32_t size = PIECE_SIZE;
+	uint32_t size = most;
 
-	if (gap.size <= PIECE_SIZE)
+	if (gap.size <= most)
 		return gap.size;
-	for (; *next < starts->len && starts->items[*next] <= gap.start + PIECE_SIZE; ++*next)
+	for (; *next < starts->len && starts->items[*next] <= gap.start + most; ++*next)
 		if (starts->items[*next] > gap.start)
 			size = starts->items[*next] - gap.start;
 	return size;
 }
 
+static void trace_batch(struct scanner *scanner)
+{
+	scanner->arch->trace(&scanner->batch, scanner->writer);
+	scanner->batch.runs.len = scanner->batch.bytes.len = 0;
+}
+
+/* Generated code is known by any piece of its gap, and stays so to the end of that. */
+static void add_piece(struct scanner *scanner, const struct function_range *gap, struct function_range piece)
+{
+	struct bare_code *batch = &scanner->batch;
+	struct cursor code = elf_window_read(&scanner->window, scanner->elf, piece.start, piece.size);
+
+	if (code.failed || (piece.size >= LARGE_GAP && scanner->arch->is_data(code)))
+		return;
+	bool is_later = piece.start > gap->start;
+	bool is_generated =
+		(is_later && batch->is_generated) || (gap->size >= LARGE_GAP && scanner->arch->is_generated(code));
+
+	if (is_later || is_generated != batch->is_generated || batch->bytes.len + piece.size > PIECE_SIZE)
+		trace_batch(scanner);
+	batch->is_generated = is_generated;
+	vec_push(&batch->runs, piece);
+	vec_append(&batch->bytes, code.data, code.size);
+}
+
 static void scan_gaps(struct scanner *scanner)
 {
-	const struct u32_vec *starts = &scanner->known.starts;
-	uint64_t scanned = 0;
+	uint64_t total = 0;
 	size_t next = 0;
 
-	vec_each (gap, &scanner->gaps) {
-		struct bare_code code = { .functions = starts };
+	vec_each (gap, scanner->gaps)
+		total += gap->size;
+	if (total > FILE_BUDGET)
+		return;
+	vec_each (gap, scanner->gaps) {
+		struct function_range left = *gap;
 
-		for (struct function_range left = *gap; left.size;) {
-			uint32_t size = piece_size(starts, &next, left);
+		while (left.size) {
+			bool is_generated = left.start > gap->start && scanner->batch.is_generated;
+			uint32_t size =
+				piece_size(&scanner->known.starts, &next, left, is_generated ? LARGE_GAP : PIECE_SIZE);
 
-			if ((scanned += size) > FILE_BUDGET)
-				return;
-			code.start = left.start;
-			code.bytes = elf_window_read(&scanner->window, scanner->elf, left.start, size);
-			code.is_generated |= gap->size >= MIN_GENERATED_SIZE && code.bytes.size &&
-					     scanner->arch->is_generated(code.bytes);
-			scanner->arch->trace(&code, scanner->writer);
+			add_piece(scanner, gap, (struct function_range){ left.start, size });
 			left = (struct function_range){ left.start + size, left.size - size };
 		}
-		mark_context_start(scanner, gap->start + gap->size);
 	}
 }
 
-static bool may_be_padding(struct span gap)
+/* A coroutine's first frame returns to a function's first byte, and so to the gap before it. Only a C library has such
+ * a function, and it has a longjmp too. */
+static void find_context_starts(struct scanner *scanner)
 {
-	return gap.end - gap.start < MIN(gap.end & -gap.end, 64);
+	const struct unwind_table *table = scanner->writer->table;
+	bool has_longjmp = false;
+
+	vec_each (rule, &table->rules)
+		has_longjmp |= rule->kind == RULE_REWRITING;
+	for (size_t i = 1; has_longjmp && i < table->rows.len; i++) {
+		uint32_t start = table->rows.items[i].start;
+
+		if (!table->rows.items[i - 1].rule &&
+		    scanner->arch->starts_context(
+			    elf_window_read(&scanner->window, scanner->elf, start, CONTEXT_START_SIZE)))
+			vec_push(&scanner->known.named, { { start }, KNOWN_RETURNED_TO });
+	}
 }
 
 /* Spans come in order, so `row` only moves forward. */
-static void find_gaps_in(struct scanner *scanner, struct span code, size_t *row)
+static void find_in_span(const struct unwind_rows *rows, struct span code, size_t *row, struct function_ranges *gaps)
 {
-	const struct unwind_rows *rows = &scanner->writer->table->rows;
-	bool large = code.end - code.start > LARGE_CODE;
+	uint64_t padding = code.end - code.start > LARGE_CODE ? LONG_PADDING : SHORT_PADDING;
 
 	for (; *row < rows->len; ++*row) {
 		uint64_t end = *row + 1 < rows->len ? rows->items[*row + 1].start : UINT64_MAX;
 		struct span gap = { MAX(rows->items[*row].start, code.start), MIN(end, code.end) };
 
-		if (!rows->items[*row].rule && gap.start < gap.end && !(large && may_be_padding(gap)))
-			vec_push(&scanner->gaps, { (uint32_t)gap.start, (uint32_t)(gap.end - gap.start) });
+		if (!rows->items[*row].rule && gap.start < gap.end &&
+		    gap.end - gap.start >= MIN(gap.end & -gap.end, padding))
+			vec_push(gaps, { (uint32_t)gap.start, (uint32_t)(gap.end - gap.start) });
 		if (end >= code.end)
 			break;
 	}
 }
 
-/* The loader's entry stub has no FDE, nor has musl's _start. */
-static void find_gaps(struct scanner *scanner)
+static bool is_entry(const struct unwind_table *table, uint32_t offset)
 {
-	AUTO_VEC struct spans code = find_code(scanner->elf);
+	return table->rules.items[walk_find_row(table->rows.items, table->rows.len, offset)].kind == RULE_ENTRY;
+}
+
+/* The loader's entry stub has no FDE, nor has musl's _start. Red Hat's says what it is only after one instruction. */
+static void find_entry(struct scanner *scanner)
+{
+	const struct unwind_table *table = scanner->writer->table;
+	struct elf_file *elf = scanner->elf;
+	uint32_t start, size = 0, callee = 0;
+
+	if (!elf_file_code_offset(elf, elf->header.e_entry, 1, &start) || start > UINT32_MAX - MAX_ENTRY_SIZE ||
+	    is_entry(table, start))
+		return;
+	AUTO_BYTES struct elf_bytes code = elf_bytes_at(elf, elf->header.e_entry, MAX_ENTRY_SIZE);
+
+	/* It ends, at the latest, where described code begins. */
+	while (size < code.size && !walk_find_row(table->rows.items, table->rows.len, start + size))
+		size++;
+	if (size)
+		size = scanner->arch->entry_size(cursor_over(code.data, size), &callee);
+	else if (is_entry(table, start + FIRST_INSTRUCTION_SIZE))
+		size = FIRST_INSTRUCTION_SIZE;
+	vec_push(&scanner->known.named, { { start, size }, KNOWN_ROOT });
+	if (size && callee)
+		vec_push(&scanner->known.starts, start + callee);
+}
+
+struct function_ranges gaps_find(struct elf_file *elf, const struct unwind_rows *rows)
+{
+	AUTO_VEC struct spans code = find_code(elf);
+	struct function_ranges gaps = { 0 };
 	uint64_t done = 0;
 	size_t row = 0;
 
 	vec_each (span, &code) {
 		if (span->start >= done)
-			find_gaps_in(scanner, *span, &row);
+			find_in_span(rows, *span, &row, &gaps);
 		done = MAX(done, span->end);
 	}
+	return gaps;
 }
 
-bool gaps_hold_functions(struct elf_file *elf, struct row_writer *writer)
+bool gaps_hold_functions(const struct function_ranges *gaps)
 {
-	struct scanner scanner = { .elf = elf, .writer = writer };
-	bool has_more = false;
-
-	find_gaps(&scanner);
-	vec_each (gap, &scanner.gaps)
-		has_more |= gap->size > MAX_STUBS_SIZE;
-	vec_free(&scanner.gaps);
-	return has_more;
+	vec_each (gap, gaps)
+		if (gap->size > MAX_STUBS_SIZE)
+			return true;
+	return false;
 }
 
-static void write_entry(struct scanner *scanner)
+void gaps_write_rows(struct elf_file *elf, const struct function_ranges *gaps, const struct function_ranges *throwers,
+		     struct row_writer *writer)
 {
-	const struct unwind_rows *rows = &scanner->writer->table->rows;
-	uint32_t start;
+	struct scanner scanner = { elf, arch_of(elf)->unwinding, writer, .gaps = gaps };
 
-	if (!elf_file_code_offset(scanner->elf, scanner->elf->header.e_entry, 1, &start) ||
-	    start > UINT32_MAX - MAX_ENTRY_SIZE || walk_find_row(rows->items, rows->len, start))
-		return;
-	AUTO_BYTES struct elf_bytes code = elf_bytes_at(scanner->elf, scanner->elf->header.e_entry, MAX_ENTRY_SIZE);
-	uint32_t size = 0, callee = 0;
-
-	/* It ends, at the latest, where described code begins. */
-	while (size < code.size && !walk_find_row(rows->items, rows->len, start + size))
-		size++;
-	size = scanner->arch->entry_size(cursor_over(code.data, size), &callee);
-	rows_put(scanner->writer, start, &(struct unwind_rule){ .kind = RULE_ENTRY });
-	rows_put_gap(scanner->writer, start + size);
-	if (size && callee)
-		vec_push(&scanner->known.starts, start + callee);
-	rows_end_layer(scanner->writer);
-}
-
-void gaps_write_rows(struct elf_file *elf, const struct function_ranges *throwers, struct row_writer *writer)
-{
-	struct scanner scanner = { elf, arch_of(elf)->unwinding, writer };
-
-	write_entry(&scanner);
-	find_gaps(&scanner);
-	known_read(&scanner.known, elf, &scanner.gaps);
+	find_context_starts(&scanner);
+	find_entry(&scanner);
+	known_read(&scanner.known, elf, gaps);
+	scanner.batch.functions = &scanner.known.starts;
 	scan_gaps(&scanner);
+	trace_batch(&scanner);
 	rows_end_layer(writer);
 	known_write_rows(&scanner.known, elf, throwers, writer);
 	known_deinit(&scanner.known);
-	vec_free(&scanner.gaps);
+	vec_free(&scanner.batch.runs);
+	vec_free(&scanner.batch.bytes);
 	elf_bytes_deinit(&scanner.window.bytes);
 }

@@ -5,7 +5,10 @@
 #include "unwind/functions.h"
 #include "unwind/rows.h"
 
-/* True if more lacks rows than the C runtime's stubs, which every file has. */
-bool gaps_hold_functions(struct elf_file *elf, struct row_writer *writer);
+/* The code that lacks rows, less what looks like padding. */
+struct function_ranges gaps_find(struct elf_file *elf, const struct unwind_rows *rows);
+/* True if they are more than the C runtime's stubs, which every file has. */
+bool gaps_hold_functions(const struct function_ranges *gaps);
 /* It also corrects the rows of the functions in known.h, and of `throwers`. */
-void gaps_write_rows(struct elf_file *elf, const struct function_ranges *throwers, struct row_writer *writer);
+void gaps_write_rows(struct elf_file *elf, const struct function_ranges *gaps, const struct function_ranges *throwers,
+		     struct row_writer *writer);

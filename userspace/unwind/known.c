@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "elf/bytes.h"
 #include "elf/symbols.h"
+#include "unwind/walk.h"
 
 #include <sys/param.h>
 
@@ -10,9 +11,10 @@
 #define ALL_NAMES_MAX (2U << 20)
 #define FUNCTION_SIZE_MAX 4096
 #define FUNCTIONS_MAX 256
+#define PREFIX_SIZE 4
 
 static const struct {
-	const char *name;
+	char name[40];
 	enum known_role role;
 } names[] = {
 	{ "_st_thread_main", KNOWN_ROOT }, /* State Threads */
@@ -21,6 +23,7 @@ static const struct {
 	{ "aco_funcp_protector_asm", KNOWN_RETURNED_TO }, /* libaco */
 	{ "libucontext_trampoline", KNOWN_RETURNED_TO },
 	{ "__start_context", KNOWN_RETURNED_TO }, /* glibc and uClibc */
+	{ "abort", KNOWN_SENTINEL }, /* libcoro */
 	{ "swapcontext", KNOWN_SWITCH },
 	{ "setcontext", KNOWN_SWITCH },
 	{ "__libunwind_Registers_x86_64_jumpto", KNOWN_SWITCH }, /* LLVM's libunwind */
@@ -31,7 +34,17 @@ struct reading {
 	struct known_functions *known;
 	const struct function_ranges *gaps;
 	struct section names;
+	struct cursor all; /* of the names, if they are few enough */
 };
+
+/* Most names differ from all of these in their first bytes, which saves looking for their ends. */
+static bool may_be_known(struct cursor all, size_t at)
+{
+	for (size_t i = 0; all.size - at >= PREFIX_SIZE && i < ARRAY_LEN(names); i++)
+		if (memcmp(all.data + at, names[i].name, PREFIX_SIZE) == 0)
+			return true;
+	return false;
+}
 
 static bool visit(void *context, const struct elf_symbol *symbol)
 {
@@ -44,15 +57,18 @@ static bool visit(void *context, const struct elf_symbol *symbol)
 		return true;
 	bool is_in_gap = function_ranges_find(reading->gaps, start), reads_all = strings->size <= ALL_NAMES_MAX;
 
-	if (reads_all && !strings->loaded && section_read(strings, 0, strings->size).failed)
+	if (reads_all && !reading->all.data)
+		reading->all = section_read(strings, 0, strings->size);
+	if (reading->all.failed)
 		return false;
-	const char *name = is_in_gap || reads_all ? section_string(strings, symbol->name) : NULL;
+	bool is_of_note = symbol->name < reading->all.size && may_be_known(reading->all, symbol->name);
+	const char *name = is_in_gap || is_of_note ? section_string(strings, symbol->name) : NULL;
 
 	/* A cold part is entered by a jump, with its function's frame. */
 	if (name && is_in_gap && !strstr(name, ".cold"))
 		vec_push(&reading->known->starts, start);
 	for (size_t i = 0; name && i < ARRAY_LEN(names) && reading->known->named.len < FUNCTIONS_MAX; i++)
-		if (name[0] == names[i].name[0] && strcmp(name, names[i].name) == 0)
+		if (strcmp(name, names[i].name) == 0)
 			vec_push(&reading->known->named, { { start, (uint32_t)symbol->size }, names[i].role });
 	return true;
 }
@@ -92,9 +108,19 @@ static void write_function(const struct known_function *function, struct elf_fil
 	if (function->role == KNOWN_ROOT) {
 		rows_put(writer, start, &(struct unwind_rule){ .kind = RULE_ENTRY });
 		rows_put_gap(writer, start + size);
-	} else if (function->role == KNOWN_RETURNED_TO) {
-		rows_put(writer, start - (start > 0),
+	} else if (function->role == KNOWN_RETURNED_TO && start) {
+		rows_put(writer, start - 1,
 			 &(struct unwind_rule){ .kind = RULE_ENTRY, .cfa_offset = arch->return_size });
+		rows_put_gap(writer, start);
+	} else if (function->role == KNOWN_SENTINEL && start) {
+		const struct unwind_table *table = writer->table;
+		struct unwind_rule rule =
+			table->rules.items[walk_find_row(table->rows.items, table->rows.len, start - 1)];
+
+		if (rule.kind != RULE_SP && rule.kind != RULE_BP)
+			return;
+		rule.kind = RULE_SENTINEL;
+		rows_put(writer, start - 1, &rule);
 		rows_put_gap(writer, start);
 	} else {
 		AUTO_BYTES struct elf_bytes code = elf_bytes_at_offset(elf, start, MIN(size, FUNCTION_SIZE_MAX));

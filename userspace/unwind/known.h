@@ -6,8 +6,9 @@
 #include "unwind/rows.h"
 
 enum known_role {
-	KNOWN_ROOT, /* the first function on a coroutine's stack */
+	KNOWN_ROOT, /* the first function on a thread's or a coroutine's stack */
 	KNOWN_RETURNED_TO, /* its address stands where that function's return address would */
+	KNOWN_SENTINEL, /* the same, though the code before it may end with a call */
 	KNOWN_SWITCH, /* resumes a saved context */
 	KNOWN_THROWER, /* hands control to an exception's handler */
 };

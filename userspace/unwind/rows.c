@@ -6,7 +6,7 @@
 
 void rows_init(struct row_writer *writer, struct unwind_table *table)
 {
-	const struct unwind_rule none = { .flags = RULE_UNPROVEN };
+	const struct unwind_rule none = { .kind = RULE_UNTRACED };
 
 	*table = (struct unwind_table){ 0 };
 	*writer = (struct row_writer){ .table = table, .rule_numbers = TABLE_OF_KEYS(struct unwind_rule) };
@@ -23,11 +23,12 @@ void rows_deinit(struct row_writer *writer)
 
 static uint32_t rule_number(struct row_writer *writer, const struct unwind_rule *rule)
 {
-	uint64_t word;
+	uint64_t words[2];
 	bool added;
 
-	memcpy(&word, rule, sizeof(word));
-	uint32_t *recent = &writer->recent[((word + rule->kind) * 0x9e3779b97f4a7c15ULL) >> 56];
+	memcpy(words, rule, sizeof(words));
+	uint32_t *recent =
+		&writer->recent[((words[0] + words[1] * 0xff51afd7ed558ccdULL) * 0x9e3779b97f4a7c15ULL) >> 54];
 
 	if (memcmp(&writer->table->rules.items[*recent], rule, sizeof(*rule)) == 0)
 		return *recent;

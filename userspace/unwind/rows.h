@@ -9,7 +9,7 @@ struct row_writer {
 	struct unwind_table *table;
 	struct unwind_rows layer;
 	struct table rule_numbers; /* entry i is table->rules.items[i] */
-	uint32_t recent[256]; /* by a cheap hash: nearly all rows use a few dozen rules */
+	uint32_t recent[1024]; /* by a cheap hash: nearly all rows use a few dozen rules */
 };
 
 void rows_init(struct row_writer *writer, struct unwind_table *table);

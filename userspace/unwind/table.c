@@ -23,19 +23,17 @@ static void write_cfi(struct building *building, struct elf_file *holder, enum c
 }
 
 /* The symbolizer warns of a debug file that cannot be used. */
-static void write_debug_frame(struct building *building, const struct string_vec *debug_dirs, const atomic_bool *hurry)
+static bool write_separate_cfi(struct building *building, const struct string_vec *debug_dirs, const atomic_bool *hurry)
 {
-	struct debug_search search = { 0 };
+	AUTO(debug_places) places = debug_places_create_quietly(debug_dirs, hurry);
+	struct debug_search search = debug_files_find(places, building->elf);
+	AUTO(elf_file) debug = search.found;
 
-	if (debug_dirs && !elf_file_debug_section(building->elf, "frame") &&
-	    gaps_hold_functions(building->elf, &building->writer)) {
-		AUTO(debug_places) places = debug_places_create_quietly(debug_dirs, hurry);
-
-		search = debug_files_find(places, building->elf);
-	}
-	write_cfi(building, search.found ? search.found : building->elf, CFI_DEBUG_FRAME);
-	elf_file_destroy(search.found);
 	error_destroy(search.problem);
+	if (!debug || !elf_file_debug_section(debug, "frame"))
+		return false;
+	write_cfi(building, debug, CFI_DEBUG_FRAME);
+	return true;
 }
 
 struct error *unwind_table_build(struct elf_file *elf, const struct string_vec *debug_dirs, const atomic_bool *hurry,
@@ -52,14 +50,39 @@ struct error *unwind_table_build(struct elf_file *elf, const struct string_vec *
 	write_cfi(&building, elf, CFI_EH_FRAME);
 	/* A language's own table says more than the .debug_frame that repeats it. */
 	if (!has_own)
-		write_debug_frame(&building, debug_dirs, hurry);
-	gaps_write_rows(elf, &building.throwers, &building.writer);
+		write_cfi(&building, elf, CFI_DEBUG_FRAME);
+	AUTO_VEC struct function_ranges gaps = gaps_find(elf, &table->rows);
+
+	if (!has_own && debug_dirs && gaps_hold_functions(&gaps) && !elf_file_debug_section(elf, "frame") &&
+	    write_separate_cfi(&building, debug_dirs, hurry)) {
+		vec_free(&gaps);
+		gaps = gaps_find(elf, &table->rows);
+	}
+	gaps_write_rows(elf, &gaps, &building.throwers, &building.writer);
 	rows_deinit(&building.writer);
 	vec_free(&building.throwers);
 	if (!building.damaged)
 		return NULL;
 	return error_new("its unwind information is damaged in %zu place%s", building.damaged,
 			 building.damaged == 1 ? "" : "s");
+}
+
+void unwind_table_trace(struct byte_vec code, uint32_t start, struct unwind_table *table)
+{
+	const struct arch_unwinding *arch = arch_of_host()->unwinding;
+	struct bare_code excerpt = {
+		.runs = { &(struct function_range){ start, (uint32_t)code.len }, 1 },
+		.bytes = code,
+		.functions = &(struct u32_vec){ 0 },
+		.is_generated = arch->is_generated(cursor_over(code.items, code.len)),
+		.is_excerpt = true,
+	};
+	struct row_writer writer;
+
+	rows_init(&writer, table);
+	arch->trace(&excerpt, &writer);
+	rows_end_layer(&writer);
+	rows_deinit(&writer);
 }
 
 void unwind_table_deinit(struct unwind_table *table)

@@ -15,7 +15,7 @@ struct unwind_table {
 	/* Sorted by file offset. A row holds up to the next one. The first starts at 0; gaps, and the last row, have
 	 * rule 0. */
 	struct unwind_rows rows;
-	/* Rule 0 is RULE_NONE with RULE_UNPROVEN: "no row here". */
+	/* Rule 0 is RULE_UNTRACED: see unwind_table_trace(). */
 	struct VEC(struct unwind_rule) rules;
 };
 
@@ -24,4 +24,6 @@ struct unwind_table {
  * call it. */
 MUST_USE struct error *unwind_table_build(struct elf_file *elf, const struct string_vec *debug_dirs,
 					  const atomic_bool *hurry, struct unwind_table *table);
+/* A table from the instructions alone, for `code` that is cut from anywhere in a file, at the offset `start`. */
+void unwind_table_trace(struct byte_vec code, uint32_t start, struct unwind_table *table);
 void unwind_table_deinit(struct unwind_table *table);

@@ -11,11 +11,13 @@ enum rule_kind {
 	RULE_BP, /* the same from bp */
 	RULE_GENERAL, /* CFA = cfa_register + cfa_offset, as changed by the flags */
 	RULE_ENTRY, /* the outermost frame. With a cfa_offset, only if it is returned to, and otherwise RULE_SP. */
+	RULE_SENTINEL, /* RULE_ENTRY if it is returned to from the very top of a stack, and otherwise RULE_GENERAL */
 	RULE_PLT, /* RULE_SP, with a word more from byte `operand` of each 16-byte stub */
 	RULE_CLONE, /* RULE_SP in the parent, RULE_ENTRY in the new thread */
 	RULE_SIGNAL, /* the interrupted registers are at sp + cfa_offset */
 	RULE_THROWING, /* the return address has been overwritten, and a copy is at bp + cfa_offset, after the CFA */
 	RULE_REWRITING,
+	RULE_UNTRACED, /* the host works the rule out when a walk needs it */
 	RULE_UNSUPPORTED,
 	RULE_DAMAGED,
 	RULE_KINDS /* a runtime may have more: see RUNTIME_RULE */

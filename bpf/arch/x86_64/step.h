@@ -217,8 +217,9 @@ INLINE enum walk_end arch_step(struct unwind_state *state, const struct unwind_r
 		if (cfa == state->sp)
 			return rule->flags & RULE_UNPROVEN ? WALK_UNPROVEN : unwind_by_frame_pointer(state, reader);
 		break;
+	case RULE_SENTINEL:
 	case RULE_GENERAL:
-		return unwind_general(state, rule, reader);
+		return unwind_is_sentinel(state, rule) ? WALK_WHOLE : unwind_general(state, rule, reader);
 	case RULE_ENTRY:
 		if (!state->interrupted || !rule->cfa_offset)
 			return WALK_WHOLE;

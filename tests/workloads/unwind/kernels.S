@@ -54,6 +54,23 @@ careless:
 	.cfi_endproc
 	.size careless, . - careless
 
+/* It runs through the padding after its FDE into the next function, as glibc's __memcpy_chk does. */
+	.p2align 4
+	.globl sliding
+	.type sliding, @function
+sliding:
+	.cfi_startproc
+	mov $50000, %ecx
+	.cfi_endproc
+1:
+	.fill 11, 1, 0x90
+	.cfi_startproc
+	dec %ecx
+	jnz 1b
+	ret
+	.cfi_endproc
+	.size sliding, . - sliding
+
 /* Its frame is based on a register that the callee saves and overwrites. */
 	.globl based_on_r14
 	.type based_on_r14, @function

@@ -7,6 +7,7 @@
 static const struct arch_unwinding unwinding = {
 	.cfi = &x86_cfi,
 	.trace = x86_flow_write_rows,
+	.is_data = x86_is_data,
 	.is_generated = x86_is_generated,
 	.entry_size = x86_entry_size,
 	.makes_frame = x86_makes_frame,

@@ -6,6 +6,7 @@
 /* Registers as instructions number them. */
 enum { X86_AX, X86_CX, X86_DX, X86_BX, X86_SP, X86_BP, X86_SI, X86_DI, X86_R11 = 11, X86_R12, X86_RIP = 16, X86_OTHER };
 
+#define X86_TRAP 0xcc
 #define X86_BIT(reg) ((uint16_t)(1U << (reg)))
 
 enum x86_effect {

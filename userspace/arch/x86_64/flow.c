@@ -8,6 +8,7 @@
 /* How often, on average, an instruction may be looked at for attempts that fail. */
 #define MAX_TRIES 8
 #define MAX_PADDING 16
+#define MAX_ARGUMENTS 12 /* instructions that set them up, or follow the call until they are dropped */
 #define MAX_FUNCTION 1024 /* instructions that are searched for a switch statement */
 
 /* An instruction that the forward walk has come to. */
@@ -26,6 +27,7 @@ struct flow {
 	struct arrivals open, after_calls;
 	struct u32_vec assigned;
 	int64_t budget;
+	bool is_excerpt;
 	bool is_bold; /* what is sure has been done */
 };
 
@@ -57,16 +59,38 @@ static struct x86_frame frame_at_target(const struct flow *flow, const struct x8
 		&table->rules.items[walk_find_row(table->rows.items, table->rows.len, x86_target_offset(jump))]);
 }
 
-/* Other code follows a call that never returns. */
-static bool precedes_function(const struct flow *flow, const struct x86_node *call)
+static const struct x86_node *after_padding(const struct flow *flow, const struct x86_node *call)
 {
 	const struct x86_node *after = call + 1, *end = flow->nodes.items + flow->nodes.len;
 
 	while (after + 1 < end && after - call < MAX_PADDING && !after->starts_function &&
 	       after->instruction.effect == X86_PADDING)
 		after++;
-	return after->starts_function || after->is_cold ||
-	       (after > call + 1 && after->instruction.effect == X86_PUSH && !after->is_jumped_to);
+	return after;
+}
+
+/* Other code follows a call that never returns. */
+static bool precedes_function(const struct flow *flow, const struct x86_node *call)
+{
+	const struct x86_node *after = after_padding(flow, call);
+
+	return after->starts_function || after->is_cold || call->is_dead_end ||
+	       (after > call + 1 && !after->is_jumped_to &&
+		(after->instruction.effect == X86_PUSH || after->offset % X86_FUNCTION_ALIGNMENT == 0));
+}
+
+/* If one function ends with a call to it, the callee never returns to any. */
+static void mark_dead_ends(struct flow *flow)
+{
+	AUTO_TABLE struct table callees = TABLE_OF_KEYS(uint32_t);
+
+	vec_each (node, &flow->nodes)
+		if (node->instruction.effect == X86_CALL && !node->returns &&
+		    after_padding(flow, node)->starts_function)
+			table_insert(&callees, &(uint32_t){ x86_target_offset(node) }, NULL);
+	vec_each (node, &flow->nodes)
+		node->is_dead_end = node->instruction.effect == X86_CALL &&
+				    table_get(&callees, &(uint32_t){ x86_target_offset(node) });
 }
 
 /* Calls are made on an aligned stack, unless the compiler knows that the callee, which is then close by, has no need of
@@ -80,21 +104,29 @@ static bool comes_back(const struct flow *flow, const struct x86_node *call)
 	return is_aligned(&call[1].frame) || (is_close && call[1].instruction.effect != X86_PUSH);
 }
 
-/* Calls `settle` for each instruction, last first, and again for those that it returns false for while that helps. */
+/* Calls `settle` for each instruction, last first. Then, while that helps, it goes back again from each jump or call
+ * that it returned false for, since more may be known of the target. */
 static void repeat_backwards(struct flow *flow, bool (*settle)(struct flow *flow, size_t index))
 {
+	const struct x86_node *nodes = flow->nodes.items;
 	AUTO_VEC struct u32_vec left = { 0 };
 	size_t before = 0;
 
 	for (size_t i = flow->nodes.len; i-- > 0;)
-		if (!settle(flow, i))
+		if (!settle(flow, i) && nodes[i].target != X86_NO_NODE)
 			vec_push(&left, (uint32_t)i);
 	for (int pass = 1; left.len != before && pass < MAX_PASSES; pass++) {
 		before = left.len;
 		left.len = 0;
-		for (size_t i = 0; i < before; i++)
-			if (!settle(flow, left.items[i]))
-				left.items[left.len++] = left.items[i];
+		for (size_t i = 0; i < before; i++) {
+			size_t index = left.items[i];
+
+			if (!settle(flow, index))
+				left.items[left.len++] = (uint32_t)index;
+			else
+				while (index-- && nodes[index].target == X86_NO_NODE && settle(flow, index))
+					continue;
+		}
 	}
 }
 
@@ -112,6 +144,8 @@ static bool settle_frame(struct flow *flow, size_t index)
 		if (x86_calls(node) && !(flow->is_bold && comes_back(flow, node)))
 			return false;
 		node->frame = node[1].frame;
+		if (effect == X86_BRANCH && x86_frame_is_on(&node->frame, X86_SP))
+			node->frame.base = (uint8_t)x86_probe_limit(&flow->nodes, index);
 	} else if (effect == X86_JUMP || effect == X86_BRANCH) {
 		node->frame = frame_at_target(flow, node);
 	} else {
@@ -133,9 +167,9 @@ static bool settle_return(struct flow *flow, size_t index)
 	bool jumps = effect == X86_JUMP || effect == X86_BRANCH;
 	bool target_returns = node->target == X86_NO_NODE || flow->nodes.items[node->target].returns;
 	bool goes_on = x86_falls_through(node) && index + 1 < flow->nodes.len && node[1].returns &&
-		       (!x86_calls(node) || (target_returns && !node[1].starts_function));
+		       (!x86_calls(node) || (target_returns && !node->is_dead_end));
 
-	node->returns = goes_on || effect == X86_RETURN || effect == X86_JUMP_INDIRECT || (jumps && target_returns);
+	node->returns |= goes_on || effect == X86_RETURN || effect == X86_JUMP_INDIRECT || (jumps && target_returns);
 	return node->returns;
 }
 
@@ -145,6 +179,29 @@ static bool contradict(const struct x86_frame *known, const struct arrival *arri
 		return arrival->depth && arrival->depth != known->offset;
 	return x86_frame_is_on(known, X86_BP) && arrival->frame.base == X86_BP &&
 	       arrival->frame.offset != known->offset;
+}
+
+/* A caller drops the arguments that it pushed, unless the callee never returns. A prologue's pushes are no arguments.
+ */
+static bool abandons_arguments(const struct flow *flow, size_t call)
+{
+	const struct x86_node *nodes = flow->nodes.items;
+	bool pushes = false;
+
+	for (size_t i = call; i && call - i < MAX_ARGUMENTS && !nodes[i].is_jumped_to && !nodes[i].starts_function;
+	     i--) {
+		const struct x86_instruction *before = &nodes[i - 1].instruction;
+
+		if (!x86_falls_through(&nodes[i - 1]) || x86_calls(&nodes[i - 1]) || before->effect == X86_BRANCH)
+			break;
+		pushes |= before->effect == X86_PUSH && before->reg != X86_BP && before->reg != X86_BX &&
+			  (before->reg < X86_R12 || before->reg == X86_OTHER) && !nodes[i - 1].starts_function;
+	}
+	for (size_t i = call + 1;
+	     pushes && i < flow->nodes.len && i - call < MAX_ARGUMENTS && x86_falls_through(&nodes[i - 1]); i++)
+		if (nodes[i].instruction.effect == X86_POP || x86_assigns_sp(&nodes[i].instruction))
+			return false;
+	return pushes;
 }
 
 static void pass_on(struct flow *flow, struct arrival at)
@@ -166,6 +223,7 @@ static void pass_on(struct flow *flow, struct arrival at)
 		if (!node[1].starts_function || at.depth == 8)
 			vec_push(&flow->open, at);
 	} else if (!precedes_function(flow, node) && (flow->is_bold || !node[1].is_jumped_to) &&
+		   !(at.frame.base == X86_SP && abandons_arguments(flow, next - 1)) &&
 		   (node->target == X86_NO_NODE || flow->nodes.items[node->target].returns)) {
 		at.trust = is_aligned(&at.frame) ? TRUST_ALIGNED : TRUST_ALL;
 		vec_push(&flow->after_calls, at);
@@ -178,10 +236,18 @@ static bool may_be_case(struct flow *flow, size_t index)
 	const struct x86_node *nodes = flow->nodes.items;
 	size_t first = index;
 
-	while (first && !nodes[first].starts_function && index - first < MAX_FUNCTION)
+	/* Nor is it one if it may be an exception's landing pad, or where a call comes back to. */
+	if (nodes[index].offset % X86_FUNCTION_ALIGNMENT ||
+	    (index && x86_calls(&nodes[index - 1]) && !is_known(&nodes[index - 1].frame)))
+		return true;
+	while (first && !nodes[first].starts_function && nodes[first].instruction.length &&
+	       index - first < MAX_FUNCTION)
 		first--;
 	flow->budget -= (int64_t)(index - first);
-	for (size_t i = first; i < flow->nodes.len && (i <= index || !nodes[i].starts_function); i++) {
+	if (!first && flow->is_excerpt)
+		return true;
+	for (size_t i = first;
+	     i < flow->nodes.len && (i <= index || (!nodes[i].starts_function && nodes[i].instruction.length)); i++) {
 		bool is_bare = x86_frame_is_on(&nodes[i].frame, X86_SP) && nodes[i].frame.offset == 8;
 
 		flow->budget--;
@@ -203,6 +269,8 @@ static void attempt(struct flow *flow, struct arrival first)
 		struct arrival at = flow->open.items[--flow->open.len];
 		struct x86_node *node = &flow->nodes.items[at.index];
 
+		if (!node->instruction.length)
+			continue;
 		if (node->frame.kind != RULE_NONE) {
 			is_sound = !contradict(&node->frame, &at);
 			continue;
@@ -255,7 +323,7 @@ static void go_forwards(struct flow *flow)
 /* Without `is_sure`, from code that nothing leads to, which may be a function whose address is taken. */
 static void go_forwards_from_starts(struct flow *flow, bool is_sure)
 {
-	bool is_led_to = false;
+	bool is_led_to = flow->is_excerpt;
 
 	for (uint32_t i = 0; i < flow->nodes.len; i++) {
 		const struct x86_node *node = &flow->nodes.items[i];
@@ -271,8 +339,9 @@ static void go_forwards_from_starts(struct flow *flow, bool is_sure)
 
 static void solve(struct flow *flow)
 {
-	repeat_backwards(flow, settle_return);
 	x86_mark_idioms(&flow->nodes);
+	mark_dead_ends(flow);
+	repeat_backwards(flow, settle_return);
 	repeat_backwards(flow, settle_frame);
 	go_forwards_from_starts(flow, true);
 	go_forwards(flow);
@@ -297,14 +366,19 @@ static bool is_all_padding(struct cursor code)
 
 void x86_flow_write_rows(const struct bare_code *code, struct row_writer *writer)
 {
-	if (is_all_padding(code->bytes))
-		return;
-	struct flow flow = { x86_graph_decode(code->bytes, code->start), writer->table };
+	struct flow flow = { .table = writer->table, .is_excerpt = code->is_excerpt };
+	struct cursor bytes = cursor_over(code->bytes.items, code->bytes.len);
 	const struct x86_frame *last = NULL;
-	struct unwind_rule rule;
+	struct unwind_rule rule = { 0 };
 
+	vec_each (run, &code->runs) {
+		struct cursor instructions = cursor_split(&bytes, run->size);
+
+		if (!is_all_padding(instructions))
+			x86_graph_append(&flow.nodes, instructions, run->start, code->functions);
+	}
 	flow.budget = MAX_TRIES * (int64_t)flow.nodes.len + MAX_FUNCTION;
-	x86_graph_link(&flow.nodes, code->functions);
+	x86_graph_link(&flow.nodes, code->is_generated ? NULL : code->functions);
 	if (code->is_generated)
 		repeat_backwards(&flow, settle_frame);
 	else
@@ -314,20 +388,28 @@ void x86_flow_write_rows(const struct bare_code *code, struct row_writer *writer
 		size_t count =
 			i && node->instruction.effect == X86_CONSTANT ? x86_returned_to(&flow.nodes, i, &rule) : 0;
 
+		/* During a signal trampoline's system call, pc is just past it. */
+		uint32_t offset = node->offset +
+				  (!last && rule.kind == RULE_SIGNAL &&
+				   (node->instruction.effect == X86_PADDING || node->instruction.effect == X86_STOP));
+
 		/* A return address belongs to the byte before it. */
 		if (count) {
 			rows_put(writer, node->offset - 1, &rule);
 			i += count - 1;
+			last = NULL;
+		} else if (!node->instruction.length) {
+			rows_put_gap(writer, offset);
+			rule.kind = RULE_NONE;
 			last = NULL;
 		} else if (!last || memcmp(last, &node->frame, sizeof(*last)) != 0) {
 			last = &node->frame;
 			rule = x86_frame_rule(last);
 			if (rule.kind == RULE_NONE && !code->is_generated)
 				rule.flags = RULE_UNPROVEN;
-			rows_put(writer, node->offset, &rule);
+			rows_put(writer, offset, &rule);
 		}
 	}
-	rows_put_gap(writer, code->start + (uint32_t)code->bytes.size);
 	vec_free(&flow.nodes);
 	vec_free(&flow.open);
 	vec_free(&flow.after_calls);

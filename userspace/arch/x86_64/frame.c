@@ -49,6 +49,16 @@ static void undo_writes(struct x86_frame *frame, uint16_t writes, int16_t place)
 			frame->saved[i] = place;
 }
 
+struct x86_frame x86_frame_realigning(int base, uint16_t writes)
+{
+	struct x86_frame frame = x86_frame_at(0);
+
+	frame.base = (uint8_t)base;
+	frame.saved[SAVED_BP] = writes & X86_BIT(X86_BP) ? X86_AT_BP : RULE_UNCHANGED;
+	undo_writes(&frame, writes | X86_BIT(base), RULE_LOST);
+	return frame;
+}
+
 static void undo_load(struct x86_frame *frame, int reg, int base, int32_t displacement)
 {
 	if (reg == frame->return_register && reg != X86_OTHER) {
@@ -86,6 +96,8 @@ static void undo_store(struct x86_frame *frame, int reg, int base, int32_t displ
 
 static void undo_pop(struct x86_frame *frame, int reg)
 {
+	if (reg == X86_BP && frame->base != X86_SP && x86_frame_is_on(frame, frame->base) && !frame->offset)
+		frame->saved[SAVED_BP] = X86_AT_BP; /* see x86_frame_realigning() */
 	undo_sp_change(frame, X86_SP, 8);
 	undo_load(frame, reg, X86_SP, 0);
 }
@@ -104,6 +116,8 @@ bool x86_frame_undo(const struct x86_instruction *instruction, struct x86_frame 
 {
 	unsigned writes = instruction->writes;
 
+	if (writes & X86_BIT(X86_BP) && frame->saved[SAVED_BP] == X86_AT_BP)
+		frame->saved[SAVED_BP] = RULE_LOST;
 	if (instruction->effect == X86_PUSH) {
 		undo_push(frame, instruction->reg);
 	} else if (instruction->effect == X86_POP) {
@@ -208,6 +222,10 @@ struct unwind_rule x86_frame_rule(const struct x86_frame *frame)
 	for (unsigned i = 0; i < UNWIND_LAZY_REGISTERS; i++)
 		if (frame->saved[SAVED_R12 + i] != RULE_UNCHANGED)
 			rule.saves |= x86_encode_save(i, frame->saved[SAVED_R12 + i]);
+	if (rule.bp_offset == X86_AT_BP) {
+		rule.flags |= RULE_BP_FROM_BP;
+		rule.bp_offset = 0;
+	}
 	if (frame->return_register != X86_OTHER) {
 		rule.flags |= RULE_RETURN_IN_REGISTER;
 		rule.operand = registers[frame->return_register];

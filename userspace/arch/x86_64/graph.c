@@ -1,5 +1,7 @@
 #include "arch/x86_64/graph.h"
 
+#include <sys/param.h>
+
 #define FAR_JUMP (32 << 10)
 
 struct x86_graph x86_graph_decode(struct cursor code, uint32_t start)
@@ -14,14 +16,19 @@ struct x86_graph x86_graph_decode(struct cursor code, uint32_t start)
 	return graph;
 }
 
-static int compare_node(const void *offset, const void *node)
+/* No instruction is shorter than a byte, so a near target is among few nodes. */
+static struct x86_node *target_of(const struct x86_graph *graph, struct x86_node *jump)
 {
-	return COMPARE(*(const uint32_t *)offset, ((const struct x86_node *)node)->offset);
-}
+	uint32_t offset = x86_target_offset(jump);
+	size_t index = (size_t)(jump - graph->items), reach = (size_t)labs((long)offset - (long)jump->offset);
+	struct x86_node *low = offset < jump->offset ? jump - MIN(reach, index) : jump;
+	size_t count = MIN(reach + 1, graph->len - (size_t)(low - graph->items));
 
-static struct x86_node *node_at(const struct x86_graph *graph, uint32_t offset)
-{
-	return bsearch(&offset, graph->items, graph->len, sizeof(*graph->items), compare_node);
+	if (offset < graph->items->offset || offset > vec_last(graph).offset)
+		return NULL;
+	for (; count > 1; count -= count / 2)
+		low += low[count / 2].offset <= offset ? count / 2 : 0;
+	return low->offset == offset && low->instruction.length ? low : NULL;
 }
 
 static size_t first_from(const struct u32_vec *offsets, uint32_t least)
@@ -39,16 +46,55 @@ static size_t first_from(const struct u32_vec *offsets, uint32_t least)
 	return low;
 }
 
+/* gold and mold fill the room between sections with zeros, and an odd one would swallow the next instruction. */
+static bool is_filler(const struct x86_graph *graph, struct cursor code)
+{
+	if (cursor_u8(&code))
+		return false;
+	return !graph->len || !x86_falls_through(&vec_last(graph)) ||
+	       vec_last(graph).instruction.effect == X86_PADDING || !cursor_u8(&code);
+}
+
+/* lld fills the room between functions with traps. */
+static bool follows_traps(struct cursor code, uint32_t offset)
+{
+	const uint8_t *next = code.data + code.at;
+
+	return offset % X86_FUNCTION_ALIGNMENT == 0 && code.at >= 2 && next[-2] == X86_TRAP && next[-1] == X86_TRAP &&
+	       *next != X86_TRAP;
+}
+
+void x86_graph_append(struct x86_graph *graph, struct cursor code, uint32_t start, const struct u32_vec *functions)
+{
+	const struct x86_instruction filler = { .length = 1, .effect = X86_PADDING }, end = { .effect = X86_STOP };
+
+	vec_reserve(graph, graph->len + code.size / 4);
+	for (size_t next = first_from(functions, start + 1); cursor_left(&code); next++) {
+		size_t size = next < functions->len ? MIN(functions->items[next] - start, cursor_left(&code))
+						    : cursor_left(&code);
+
+		for (struct cursor function = cursor_split(&code, size); cursor_left(&function);) {
+			bool fills = is_filler(graph, function), starts = follows_traps(function, start);
+
+			vec_push(graph, { start, X86_NO_NODE, fills ? filler : x86_decode(&function) });
+			vec_last(graph).starts_function = starts && !x86_falls_through(&vec_last(graph) - 1);
+			cursor_take(&function, fills);
+			start += vec_last(graph).instruction.length;
+		}
+	}
+	vec_push(graph, { start, X86_NO_NODE, end });
+}
+
 void x86_graph_link(struct x86_graph *graph, const struct u32_vec *functions)
 {
-	size_t next = graph->len ? first_from(functions, graph->items[0].offset) : 0;
+	size_t next = graph->len && functions ? first_from(functions, graph->items[0].offset) : 0;
 
 	vec_each (node, graph) {
 		enum x86_effect effect = node->instruction.effect;
-		bool is_direct = effect == X86_JUMP || effect == X86_BRANCH || effect == X86_CALL;
-		struct x86_node *target = is_direct ? node_at(graph, x86_target_offset(node)) : NULL;
+		bool is_direct = effect == X86_JUMP || effect == X86_BRANCH || (effect == X86_CALL && functions);
+		struct x86_node *target = is_direct ? target_of(graph, node) : NULL;
 
-		for (; next < functions->len && functions->items[next] <= node->offset; next++)
+		for (; functions && next < functions->len && functions->items[next] <= node->offset; next++)
 			node->starts_function |= functions->items[next] == node->offset;
 		if (!target)
 			continue;
@@ -65,7 +111,7 @@ uint32_t x86_function_size(struct cursor code)
 	bool goes_on = true;
 	uint32_t size = 0, furthest = 0;
 
-	x86_graph_link(&graph, &(struct u32_vec){ 0 });
+	x86_graph_link(&graph, NULL);
 	vec_each (node, &graph) {
 		if (!goes_on && node->instruction.effect == X86_PADDING)
 			continue;

@@ -5,6 +5,7 @@
 #include "base/vec.h"
 
 #define X86_NO_NODE UINT32_MAX
+#define X86_FUNCTION_ALIGNMENT 16
 
 struct x86_node {
 	uint32_t offset; /* in the file */
@@ -13,6 +14,7 @@ struct x86_node {
 	struct x86_frame frame; /* before the instruction */
 	bool starts_function : 1, is_jumped_to : 1;
 	bool is_cold : 1; /* it is jumped to from afar, so the code before it may be another function's */
+	bool is_dead_end : 1; /* a call that never comes back */
 	bool returns : 1; /* a return may be reached from here */
 };
 
@@ -20,7 +22,11 @@ struct x86_graph VEC(struct x86_node);
 
 /* `code` lies at the file offset `start`. Free the result with vec_free(). */
 struct x86_graph x86_graph_decode(struct cursor code, uint32_t start);
-/* Links the jumps and calls, and marks the functions that are called, or are among the sorted `functions`. */
+/* Appends a run that lies after the others, and a node of no length that ends it. No instruction may straddle one of
+ * the sorted `functions`. */
+void x86_graph_append(struct x86_graph *graph, struct cursor code, uint32_t start, const struct u32_vec *functions);
+/* Links the jumps and calls, and marks the functions that are called, or are among the sorted `functions`.
+ * If that is NULL, it links only jumps. */
 void x86_graph_link(struct x86_graph *graph, const struct u32_vec *functions);
 /* See arch.h. */
 uint32_t x86_function_size(struct cursor code);

@@ -4,7 +4,9 @@
 
 /* No idiom has more instructions. */
 #define REACH 24
+#define PROBE_LOOP 3
 #define MIN_GENERATED 4
+#define DATA_SAMPLE 2000
 
 enum { SYSCALL_SIGRETURN = 15, SYSCALL_CLONE = 56, SYSCALL_CLONE3 = 435 };
 
@@ -24,7 +26,7 @@ static bool sets(const struct x86_instruction *instruction, int reg, int32_t val
 /* True if control can come only from the instruction before, and that is no call or branch. */
 static bool follows_on(const struct x86_graph *graph, size_t index)
 {
-	return index && index < graph->len && !graph->items[index].is_jumped_to &&
+	return index && at(graph, index)->length && !graph->items[index].is_jumped_to &&
 	       !graph->items[index].starts_function && x86_falls_through(&graph->items[index - 1]) &&
 	       !x86_calls(&graph->items[index - 1]) && at(graph, index - 1)->effect != X86_BRANCH;
 }
@@ -67,12 +69,14 @@ static void mark_indirect_jump(struct x86_graph *graph, size_t index)
 	}
 }
 
-/* A retpoline jumps by calling code that overwrites its own return address. */
+/* A retpoline jumps by calling code that overwrites its own return address, and returns by code that drops it. */
 static bool is_retpoline(const struct x86_graph *graph, size_t index)
 {
 	const struct x86_instruction *store = at(graph, index);
 
-	return store->effect == X86_STORE && store->base == X86_SP && !store->value &&
+	bool drops = x86_is(store, X86_ADDRESS, X86_SP, X86_SP) && store->value == 8;
+
+	return (drops || (store->effect == X86_STORE && store->base == X86_SP && !store->value)) &&
 	       at(graph, index + 1)->effect == X86_RETURN;
 }
 
@@ -80,7 +84,9 @@ static void mark_retpoline(struct x86_graph *graph, size_t index)
 {
 	struct x86_node *call = &graph->items[index], *thunk = &graph->items[call->target];
 
-	thunk[0].frame = thunk[1].frame = x86_frame_at(16);
+	thunk[0].frame = x86_frame_at(16);
+	thunk[1].frame = x86_frame_at(thunk->instruction.effect == X86_STORE ? 16 : 8);
+	call->returns = true;
 	if (!follows_on(graph, index))
 		call->frame = x86_frame_at(8);
 	else if (at(graph, index - 1)->base == X86_RIP)
@@ -101,7 +107,8 @@ static void mark_start(struct x86_graph *graph, size_t first, bool must_trap)
 		is_fresh |= sets(instruction, X86_BP, 0) || (!must_trap && instruction->effect == X86_POP);
 	}
 	if (!is_fresh || last >= graph->len || !x86_calls(&graph->items[last]) ||
-	    (must_trap && (at(graph, last + 1)->effect != X86_STOP || at(graph, last)->effect != X86_CALL_INDIRECT)))
+	    (must_trap && (at(graph, last + 1)->effect != X86_STOP || !at(graph, last + 1)->length ||
+			   at(graph, last)->effect != X86_CALL_INDIRECT)))
 		return;
 	/* Then it exits, by a system call or a jump. */
 	if (at(graph, last + 1)->effect != X86_RETURN && last + 1 < graph->len && !graph->items[last + 1].is_jumped_to)
@@ -128,13 +135,53 @@ static void mark_held_return(struct x86_graph *graph, size_t pop)
 	}
 }
 
+/* Once it has aligned the stack, GCC pushes a copy of the return address, makes a frame, and saves the register that
+ * holds the CFA. Going backwards, nothing tells which push that is. */
+static void mark_realigning(struct x86_graph *graph, size_t copy)
+{
+	uint8_t base = at(graph, copy)->base;
+	size_t last = copy;
+	uint16_t writes = 0;
+	bool is_aligned = false;
+
+	for (size_t i = copy; copy - i < REACH && follows_on(graph, i) && at(graph, i - 1)->effect != X86_PUSH; i--)
+		is_aligned |= at(graph, i - 1)->effect == X86_SET_SP;
+	while (is_aligned && last - copy < REACH && follows_on(graph, last + 1) &&
+	       !x86_is(at(graph, last), X86_PUSH, base, X86_OTHER))
+		last++;
+	if (!x86_is(at(graph, last), X86_PUSH, base, X86_OTHER))
+		return;
+	for (size_t i = copy; i <= last; writes |= at(graph, i++)->writes)
+		graph->items[i].frame = x86_frame_realigning(base, writes);
+}
+
+/* A longjmp, or an unwinder's jump to a handler, loads bp and then sp from one buffer, and keeps nothing of its own
+ * stack. Its last instructions may look like a return, but nothing called from there. */
+static void mark_resuming(struct x86_graph *graph, size_t load)
+{
+	size_t first = SIZE_MAX, last = load;
+
+	for (size_t i = load; load - i < 2 * (size_t)REACH && follows_on(graph, i); i--) {
+		const struct x86_instruction *before = at(graph, i - 1);
+
+		if (before->reg == X86_SP || (before->effect == X86_ADDRESS && before->base == X86_SP))
+			return;
+		if (x86_is(before, X86_LOAD, X86_BP, at(graph, load)->base))
+			first = i;
+	}
+	while (last - load < REACH && follows_on(graph, last + 1))
+		last++;
+	for (size_t i = first; i <= last && !x86_falls_through(&graph->items[last]); i++)
+		graph->items[i].frame.kind = RULE_REWRITING;
+}
+
 static bool is_clone(const struct x86_graph *graph, size_t index)
 {
 	if (at(graph, index)->effect != X86_SYSCALL)
 		return false;
 	/* glibc ends the FDEs of clone and clone3 just before the system call, since two threads come back from it. */
-	if (!index)
-		return at(graph, 4)->effect == X86_RETURN;
+	if (!at(graph, index - 1)->length)
+		return at(graph, index + 4)->effect == X86_RETURN;
 	for (size_t i = index; i-- > 0 && index - i < REACH;)
 		if (at(graph, i)->writes & X86_BIT(X86_AX))
 			return sets(at(graph, i), X86_AX, SYSCALL_CLONE) || sets(at(graph, i), X86_AX, SYSCALL_CLONE3);
@@ -163,6 +210,10 @@ void x86_mark_idioms(struct x86_graph *graph)
 		else if (node->starts_function && node->instruction.effect == X86_POP &&
 			 node->instruction.reg != X86_OTHER)
 			mark_held_return(graph, i);
+		else if (node->instruction.effect == X86_PUSH && node->instruction.base < X86_RIP)
+			mark_realigning(graph, i);
+		else if (node->instruction.effect == X86_LOAD && switches_stack(&node->instruction))
+			mark_resuming(graph, i);
 		else if (is_clone(graph, i))
 			mark_new_thread(graph, i);
 		/* By the ABI, a frame pointer that is cleared and not saved marks the outermost frame. */
@@ -184,6 +235,18 @@ void x86_mark_clones(struct x86_graph *graph)
 	}
 }
 
+int x86_probe_limit(const struct x86_graph *graph, size_t index)
+{
+	size_t first = graph->items[index].target;
+
+	if (at(graph, index)->effect != X86_BRANCH || first >= index || index - first > PROBE_LOOP ||
+	    !x86_is(at(graph, first), X86_ADDRESS, X86_SP, X86_SP))
+		return X86_SP;
+	while (at(graph, first - 1)->effect == X86_PADDING)
+		first--;
+	return at(graph, first - 1)->effect == X86_ADDRESS ? at(graph, first - 1)->reg : X86_SP;
+}
+
 size_t x86_returned_to(const struct x86_graph *graph, size_t index, struct unwind_rule *rule)
 {
 	/* A signal handler returns to this, which has no FDE in musl. */
@@ -194,7 +257,7 @@ size_t x86_returned_to(const struct x86_graph *graph, size_t index, struct unwin
 	/* Boost.Context, whose code PHP, folly and brpc use too, has a fiber return to _exit(0) and a trap. */
 	if (!sets(at(graph, index), X86_DI, 0) || at(graph, index)->length != 3 || index + 2 >= graph->len ||
 	    at(graph, index + 1)->effect != X86_CALL || at(graph, index + 2)->effect != X86_STOP ||
-	    graph->items[index].is_jumped_to || graph->items[index].starts_function ||
+	    !at(graph, index + 2)->length || graph->items[index].is_jumped_to || graph->items[index].starts_function ||
 	    x86_falls_through(&graph->items[index - 1]))
 		return 0;
 	*rule = (struct unwind_rule){ .kind = RULE_ENTRY, .cfa_offset = 8 };
@@ -223,6 +286,19 @@ uint32_t x86_entry_size(struct cursor code, uint32_t *callee)
 			break;
 	}
 	return calls ? (uint32_t)code.at : 0;
+}
+
+/* Of random bytes, about one instruction in ten is invalid. */
+bool x86_is_data(struct cursor code)
+{
+	int invalid = 0;
+
+	for (int i = 0; i < DATA_SAMPLE && cursor_left(&code); i++) {
+		bool is_trap = code.data[code.at] == X86_TRAP || code.data[code.at] == 0x0f;
+
+		invalid += x86_decode(&code).effect == X86_STOP && !is_trap;
+	}
+	return invalid > DATA_SAMPLE / 20;
 }
 
 /* No compiler of C has a callee pop its arguments. This counts mov rsp, rbp; pop rbp; ret SIZE. */
