@@ -67,8 +67,8 @@ program gcc 'gcc -O2 -c graph.c'
 program clang 'clang -O2 -c graph.c'
 program rustc 'rustc -O "$ROOT/tests/workloads/unwind/sorter.rs"'
 program gofmt 'gofmt -l "$(go env GOROOT)/src/net/"'
-for linker in ld.bfd ld.gold ld.lld mold; do
-	program $linker "$linker -shared -o linked.so --whole-archive $(g++ -print-file-name=libstdc++.a)"
+for linker in bfd gold lld mold; do
+	program "ld.$linker" "gcc -fuse-ld=$linker -shared -Wl,--whole-archive -l:libstdc++.a -Wl,--no-whole-archive"
 done
 program objdump 'objdump -d /bin/bash'
 program gdb 'gdb -nx -batch -ex "info functions" "$ROOT/build/flametap"'

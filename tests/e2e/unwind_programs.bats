@@ -44,6 +44,12 @@ for i in range(40): zlib.compress(re.sub("1+", "x", json.dumps(sorted(map(str, r
 	assert_whole
 }
 
+@test "busybox, which has no tables and whose outer functions never return, is whole" {
+	needs busybox
+	record -- busybox awk 'BEGIN { for (i = 0; i < 600000; i++) n[i % 99] = sprintf("%d", i) }'
+	assert_whole
+}
+
 @test "a Rust program is whole" {
 	record -- "$UNWIND/sorter" 100
 	assert_whole

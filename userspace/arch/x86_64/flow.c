@@ -188,14 +188,15 @@ static bool abandons_arguments(const struct flow *flow, size_t call)
 	const struct x86_node *nodes = flow->nodes.items;
 	bool pushes = false;
 
-	for (size_t i = call; i && call - i < MAX_ARGUMENTS && !nodes[i].is_jumped_to && !nodes[i].starts_function;
-	     i--) {
+	for (size_t i = call; call - i < MAX_ARGUMENTS && !nodes[i].is_jumped_to; i--) {
+		if (!i || nodes[i].starts_function || !x86_falls_through(&nodes[i - 1]) || nodes[i - 1].is_dead_end)
+			return false;
 		const struct x86_instruction *before = &nodes[i - 1].instruction;
 
-		if (!x86_falls_through(&nodes[i - 1]) || x86_calls(&nodes[i - 1]) || before->effect == X86_BRANCH)
+		if (x86_calls(&nodes[i - 1]) || before->effect == X86_BRANCH)
 			break;
 		pushes |= before->effect == X86_PUSH && before->reg != X86_BP && before->reg != X86_BX &&
-			  (before->reg < X86_R12 || before->reg == X86_OTHER) && !nodes[i - 1].starts_function;
+			  (before->reg < X86_R12 || before->reg == X86_OTHER);
 	}
 	for (size_t i = call + 1;
 	     pushes && i < flow->nodes.len && i - call < MAX_ARGUMENTS && x86_falls_through(&nodes[i - 1]); i++)
