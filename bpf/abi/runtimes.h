@@ -38,6 +38,7 @@ struct record_header {
 enum runtime_tag {
 	TAG_FRAME, /* a function, in a run that goes on */
 	TAG_JIT_FRAME, /* a run of one */
+	TAG_LABEL, /* the same, but only for anonymous code that gets no name by its address */
 	/* Ends the frames that one call of an interpreter's loop is running. `code` is an address on the stack, within
 	 * the loop's native frame. That tells the loop whichever piece of it is running, and whatever its name. */
 	TAG_ANCHOR, /* the native walk has not reached that address */
@@ -137,6 +138,7 @@ struct runtime_walk {
 	__u32 depth; /* of the native walk so far */
 	__u32 native, count;
 	__u32 ring_was_full, is_urgent;
+	__u32 met_unnamed_code; /* so the time of the sample matters */
 	struct runtime_process process;
 	__u64 stack_pointers[MAX_USER_FRAMES];
 	struct runtime_frame frames[MAX_RUNTIME_FRAMES];

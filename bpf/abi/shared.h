@@ -30,6 +30,7 @@ struct settings {
 	__u8 target; /* enum target_kind */
 	__u8 way; /* enum unwind_way */
 	__u8 nested; /* flametap is not in the initial PID namespace */
+	__u8 is_successor;
 	__u8 follow_forks, filter_threads, idle;
 	__u8 user_only, kernel_only, timeline, lines;
 };

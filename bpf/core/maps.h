@@ -27,7 +27,7 @@ struct walk {
 	__u64 copy_next, copy_top;
 	__u64 copy_debt, copy_time;
 	__u64 events_left, picked_event;
-	__u32 top_is_known, by_frame_pointer, new_generation, met_rowless_code;
+	__u32 top_is_known, by_frame_pointer, new_generation;
 	struct count_key key;
 	struct thread_record thread;
 	struct unwind_registers registers;
@@ -99,6 +99,18 @@ struct {
 MAP(runtimes, HASH, struct runtime_process_key, struct runtime_process, MAX_RUNTIME_PROCESSES, BPF_F_NO_PREALLOC);
 MAP(lessons, ARRAY, __u32, struct lesson, LESSON_SLOTS, 0);
 MAP(thread_memories, ARRAY, __u32, struct thread_memory, REMEMBERED_THREADS, 0);
+
+/* Verifying a runtime's walker takes time, so most are left out until one is needed. The host then loads the programs
+ * again, on the same maps, and each of the first ones hands over to its successor. */
+MAP(event_successor, PROG_ARRAY, __u32, __u32, 1, 0);
+MAP(switch_successor, PROG_ARRAY, __u32, __u32, 1, 0);
+MAP(probe_successor, PROG_ARRAY, __u32, __u32, 1, 0);
+
+INLINE void hand_over(void *context, void *successor)
+{
+	if (!settings.is_successor)
+		bpf_tail_call(context, successor, 0);
+}
 
 MAP(waits, HASH, __u32, struct wait, 1, 0);
 MAP(probes, ARRAY, __u32, struct probe_totals, 1, BPF_F_MMAPABLE);

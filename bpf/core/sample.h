@@ -122,7 +122,7 @@ INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool i
 	user->kernel_pid = task->tgid;
 	user->end = WALK_NOT_LOADED;
 	user->depth = user->runtime_frames = 0;
-	walk->by_frame_pointer = walk->met_rowless_code = false;
+	walk->by_frame_pointer = false;
 	walk->hash = mix(first_hash(user->header.window, RECORD_USER_STACK), user->token);
 	if (registers_are_32_bit(&walk->registers)) {
 		user->words[user->depth++] = user->state.pc;
@@ -164,7 +164,7 @@ INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is
 	if (!finish_runtimes(walk, task, is_current))
 		return false;
 	walk->key.user_stack = user->header.id;
-	if (walk->met_rowless_code || user->end == WALK_NOT_LOADED)
+	if (walk->runtimes.met_unnamed_code || user->end == WALK_NOT_LOADED)
 		walk->key.moment =
 			bpf_ktime_get_ns() >> MOMENT_SHIFT & -(walk->key.kind == COUNT_EVENT ? 1 : COARSE_MOMENTS);
 	/* User space must open the files of a new process while it lives. */

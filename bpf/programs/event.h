@@ -27,6 +27,7 @@ INLINE bool is_picked(struct walk *walk)
 SEC("perf_event")
 int on_event(struct event_context *context)
 {
+	hand_over(context, &event_successor);
 	struct task_struct *task = bpf_get_current_task_btf();
 	enum standing standing = is_interrupt_of_idle_cpu(task, &context->registers) ? TARGET : standing_of(task);
 	struct claim claim;

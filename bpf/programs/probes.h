@@ -143,6 +143,7 @@ INLINE void count_hit(const struct claim *claim, struct task_struct *task, __u64
 SEC("uprobe")
 int on_probe(struct unwind_registers *registers)
 {
+	hand_over(registers, &probe_successor);
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 cookie = bpf_get_attach_cookie(registers);
 	struct amount amount = {};

@@ -70,6 +70,7 @@ INLINE void begin_wait(const struct walk *walk, bool was_sent, __u32 tid, __u64 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next, unsigned int state)
 {
+	hand_over(ctx, &switch_successor);
 	__u32 tid = next->pid;
 	struct wait *wait = bpf_map_lookup_elem(&waits, &tid);
 	bool is_target = previous->pid && standing_of(previous) == TARGET;

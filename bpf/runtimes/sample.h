@@ -65,7 +65,7 @@ INLINE bool lesson_find(struct runtime_walk *walk, enum runtime_kind runtime, __
 	return walk->lesson.seal == lesson_seal(&walk->lesson, key);
 }
 
-#define WALKER_MAY_GUESS true
+#define WALKER_IS_LIVE true
 #define WALKER_IS_LOADED(name) (settings.runtimes >> RUNTIME_##name & 1)
 
 #include "bpf/runtimes/walker.h"
@@ -79,7 +79,7 @@ VERIFIED_ONCE int begin_runtimes(struct walk *walk, __u64 thread_pointer)
 	struct runtime_process_key key = { walk->user.layout };
 	const struct runtime_process *process = settings.runtimes ? bpf_map_lookup_elem(&runtimes, &key) : NULL;
 
-	into->count = into->ring_was_full = into->is_urgent = 0;
+	into->count = into->ring_was_full = into->is_urgent = into->met_unnamed_code = 0;
 	key.pid = walk->user.pid;
 	if (process && process->pid != key.pid)
 		process = bpf_map_lookup_elem(&runtimes, &key) ?: key.layout & LAYOUT_IS_COMMON ? NULL : process;

@@ -10,7 +10,7 @@
  *	struct thread_memory *thread_memory_of(const struct runtime_walk *);
  *	__u64 walker_clock(void);
  *	bool lesson_find(struct runtime_walk *, enum runtime_kind, __u64 key, const struct unwind_state *);
- * which sets walk->lesson, and WALKER_MAY_GUESS, which is true where the host checks a step later.
+ * which sets walk->lesson, and WALKER_IS_LIVE, which is false where memory has changed since the sample.
  * `is_current` is a constant wherever these are inlined: only a sleepable program may read another task. */
 #pragma once
 
@@ -24,6 +24,20 @@
 typedef __u64 __attribute__((aligned(1), may_alias)) unaligned_word;
 #define WORD_AT(bytes) (*(const unaligned_word *)(bytes))
 #endif
+
+/* For the start of a VERIFIED_ONCE function. Linux 6.1 verifies those even if nothing calls them. */
+#define MAY_RUN(name, walk) (WALKER_IS_LOADED(name) && (walk))
+
+/* Calls `step` until it returns 1. The verifier looks at it once. */
+INLINE void walker_loop(__u32 most, long (*step)(__u32 round, const struct target *), struct target *target)
+{
+#ifdef __bpf__
+	bpf_loop(most, step, target, 0);
+#else
+	for (__u32 round = 0; round < most && !step(round, target); round++)
+		;
+#endif
+}
 
 /* 0 if it cannot be read. */
 INLINE __u64 target_word(const struct target *target, bool is_current, __u64 address)
@@ -54,11 +68,22 @@ INLINE __u64 runtime_salt(const struct runtime_process *process, __u32 pid)
 	return mix(process->secret, pid);
 }
 
-/* Of the current task. */
+/* These three are for a JIT's step, which BPF takes for the current task alone. */
+
+INLINE bool runtime_read(struct runtime_walk *walk, void *to, __u32 size, __u64 address)
+{
+	return target_read(&(struct target){ walk }, true, to, size, address);
+}
+
+INLINE __u64 runtime_word(struct runtime_walk *walk, __u64 address)
+{
+	return target_word(&(struct target){ walk }, true, address);
+}
+
 INLINE __u64 runtime_epoch(struct runtime_walk *walk)
 {
 	if (!walk->epoch)
-		walk->epoch = 1 + target_word(&(struct target){ walk }, true, walk->process.epoch_address);
+		walk->epoch = 1 + runtime_word(walk, walk->process.epoch_address);
 	return walk->epoch;
 }
 
@@ -72,7 +97,7 @@ INLINE void runtime_push(struct runtime_walk *walk, enum runtime_kind runtime, e
 			 __u32 position)
 {
 	__u64 at = walk->count;
-	__u16 native = tag == TAG_JIT_FRAME ? walk->depth - 1 : walk->native;
+	__u16 native = tag == TAG_JIT_FRAME || tag == TAG_LABEL ? walk->depth - 1 : walk->native;
 
 	OPAQUE(at);
 	if (at >= MAX_RUNTIME_FRAMES)
@@ -116,5 +141,5 @@ INLINE enum walk_end runtime_unwind(__u32 runtime, struct runtime_walk *walk, st
 	if (WALKER_IS_LOADED(name) && runtime == RUNTIME_##name)                                                       \
 		return name##_unwind(walk, state, reader);
 #include "bpf/runtimes/runtimes.def"
-	return WALK_UNSUPPORTED_RULE;
+	return WALK_NOT_LOADED;
 }

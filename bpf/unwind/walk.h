@@ -74,7 +74,7 @@ VERIFIED_ONCE int take_frame(struct walk *walk, const struct unwind_rule *rule)
 {
 	if (!walk || !rule || !add_frame(walk, unwind_frame_address(&walk->user.state, rule)))
 		return 1;
-	walk->met_rowless_code |= rule->kind == RULE_NONE;
+	walk->runtimes.met_unnamed_code |= rule->kind == RULE_NONE;
 	walk->user.end = unwind_step(&walk->user.state, rule, &walk->reader);
 	return walk->user.end != WALK_ON;
 }
@@ -119,7 +119,7 @@ static long walk_frames(__u32 round, struct walking *walking)
 		user->end = WALK_NOT_LOADED;
 		return 1;
 	}
-	if (rule->kind == RULE_NONE && process->present && process->rowless && !walk->by_frame_pointer)
+	if (rule->kind == RULE_NONE && !rule->flags && process->present && process->rowless && !walk->by_frame_pointer)
 		return take_jit_frame(walk, process->rowless - 1);
 	return take_frame(walk, rule) != 0;
 }

@@ -67,13 +67,6 @@ compiled_share() {
 	assert_share "p.folded" ';main;handle;crunch(;|$)' 60 ';handle;'
 }
 
-@test "a runtime with no map gets its flags printed, and marked frames" {
-	needs node
-	run -0 "$FLAMETAP" record -o p.folded -- node mix.js 0.2
-	assert_matches "$output" 'Node [^:]*: start it with --perf-basic-prof --interpreted-frames-native-stack'
-	assert_samples p.folded '^node;.*;\[anonymous code\]' 50
-}
-
 @test "a JVM under --jit-flags has its hot method named, on stacks that reach the thread's start" {
 	needs java
 	"$FLAMETAP" record --jit-flags -o p.folded -o p.json -- "${CONTAINED[@]}" java Hot 0.6

@@ -50,7 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (write(fd, data, size) != (ssize_t)size)
 		abort();
-	struct python_interpreter interpreter = python_interpreter_find(fd, "/usr/lib/libpython3.9.so");
+	AUTO(elf_file) elf = elf_file_adopt(dup(fd), "/usr/lib/libpython3.9.so");
+	struct python_interpreter interpreter = python_interpreter_find(elf);
 	struct python_layout layout = interpreter.support == PYTHON_SUPPORTED ? interpreter.layout : layouts[size & 1];
 
 	layout.string_kind_shift = layout.string_kind_shift ?: 2;

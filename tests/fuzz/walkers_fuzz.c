@@ -47,7 +47,9 @@ static bool code_is_known(struct runtime_walk *walk, __u64 key)
 static void code_send(struct runtime_walk *walk, struct code_record *record, __u64 size)
 {
 	const struct runtime *runtime = runtime_table[record->runtime];
-	void *code = runtime->decode(&((struct fuzzed *)walk)->reader, &walk->process, record, size);
+	void *kept = NULL;
+	void *code = runtime->decode(
+		&(struct decoding){ &((struct fuzzed *)walk)->reader, &walk->process, record, size, &kept });
 	AUTO(profile) profile = code ? profile_create() : NULL;
 	AUTO_VEC struct u32_vec frames = { 0 };
 
@@ -57,6 +59,8 @@ static void code_send(struct runtime_walk *walk, struct code_record *record, __u
 		runtime->refutes(code, 0);
 	if (code)
 		runtime->discard(code);
+	if (kept)
+		runtime->discard_kept(kept);
 }
 
 static struct thread_memory *thread_memory_of(const struct runtime_walk *walk)
@@ -77,7 +81,7 @@ static bool lesson_find(struct runtime_walk *walk, enum runtime_kind runtime, __
 	return true;
 }
 
-#define WALKER_MAY_GUESS true
+#define WALKER_IS_LIVE true
 #define WALKER_IS_LOADED(name) true
 #include "bpf/runtimes/walker.h"
 

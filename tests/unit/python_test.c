@@ -36,7 +36,9 @@ static struct python_interpreter examine(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY);
 
-	return python_interpreter_find(fd, path);
+	AUTO(elf_file) elf = elf_file_adopt(dup(fd), path);
+
+	return python_interpreter_find(elf);
 }
 
 static char *installed(const char *name)

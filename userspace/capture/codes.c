@@ -5,11 +5,12 @@
 /* A lasting object that no sample has needed for this long is let go, and read again if need be. */
 #define IDLE_LIFE (30 * NS_PER_S)
 
-struct decoding {
+struct decoding_errand {
 	struct errand errand;
 	struct code *code;
 	struct runtime_process process;
 	size_t size;
+	void **kept;
 	uint64_t record[];
 };
 
@@ -54,6 +55,10 @@ void codes_deinit(struct codes *codes)
 	for (size_t i = 0; i < codes->by_key.len; i++)
 		code_release(*(struct code **)table_value(&codes->by_key, i));
 	table_deinit(&codes->by_key);
+	each_runtime (runtime, discard_kept) {
+		if (codes->kept[runtime_kind_of(runtime)])
+			runtime->discard_kept(codes->kept[runtime_kind_of(runtime)]);
+	}
 }
 
 static struct code *create_code(enum runtime_kind runtime)
@@ -63,15 +68,16 @@ static struct code *create_code(enum runtime_kind runtime)
 
 static void decode(struct errand *errand, const struct memory *memory)
 {
-	struct decoding *decoding = (struct decoding *)errand;
+	struct decoding_errand *decoding = (struct decoding_errand *)errand;
 
 	decoding->code->decoded = decoding->code->runtime->decode(
-		memory, &decoding->process, (const struct code_record *)decoding->record, decoding->size);
+		&(struct decoding){ memory, &decoding->process, (const struct code_record *)decoding->record,
+				    decoding->size, decoding->kept });
 }
 
 static void finish_decoding(struct errand *errand)
 {
-	AUTO_FREE struct decoding *decoding = (struct decoding *)errand;
+	AUTO_FREE struct decoding_errand *decoding = (struct decoding_errand *)errand;
 
 	decoding->code->is_pending = false;
 	code_release(decoding->code);
@@ -85,14 +91,16 @@ void codes_add(struct codes *codes, const struct code_record *record, size_t siz
 		return;
 	struct code **slot = table_put(&codes->by_key, &record->key, NULL);
 	if (!*slot || (!(*slot)->is_pending && !(*slot)->decoded)) {
-		struct decoding *decoding = mem_alloc(sizeof(*decoding) + size);
+		struct decoding_errand *decoding = mem_alloc(sizeof(*decoding) + size);
 
 		code_release(*slot);
 		*slot = create_code(record->runtime);
 		(*slot)->is_pending = true;
-		*decoding = (struct decoding){
-			{ decode, finish_decoding, record->pid, record->tid }, code_retain(*slot), *process, size
-		};
+		*decoding = (struct decoding_errand){ { decode, finish_decoding, record->pid, record->tid },
+						      code_retain(*slot),
+						      *process,
+						      size,
+						      &codes->kept[record->runtime] };
 		memcpy(decoding->record, record, size);
 		errands_add(codes->errands, &decoding->errand);
 	}

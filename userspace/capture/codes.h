@@ -19,6 +19,7 @@ struct codes {
 	struct errands *errands;
 
 	struct table by_key; /* -> struct code * */
+	void *kept[RUNTIME_COUNT]; /* only errands touch these */
 };
 
 void codes_init(struct codes *codes);

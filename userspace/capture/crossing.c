@@ -79,7 +79,7 @@ INLINE bool lesson_find(struct runtime_walk *walk, enum runtime_kind runtime, __
 	return true;
 }
 
-#define WALKER_MAY_GUESS false
+#define WALKER_IS_LIVE false
 #define WALKER_IS_LOADED(name) true
 #include "bpf/runtimes/walker.h"
 

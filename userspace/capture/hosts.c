@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "elf/elf_file.h"
 #include "process/procfs.h"
 
 enum { MOST_FILES = 16384, MOST_ATTEMPTS = 200 };
@@ -61,8 +62,9 @@ static const struct findings *findings_in(struct hosts *hosts, const struct file
 
 	if (!is_new)
 		return *slot;
+	AUTO(elf_file) elf = file_open_elf(file);
 	each_runtime (runtime, recognise) {
-		struct recognition *found = runtime->recognise(file);
+		struct recognition *found = elf && elf_file_is_wide(elf) ? runtime->recognise(elf) : NULL;
 
 		if (!found)
 			continue;
@@ -244,15 +246,33 @@ bool hosts_is_interpreter(struct hosts *hosts, const struct file *file, uint32_t
 	return false;
 }
 
-bool hosts_suspect(const struct mapping_vec *mappings)
+static uint32_t suspects_in(const char *path)
 {
-	vec_each (mapping, mappings) {
-		each_runtime (runtime, suspect) {
-			if (runtime->suspect(mapping->origin->path))
-				return true;
-		}
-	}
-	return false;
+	uint32_t runtimes = 0;
+
+	each_runtime (runtime, suspect)
+		runtimes |= (uint32_t)runtime->suspect(path) << runtime_kind_of(runtime);
+	return runtimes;
+}
+
+uint32_t hosts_suspect(const struct mapping_vec *mappings)
+{
+	uint32_t runtimes = 0;
+
+	vec_each (mapping, mappings)
+		runtimes |= suspects_in(mapping->origin->path);
+	return runtimes;
+}
+
+static uint32_t suspects_of(uint32_t pid)
+{
+	AUTO_VEC struct mapping_vec mappings = { 0 };
+
+	procfs_mappings(pid, &mappings);
+	uint32_t runtimes = hosts_suspect(&mappings);
+	vec_each (mapping, &mappings)
+		origin_release(mapping->origin);
+	return runtimes;
 }
 
 void hosts_list_suspects(struct u32_vec *pids)
@@ -261,14 +281,20 @@ void hosts_list_suspects(struct u32_vec *pids)
 
 	procfs_list("/proc", &all);
 	vec_each (pid, &all) {
-		AUTO_VEC struct mapping_vec mappings = { 0 };
-
-		procfs_mappings(*pid, &mappings);
-		if (hosts_suspect(&mappings))
+		if (suspects_of(*pid))
 			vec_push(pids, *pid);
-		vec_each (mapping, &mappings)
-			origin_release(mapping->origin);
 	}
+}
+
+uint32_t hosts_foretell(const struct capture_options *options)
+{
+	uint32_t runtimes = options->command_path ? suspects_in(options->command_path) : 0;
+
+	each_runtime (runtime, is_everywhere)
+		runtimes |= (uint32_t)(!options->pids.len || options->children) << runtime_kind_of(runtime);
+	vec_each (pid, &options->pids)
+		runtimes |= suspects_of(*pid);
+	return runtimes;
 }
 
 void hosts_trim(struct hosts *hosts)

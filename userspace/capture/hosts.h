@@ -3,6 +3,7 @@
 
 #include "capture/errands.h"
 #include "capture/mirror.h"
+#include "capture/options.h"
 #include "runtimes/runtime.h"
 
 struct hosts {
@@ -30,7 +31,10 @@ bool hosts_is_interpreter(struct hosts *hosts, const struct file *file, uint32_t
 /* Forgets the processes that have ended. */
 void hosts_trim(struct hosts *hosts);
 
-/* Whether a process is worth examining before its first sample, which may be the only one of a long wait. */
-bool hosts_suspect(const struct mapping_vec *mappings);
-/* Appends the PIDs of the live processes that are. */
+/* The runtimes, as bits, for which a process is worth examining before its first sample, which may be the only one of a
+ * long wait. */
+uint32_t hosts_suspect(const struct mapping_vec *mappings);
+/* Those whose walkers a recording should start with. */
+uint32_t hosts_foretell(const struct capture_options *options);
+/* Appends the PIDs of the live processes that have any. */
 void hosts_list_suspects(struct u32_vec *pids);

@@ -46,7 +46,7 @@ static void find_runs(const struct merging *merging, size_t depth, struct runs *
 			runs->too_deep |= 1U << frame->runtime;
 		} else if (!(broken >> frame->runtime & 1)) {
 			vec_push(&runs->all, { place(frame, merging->stack_pointers, depth), first,
-					       frame + (frame->tag == TAG_JIT_FRAME) });
+					       frame + (frame->tag == TAG_JIT_FRAME || frame->tag == TAG_LABEL) });
 			runs->runtimes |= 1U << frame->runtime;
 		}
 		first = frame + 1;
@@ -82,12 +82,32 @@ static bool keeps(struct sieve *sieve, const struct location *location, const st
 static void add_run(const struct merging *merging, const struct run *run, struct u32_vec *locations)
 {
 	for (const struct runtime_frame *frame = run->first; frame < run->end; frame++) {
-		struct location location = { LOCATION_RUNTIME,
+		struct location location = { frame->tag == TAG_LABEL ? LOCATION_LABEL : LOCATION_RUNTIME,
 					     frame->position,
 					     { .code = codes_find(merging->codes, frame) } };
 
 		vec_push(locations, window_add_location(merging->window, location, merging->time));
 	}
+}
+
+/* A chain's functions are called by the interpreter's loop. A JIT's function calls the native code that it stands in
+ * for. */
+static void add_native_frame(struct sieve *sieve, const struct run *first, const struct run *end, uint32_t native,
+			     bool is_last, struct u32_vec *locations)
+{
+	const struct location *location = window_location(sieve->merging->window, native);
+	bool is_label = first < end && first->first->tag == TAG_LABEL,
+	     is_anonymous = location->kind == LOCATION_ANONYMOUS;
+	bool is_kept = keeps(sieve, location, first < end && !is_label ? runtime_table[end[-1].first->runtime] : NULL,
+			     is_last);
+	bool is_callee = first < end && first->first->tag != TAG_FRAME;
+
+	if (is_kept && is_callee)
+		vec_push(locations, native);
+	for (const struct run *run = first; run < end && (!is_label || (is_kept && is_anonymous)); run++)
+		add_run(sieve->merging, run, locations);
+	if (is_kept && !is_callee)
+		vec_push(locations, native);
 }
 
 static enum walk_end interleave(const struct merging *merging, const struct runs *runs, enum walk_end end,
@@ -99,17 +119,20 @@ static enum walk_end interleave(const struct merging *merging, const struct runs
 	vec_each (each, &runs->all)
 		cut = runs->too_deep >> each->first->runtime & 1 ? each + 1 : cut;
 	for (size_t i = 0; i <= natives->len; i++) {
-		const struct runtime *loop = NULL;
+		const struct run *first = run;
 
-		for (; run < runs_end && run->native == i; run++) {
-			add_run(merging, run, locations);
-			loop = runtime_table[run->first->runtime];
+		while (run < runs_end && run->native == i)
+			run++;
+		if (i < natives->len && (!cut || run < cut)) {
+			add_native_frame(&sieve, first, run, natives->items[i], i + 1 == natives->len, locations);
+			continue;
+		}
+		for (; first < run; first++) {
+			if (first->first->tag != TAG_LABEL)
+				add_run(merging, first, locations);
 		}
 		if (cut && run >= cut)
 			return WALK_TRUNCATED;
-		if (i < natives->len &&
-		    keeps(&sieve, window_location(merging->window, natives->items[i]), loop, i + 1 == natives->len))
-			vec_push(locations, natives->items[i]);
 	}
 	return end;
 }

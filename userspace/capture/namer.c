@@ -104,6 +104,7 @@ static bool name_location(struct namer *namer, uint32_t number)
 	case LOCATION_ANONYMOUS:
 		return name_anonymous(namer, number, (struct interval){ 0 }) == LOOKUP_DONE;
 	case LOCATION_RUNTIME:
+	case LOCATION_LABEL:
 		code_frames(location->code, (uint32_t)location->address, &namer->runtimes->options, namer->profile,
 			    &namer->frames);
 		return true;
@@ -111,6 +112,15 @@ static bool name_location(struct namer *namer, uint32_t number)
 		add_nameless(namer, "[unknown mapping]");
 		return true;
 	}
+}
+
+/* Those are the last two frames. */
+static void choose_name_or_label(const struct namer *namer, struct u32_vec *frames)
+{
+	uint32_t named = frames->items[--frames->len];
+
+	if (strcmp(profile_string(namer->profile, profile_frame(namer->profile, named)->name), ANONYMOUS_CODE) != 0)
+		vec_last(frames) = named;
 }
 
 bool namer_append(struct namer *namer, const struct raw_stack *stack, struct interval moment, struct u32_vec *frames)
@@ -128,6 +138,8 @@ bool namer_append(struct namer *namer, const struct raw_stack *stack, struct int
 		if (run->state == RUN_BY_MOMENT && !append_at_moment(namer, path.frames[i], moment, frames))
 			return false;
 		vec_append(frames, namer->frames.items + run->start, run->count);
+		if (i + 1 < path.depth && window_location(namer->window, path.frames[i + 1])->kind == LOCATION_LABEL)
+			choose_name_or_label(namer, frames);
 	}
 	return true;
 }

@@ -177,7 +177,7 @@ static enum walk_end find_rule(void *context, uint64_t address, struct unwind_ru
 	if (!stack->gives_up && hosts_attach(stack->stacks->hosts, stack->record))
 		return WALK_NOT_LOADED;
 	stack->jit = process->rowless - 1;
-	return process->rowless ? WALK_IN_JIT : WALK_ON;
+	return process->rowless && !rule->flags ? WALK_IN_JIT : WALK_ON;
 }
 
 /* Stack pointers are known only for the frames that the host walks. */

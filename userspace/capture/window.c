@@ -27,7 +27,7 @@ void window_destroy(struct window *window)
 			file_release(location->file);
 		else if (location->kind == LOCATION_ANONYMOUS)
 			image_release(location->image);
-		else if (location->kind == LOCATION_RUNTIME)
+		else if (location->kind >= LOCATION_RUNTIME)
 			code_release(location->code);
 	}
 	vec_each (change, &window->kernel_changes)
@@ -57,7 +57,7 @@ uint32_t window_add_location(struct window *window, struct location location, ui
 		file_retain(location.file);
 	else if (location.kind == LOCATION_ANONYMOUS)
 		image_retain(location.image);
-	else if (location.kind == LOCATION_RUNTIME)
+	else if (location.kind >= LOCATION_RUNTIME)
 		code_retain(location.code);
 	return number;
 }

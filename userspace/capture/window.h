@@ -14,6 +14,7 @@ enum location_kind {
 	LOCATION_ANONYMOUS, /* `address` in `image`, whose owner is known */
 	LOCATION_UNMAPPED, /* `address` */
 	LOCATION_RUNTIME, /* `address` is a position in `code` */
+	LOCATION_LABEL, /* the same, for the anonymous location before it, in case that gets no name */
 };
 
 struct location {

@@ -111,3 +111,32 @@ bool elf_symbol_find(struct elf_file *elf, const char *name, struct elf_symbol *
 	elf_symbols_starting(elf, name, visit_by_name, &search);
 	return search.is_found;
 }
+
+bool elf_may_export(struct elf_file *elf, const char *name)
+{
+	const struct elf_section *table = elf_file_section_of_type(elf, SHT_GNU_HASH);
+	struct {
+		uint32_t buckets, first_symbol, filter_words, filter_shift;
+	} head;
+	uint32_t hash = 5381, symbol, chain[64] = { 0 };
+
+	for (const char *at = name; *at; at++)
+		hash = hash * 33 + (uint8_t)*at;
+	if (!table || !elf_file_read(elf, table->header.sh_offset, &head, sizeof(head)) || !head.buckets)
+		return elf_file_section_of_type(elf, SHT_HASH) && elf_symbol_find(elf, name, &(struct elf_symbol){ 0 });
+	uint64_t buckets = sizeof(head) + head.filter_words * (elf_file_is_wide(elf) ? 8ULL : 4ULL);
+	if (!elf_file_read(elf, table->header.sh_offset + buckets + hash % head.buckets * 4ULL, &symbol,
+			   sizeof(symbol)) ||
+	    !symbol)
+		return false;
+	uint64_t start = buckets + (head.buckets + (uint64_t)(symbol - head.first_symbol)) * 4;
+	if (start >= table->header.sh_size || !elf_file_read(elf, table->header.sh_offset + start, chain,
+							     MIN(sizeof(chain), table->header.sh_size - start)))
+		return false;
+	/* The lowest bit of a hash ends its chain. */
+	for (size_t i = 0; i < ARRAY_LEN(chain) && (chain[i] ^ hash) > 1; i++) {
+		if (chain[i] & 1)
+			return false;
+	}
+	return true;
+}

@@ -23,5 +23,7 @@ bool elf_symbols_each(struct elf_file *elf, uint32_t type, struct section *names
 void elf_symbols_starting(struct elf_file *elf, const char *prefix, elf_named_visitor *visit, void *context);
 /* The first defined symbol of this name, dynamic or static. */
 MUST_USE bool elf_symbol_find(struct elf_file *elf, const char *name, struct elf_symbol *symbol);
+/* False if the file's hash table shows that it exports no such symbol, which takes only a few small reads. */
+bool elf_may_export(struct elf_file *elf, const char *name);
 /* Decodes the next entry of a symbol table of `elf`. */
 struct elf_symbol elf_symbol_read(const struct elf_file *elf, struct cursor *cursor);

@@ -9,6 +9,8 @@
 #include "runtimes/memory.h"
 #include "runtimes/own_table.h"
 
+#define ANONYMOUS_CODE "[anonymous code]"
+
 struct runtime_options {
 	bool show_interpreter, signatures, lines, no_inline;
 };
@@ -33,6 +35,15 @@ struct named_thread {
 	char name[256]; /* "" if it is not known */
 };
 
+struct decoding {
+	const struct memory *memory;
+	const struct runtime_process *process;
+	const struct code_record *record;
+	size_t size; /* of the record */
+	/* What the runtime keeps from one errand to the next; at first NULL. It must be in order at every read. */
+	void **kept;
+};
+
 enum attachment { ATTACHED, ATTACH_LATER, ATTACH_NEVER };
 
 /* Whether a sample may be held back for a name that could yet appear. With little, only if there is reason to expect
@@ -54,9 +65,10 @@ struct runtime {
 	 */
 	bool (*suspect)(const char *path);
 	/* NULL for a file that does not hold the runtime. Most do not, so it must be quick to say that. */
-	struct recognition *(*recognise)(const struct file *file);
+	struct recognition *(*recognise)(struct elf_file *elf);
 	/* Fills in its part of `process`, where the file is `bias` bytes above the addresses of its symbols. */
 	void (*locate)(const struct recognition *found, uint64_t bias, struct runtime_process *process);
+	bool is_everywhere; /* so its walker is loaded before it is met, and misses nothing of the first process */
 	bool has_trampolines; /* generated code may call its loop, only to repeat a function's name */
 
 	/* These may read the target's memory, so they run as errands: see capture/errands.h. */
@@ -66,10 +78,10 @@ struct runtime {
 	/* Fills in the lesson that its walker asks for, which starts as zeros. */
 	void (*teach)(const struct memory *memory, const struct runtime_walk *walk, const struct unwind_state *state,
 		      struct lesson *lesson);
-	/* All that `frames` needs to know of the code object in `record`, or NULL. `size` is that of the record. */
-	void *(*decode)(const struct memory *memory, const struct runtime_process *process,
-			const struct code_record *record, size_t size);
+	/* All that `frames` needs to know of the code object in the record, or NULL. */
+	void *(*decode)(const struct decoding *decoding);
 	void (*discard)(void *code);
+	void (*discard_kept)(void *kept);
 	/* Gives the threads the names that they have in the runtime, where it can. */
 	void (*name_threads)(const struct memory *memory, const struct runtime_process *process,
 			     struct named_thread *threads, size_t count);

@@ -10,16 +10,6 @@
 #define HOTSPOT_MOST_HOPS 16384
 #endif
 
-INLINE bool hotspot_read(struct runtime_walk *walk, void *to, __u32 size, __u64 address)
-{
-	return target_read(&(struct target){ walk }, true, to, size, address);
-}
-
-INLINE __u64 hotspot_word(struct runtime_walk *walk, __u64 address)
-{
-	return target_word(&(struct target){ walk }, true, address);
-}
-
 /* Of the struct that lies `start` bytes into the header. 0 if the JVM has no such field. */
 INLINE __u64 hotspot_field(const struct runtime_walk *walk, __u32 start, enum hotspot_field field)
 {
@@ -44,7 +34,7 @@ INLINE __u32 hotspot_blob_place(const struct runtime_walk *walk, enum hotspot_fi
 /* Sets `blob`, and reads its header. */
 VERIFIED_ONCE int hotspot_find_blob(struct runtime_walk *walk, __u64 address)
 {
-	if (!walk)
+	if (!MAY_RUN(hotspot, walk))
 		return WALK_JIT_UNSURE;
 	const struct hotspot_process *jvm = &walk->process.hotspot;
 	__u8 *header = walk->hotspot.header;
@@ -60,7 +50,7 @@ VERIFIED_ONCE int hotspot_find_blob(struct runtime_walk *walk, __u64 address)
 	header[0] = 1;
 	NOT_UNROLLED
 	for (int hop = 0; hop < HOTSPOT_MOST_HOPS && header[0]; hop++) {
-		if (!hotspot_read(walk, header, 1, heap->map + segment) || header[0] == HOTSPOT_FREE_SEGMENT)
+		if (!runtime_read(walk, header, 1, heap->map + segment) || header[0] == HOTSPOT_FREE_SEGMENT)
 			return WALK_JIT_STALE;
 		segment -= header[0];
 	}
@@ -71,7 +61,7 @@ VERIFIED_ONCE int hotspot_find_blob(struct runtime_walk *walk, __u64 address)
 
 	walk->hotspot.blob = block + jvm->values[JVM_HEAP_BLOCK];
 	/* A short stub may end the part of the heap that is mapped. */
-	if (!hotspot_read(walk, header, size, block) && !hotspot_read(walk, header, 128, block))
+	if (!runtime_read(walk, header, size, block) && !runtime_read(walk, header, 128, block))
 		return WALK_JIT_STALE;
 	return hotspot_field(walk, 0, JVM_BLOCK_IS_USED) ? WALK_ON : WALK_JIT_STALE;
 }
@@ -79,7 +69,7 @@ VERIFIED_ONCE int hotspot_find_blob(struct runtime_walk *walk, __u64 address)
 /* Adds a frame of the code that walk->hotspot.record describes. */
 VERIFIED_ONCE int hotspot_push(struct runtime_walk *walk, __u32 position)
 {
-	if (!walk)
+	if (!MAY_RUN(hotspot, walk))
 		return 0;
 	struct hotspot_record *code = &walk->hotspot.record;
 	__u64 key = finish_id(mix(mix(mix(walk->salt, code->address), code->identity), code->epoch));

@@ -30,7 +30,7 @@ INLINE bool hotspot_resumes_at(const struct hotspot_process *jvm, __u64 pc)
 VERIFIED_ONCE int hotspot_is_in_own_frame(struct runtime_walk *walk, struct unwind_state *state,
 					  struct stack_reader *reader)
 {
-	if (!walk || !state || !reader || !(state->known & UNWIND_BIT(UNWIND_BP)) ||
+	if (!MAY_RUN(hotspot, walk) || !state || !reader || !(state->known & UNWIND_BIT(UNWIND_BP)) ||
 	    state->bp - state->sp > HOTSPOT_LARGEST_FRAME)
 		return false;
 	if (hotspot_resumes_at(&walk->process.hotspot, state->pc))
@@ -44,14 +44,14 @@ VERIFIED_ONCE int hotspot_is_in_own_frame(struct runtime_walk *walk, struct unwi
 VERIFIED_ONCE int hotspot_step_interpreted(struct runtime_walk *walk, struct unwind_state *state,
 					   struct stack_reader *reader)
 {
-	if (!walk || !state || !reader)
+	if (!MAY_RUN(hotspot, walk) || !state || !reader)
 		return WALK_JIT_UNSURE;
 	const struct hotspot_process *jvm = &walk->process.hotspot;
 	__u64 bytecode = frameless_word(reader, hotspot_slot(walk, state, HOTSPOT_BYTECODE));
 	__u64 method = frameless_word(reader, state->bp + HOTSPOT_METHOD);
-	__u64 constant = hotspot_word(walk, method + jvm->values[JVM_METHOD_CONSTANT_PART]);
+	__u64 constant = runtime_word(walk, method + jvm->values[JVM_METHOD_CONSTANT_PART]);
 
-	hotspot_read(walk, walk->hotspot.header, jvm->values[JVM_CONST_METHOD] % HOTSPOT_HEADER_BYTES, constant);
+	runtime_read(walk, walk->hotspot.header, jvm->values[JVM_CONST_METHOD] % HOTSPOT_HEADER_BYTES, constant);
 	__u64 size = hotspot_field(walk, 0, JVM_CONST_METHOD_CODE_SIZE);
 	hotspot_describe(walk, HOTSPOT_INTERPRETED, method,
 			 hotspot_method_identity(hotspot_field(walk, 0, JVM_CONST_METHOD_POOL), size,

@@ -27,7 +27,7 @@ INLINE bool hotspot_needs_no_sp(const struct hotspot_process *jvm, __u64 pc)
 VERIFIED_ONCE int hotspot_return(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader,
 				 __u64 top, __u32 has_saved_bp)
 {
-	if (!walk || !state || !reader)
+	if (!MAY_RUN(hotspot, walk) || !state || !reader)
 		return WALK_JIT_UNSURE;
 	__u64 link = top - HOTSPOT_LINK_SIZE;
 	__u64 bp = has_saved_bp ? frameless_word(reader, link + HOTSPOT_CALLER_BP) : state->bp;
@@ -44,7 +44,7 @@ VERIFIED_ONCE int hotspot_return(struct runtime_walk *walk, struct unwind_state 
 VERIFIED_ONCE int hotspot_step_by_lesson(struct runtime_walk *walk, struct unwind_state *state,
 					 struct stack_reader *reader, __u32 position)
 {
-	if (!walk || !state || !reader)
+	if (!MAY_RUN(hotspot, walk) || !state || !reader)
 		return WALK_JIT_UNSURE;
 	const struct hotspot_process *jvm = &walk->process.hotspot;
 	const struct lesson *lesson = &walk->lesson;
@@ -81,7 +81,7 @@ INLINE __u64 hotspot_frame_top(const struct runtime_walk *walk, const struct unw
 VERIFIED_ONCE int hotspot_step_compiled(struct runtime_walk *walk, struct unwind_state *state,
 					struct stack_reader *reader)
 {
-	if (!walk || !state || !reader)
+	if (!MAY_RUN(hotspot, walk) || !state || !reader)
 		return WALK_JIT_UNSURE;
 	__u32 offset = state->pc - walk->hotspot.blob;
 	__u64 top = hotspot_frame_top(walk, state);
@@ -100,7 +100,7 @@ VERIFIED_ONCE int hotspot_step_compiled(struct runtime_walk *walk, struct unwind
 		} else if (state->pc != walk->hotspot.safe_pc) {
 			return WALK_IN_JIT;
 		}
-	} else if (hotspot_word(walk, hotspot_blob_field(walk, JVM_BLOB_NAME)) == HOTSPOT_NATIVE_WRAPPER) {
+	} else if (runtime_word(walk, hotspot_blob_field(walk, JVM_BLOB_NAME)) == HOTSPOT_NATIVE_WRAPPER) {
 		return WALK_IN_JIT;
 	} else if (offset >= hotspot_blob_place(walk, JVM_NMETHOD_STUBS)) {
 		/* A call of a method that is not compiled goes through a stub in the caller's blob. */
@@ -113,11 +113,11 @@ VERIFIED_ONCE int hotspot_step_compiled(struct runtime_walk *walk, struct unwind
 		__u32 complete =
 			hotspot_blob_place(walk, JVM_BLOB_CODE) + hotspot_blob_field(walk, JVM_BLOB_FRAME_COMPLETE);
 
-		guess = hotspot_guess_frame(state, hotspot_word(walk, state->pc), offset < complete);
+		guess = hotspot_guess_frame(state, runtime_word(walk, state->pc), offset < complete);
 		top = guess == HOTSPOT_BARE	? state->sp + 8
 		      : guess == HOTSPOT_PUSHED ? state->sp + HOTSPOT_LINK_SIZE
 						: top;
-		if (!guess || !WALKER_MAY_GUESS ||
+		if (!guess || !WALKER_IS_LIVE ||
 		    runtime_of_code(&walk->process, frameless_word(reader, top - 8)) != RUNTIME_hotspot)
 			return WALK_IN_JIT;
 		walk->term |= guess;
@@ -128,14 +128,14 @@ VERIFIED_ONCE int hotspot_step_compiled(struct runtime_walk *walk, struct unwind
 
 VERIFIED_ONCE int hotspot_step_stub(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
 {
-	if (!walk || !state || !reader)
+	if (!MAY_RUN(hotspot, walk) || !state || !reader)
 		return WALK_JIT_UNSURE;
 	__u32 offset = state->pc - walk->hotspot.blob;
 	__u64 top = hotspot_frame_top(walk, state);
 	enum walk_end end = WALK_ON;
 
 	hotspot_describe(walk, HOTSPOT_STUB, walk->hotspot.blob, hotspot_blob_field(walk, JVM_BLOB_NAME), 0);
-	walk->hotspot.name = hotspot_word(walk, walk->hotspot.record.identity);
+	walk->hotspot.name = runtime_word(walk, walk->hotspot.record.identity);
 	walk->term = HOTSPOT_POSITION(offset - !state->interrupted, HOTSPOT_NO_GUESS);
 	bool deoptimises = walk->hotspot.name == HOTSPOT_DEOPTIMIZATION || walk->hotspot.name == HOTSPOT_UNCOMMON_TRAP;
 
@@ -146,7 +146,7 @@ VERIFIED_ONCE int hotspot_step_stub(struct runtime_walk *walk, struct unwind_sta
 				   offset + HOTSPOT_UNPACKING_BYTES > hotspot_blob_place(walk, JVM_BLOB_CODE_END))) {
 		end = WALK_JIT_UNSURE;
 	} else if (!state->interrupted && walk->hotspot.name == HOTSPOT_STUB_ROUTINES &&
-		   !hotspot_follows_call(hotspot_word(walk, state->pc - 8))) {
+		   !hotspot_follows_call(runtime_word(walk, state->pc - 8))) {
 		/* Nothing was called from here: it is where a virtual thread fetches more of its frames. */
 		walk->term = HOTSPOT_HIDDEN;
 		end = WALK_SUSPENDED;

@@ -25,16 +25,18 @@ static bool is_jvm(const char *path)
 	return strcmp(basename(path), "libjvm.so") == 0;
 }
 
-static struct recognition *recognise(const struct file *file)
+static bool has_javas_name(const char *path)
 {
-	AUTO(elf_file) elf = is_jvm(file_path(file)) ? file_open_elf(file) : NULL;
+	return is_jvm(path) || strcmp(basename(path), "java") == 0;
+}
 
-	if (!elf)
+static struct recognition *recognise(struct elf_file *elf)
+{
+	if (!is_jvm(elf->path))
 		return NULL;
 	struct hotspot_recognition *found = mem_alloc(sizeof(*found));
-	if (!elf_file_is_wide(elf) || !hotspot_find_tables(elf, found->symbols) ||
-	    !recognition_place(&found->base, elf))
-		strcpy(found->base.refusal, "is not a 64-bit HotSpot, so only a perf map can name its methods");
+	if (!hotspot_find_tables(elf, found->symbols) || !recognition_place(&found->base, elf))
+		strcpy(found->base.refusal, "is not HotSpot, so only a perf map can name its methods");
 	return &found->base;
 }
 
@@ -79,16 +81,15 @@ static bool read_code(const struct jvm *jvm, const struct hotspot_record *record
 	return stubs_read(jvm, record, &code->stubs);
 }
 
-static void *decode(const struct memory *memory, const struct runtime_process *process, const struct code_record *sent,
-		    size_t size)
+static void *decode(const struct decoding *decoding)
 {
-	const struct hotspot_record *record = (const struct hotspot_record *)sent;
+	const struct hotspot_record *record = (const struct hotspot_record *)decoding->record;
 	struct memory_cache cache;
-	struct jvm jvm = { memory_cache_init(&cache, memory), &process->hotspot };
+	struct jvm jvm = { memory_cache_init(&cache, decoding->memory), &decoding->process->hotspot };
 	struct java_code *code = mem_alloc(sizeof(*code));
 
 	code->kind = record->kind;
-	if (read_code(&jvm, record, code) && is_unchanged(memory, process, record))
+	if (read_code(&jvm, record, code) && is_unchanged(decoding->memory, decoding->process, record))
 		return code;
 	discard(code);
 	return NULL;
@@ -125,7 +126,7 @@ static void add_frames(const void *decoded, uint32_t position, const struct runt
 
 const struct runtime hotspot_runtime = {
 	.label = "Java",
-	.suspect = is_jvm,
+	.suspect = has_javas_name,
 	.recognise = recognise,
 	.locate = locate,
 	.attach = hotspot_attach,

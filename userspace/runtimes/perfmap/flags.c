@@ -54,11 +54,10 @@ enum jit_runtime jit_runtime_of(const char *path)
 void jit_runtime_advise(enum jit_runtime runtime, unsigned pid)
 {
 	const struct flagged *row = &runtimes[runtime];
-	AUTO_FREE char *which =
-		pid ? mem_printf("(PID %u) wrote no perf map, so its", pid) : mem_string("has interpreted");
 
-	notice("%s %s functions %s no names: start it with %s, or as a command under --jit-flags%s", row->name, which,
-	       pid ? "have" : "with", row->flags, row->more_advice ?: "");
+	notice("%s (PID %u) wrote no perf map, so its functions have no names: start it with %s, or as a command under "
+	       "--jit-flags%s",
+	       row->name, pid, row->flags, row->more_advice ?: "");
 }
 
 void jit_runtime_set_flags(void)

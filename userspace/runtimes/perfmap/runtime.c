@@ -11,7 +11,6 @@
 #include "runtimes/perfmap/jit.h"
 #include "runtimes/perfmap/names.h"
 
-#define ANONYMOUS_CODE "[anonymous code]"
 /* Names that no sample has needed for this long are let go, and read again if need be. */
 #define IDLE_LIFE (120 * NS_PER_S)
 /* A process with no sample for this long is not watched. */
@@ -214,21 +213,25 @@ static bool hides(const void *state, const struct profile *profile, uint32_t fra
 	       text_ends_with(name, "Handler");
 }
 
-/* Without --interpreted-frames-native-stack, one built-in stands for every interpreted function. */
-static bool has_nameless_bytecode(const struct profile *profile)
+/* A runtime that is walked leaves next to no samples in code without a name. */
+static bool lacks_names(const struct profile *profile)
 {
-	bool has_trampoline = false;
+	int metric = profile_default_metric(profile);
+	double nameless = 0;
 
-	for (uint32_t i = 0; i < profile->frames.len; i++) {
-		const struct frame *frame = profile_frame(profile, i);
+	for (uint32_t i = 0; i < profile->samples.len; i++) {
+		struct stack stack = profile_stack(profile, profile_sample(profile, i)->stack);
+		size_t at = 0;
 
-		if (frame->kind == FRAME_INTERPRETED && frame->start_line &&
-		    strcmp(profile_string(profile, frame->module), JIT_MODULE) == 0)
-			return false;
-		has_trampoline |=
-			strcmp(profile_string(profile, frame->name), "Builtins_InterpreterEntryTrampoline") == 0;
+		for (; at < stack.depth; at++) {
+			const char *name = profile_string(profile, profile_frame(profile, stack.frames[at])->name);
+
+			if (strcmp(name, ANONYMOUS_CODE) == 0)
+				break;
+		}
+		nameless += at < stack.depth ? profile_value(profile, i, metric) : 0;
 	}
-	return has_trampoline;
+	return nameless > profile_total(profile, metric) / 100;
 }
 
 static double broken_in_named_code(const struct profile *profile)
@@ -247,7 +250,7 @@ static void advise(const void *state, const struct profile *profile)
 	const struct jits *jits = state;
 
 	for (enum jit_runtime runtime = JIT_NO_RUNTIME + 1; runtime < JIT_RUNTIME_COUNT; runtime++) {
-		if (jits->unnamed[runtime] || (runtime == JIT_NODE && has_nameless_bytecode(profile)))
+		if (jits->unnamed[runtime] && lacks_names(profile))
 			jit_runtime_advise(runtime, jits->unnamed[runtime]);
 	}
 	if (broken_in_named_code(profile) > profile->info.user_stacks / 10)

@@ -88,12 +88,13 @@ static bool fits_walker(const struct python_layout *layout)
 	       is_in_identity(layout, at->code_name) && is_in_identity(layout, at->code_first_line);
 }
 
-static bool choose_layout(struct elf_file *elf, const struct elf_section *runtime, struct python_interpreter *interpreter)
+static bool choose_layout(struct elf_file *elf, const struct elf_section *runtime,
+			  struct python_interpreter *interpreter)
 {
 	uint8_t bytes[DEBUG_OFFSETS_BYTES];
 	struct cursor stated = cursor_over(bytes, sizeof(bytes));
-	bool has_offsets =
-		elf_file_read(elf, runtime->header.sh_offset, bytes, sizeof(bytes)) && memcmp(bytes, "xdebugpy", 8) == 0;
+	bool has_offsets = elf_file_read(elf, runtime->header.sh_offset, bytes, sizeof(bytes)) &&
+			   memcmp(bytes, "xdebugpy", 8) == 0;
 	uint64_t version = 0, free_threaded = 0;
 
 	if (has_offsets) {
@@ -134,17 +135,16 @@ static void recognise_old(const char *path, struct python_interpreter *interpret
 	snprintf(interpreter->version, sizeof(interpreter->version), "%.3s", name);
 }
 
-struct python_interpreter python_interpreter_find(int fd, const char *path)
+struct python_interpreter python_interpreter_find(struct elf_file *elf)
 {
 	struct python_interpreter interpreter = { .support = PYTHON_ABSENT };
-	AUTO(elf_file) elf = elf_file_borrow(fd);
 
 	if (!elf || !elf_file_is_wide(elf))
 		return interpreter;
 	/* From 3.10 on, _PyRuntime has a section to itself, so that debuggers can find it in a stripped file. */
 	const struct elf_section *runtime = elf_file_section(elf, ".PyRuntime");
 	if (!runtime)
-		recognise_old(path, &interpreter);
+		recognise_old(elf->path, &interpreter);
 	else if (choose_layout(elf, runtime, &interpreter) && place_runtime(elf, runtime->header.sh_addr, &interpreter))
 		interpreter.support = PYTHON_SUPPORTED;
 	else

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "bpf/abi/runtimes.h"
-
-#include <stdint.h>
+#include "elf/elf_file.h"
 
 enum python_support { PYTHON_ABSENT, PYTHON_UNSUPPORTED, PYTHON_SUPPORTED };
 
@@ -17,5 +16,5 @@ struct python_interpreter {
 	uint64_t text_offset, runtime_distance;
 };
 
-/* Reads the untrusted file `fd`, which was mapped from `path`. Of any other than CPython it reads only the headers. */
-struct python_interpreter python_interpreter_find(int fd, const char *path);
+/* `elf` is untrusted, and may be NULL. Of any other than CPython it reads only the headers. */
+struct python_interpreter python_interpreter_find(struct elf_file *elf);

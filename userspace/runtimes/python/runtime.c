@@ -19,15 +19,14 @@ static bool has_pythons_name(const char *path)
 	return strstr(name, "python") && !strstr(name, ".cpython-");
 }
 
-static struct recognition *recognise(const struct file *file)
+static struct recognition *recognise(struct elf_file *elf)
 {
-	AUTO_CLOSE int fd = file_open(file);
-	struct python_interpreter found = python_interpreter_find(fd, file_path(file));
+	struct python_interpreter found = python_interpreter_find(elf);
 
 	if (found.support == PYTHON_ABSENT)
 		return NULL;
 	struct python_recognition *python = mem_alloc(sizeof(*python));
-	python->base.is_interpreter = has_pythons_name(file_path(file));
+	python->base.is_interpreter = has_pythons_name(elf->path);
 	python->base.text_offset = found.text_offset;
 	python->process = (struct python_process){ found.runtime_distance, found.layout };
 	if (found.support == PYTHON_UNSUPPORTED)
@@ -45,13 +44,13 @@ static void locate(const struct recognition *found, uint64_t bias, struct runtim
 	process->has_stubs = true;
 }
 
-static void *decode(const struct memory *memory, const struct runtime_process *process,
-		    const struct code_record *record, size_t size)
+static void *decode(const struct decoding *decoding)
 {
-	const struct python_snapshot *snapshot = (const struct python_snapshot *)record;
+	const struct python_snapshot *snapshot = (const struct python_snapshot *)decoding->record;
 	struct python_code code;
 
-	if (!python_code_from_snapshot(&process->python.layout, snapshot, memory, size >= sizeof(*snapshot), &code))
+	if (!python_code_from_snapshot(&decoding->process->python.layout, snapshot, decoding->memory,
+				       decoding->size >= sizeof(*snapshot), &code))
 		return NULL;
 	return mem_copy(&code, sizeof(code));
 }
@@ -85,6 +84,7 @@ const struct runtime python_runtime = {
 	.suspect = has_pythons_name,
 	.recognise = recognise,
 	.locate = locate,
+	.is_everywhere = true,
 	.has_trampolines = true, /* under -X perf */
 	.decode = decode,
 	.discard = discard,

@@ -26,7 +26,7 @@ enum request { REQUEST_NONE, REQUEST_CUT, REQUEST_LAST_CUT, REQUEST_QUIT };
 
 struct drain {
 	const struct capture_options *options;
-	const struct program *program;
+	struct program *program;
 	struct targets *targets;
 	struct probes *probes;
 
@@ -265,7 +265,7 @@ static enum following following_of(const struct capture_options *options)
 static struct error *open_sources(struct drain *drain, const struct limits *limits,
 				  const struct perf_event_attr *sampler)
 {
-	const struct program *program = drain->program;
+	struct program *program = drain->program;
 
 	drain->cpus = (struct cpus){
 		.sampler = sampler ? *sampler : (struct perf_event_attr){ 0 },
@@ -316,7 +316,7 @@ static struct error *set_up_capture(struct drain *drain, const struct limits *li
 	return NULL;
 }
 
-struct error *drain_create(const struct program *program, struct targets *targets, const struct limits *limits,
+struct error *drain_create(struct program *program, struct targets *targets, const struct limits *limits,
 			   const struct perf_event_attr *sampler, struct probes *probes, struct drain **created)
 {
 	const struct capture_options *options = targets->options;

@@ -11,7 +11,7 @@ struct drain;
 
 /* Opens the perf events. `sampler` is NULL for none, and `probes` too. All must outlive the drain, and from
  * drain_start() on `targets` is the drain's to change. After an error too, the caller calls drain_destroy(). */
-MUST_USE struct error *drain_create(const struct program *program, struct targets *targets, const struct limits *limits,
+MUST_USE struct error *drain_create(struct program *program, struct targets *targets, const struct limits *limits,
 				    const struct perf_event_attr *sampler, struct probes *probes, struct drain **drain);
 
 /* These four are for the time before drain_start(). */

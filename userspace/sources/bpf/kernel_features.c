@@ -24,7 +24,6 @@ struct feature {
 
 static const struct feature features[] = {
 	FEATURE(FEATURE_PROGRAM, BPF_PROG_TYPE_PERF_EVENT, "perf_event programs (CONFIG_BPF_EVENTS)"),
-	FEATURE(FEATURE_PROGRAM, BPF_PROG_TYPE_TRACING, "tp_btf programs (Linux 5.5)"),
 	FEATURE(FEATURE_MAP, BPF_MAP_TYPE_RINGBUF, "the BPF ring buffer (Linux 5.8)"),
 	FEATURE(FEATURE_HELPER, BPF_FUNC_get_current_task_btf, "bpf_get_current_task_btf (Linux 5.11)"),
 	FEATURE(FEATURE_HELPER, BPF_FUNC_task_pt_regs, "bpf_task_pt_regs (Linux 5.15)"),

@@ -41,6 +41,7 @@ static struct error * override(struct limits *limits, const char *text)
 		{ "waits=", &limits->waits },
 		{ "tables=", &limits->tables },
 		{ "pending=", &limits->pending },
+		{ "walkers=", &limits->walkers },
 		{ "runtimes=", &limits->runtimes },
 	};
 

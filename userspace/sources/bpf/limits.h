@@ -15,7 +15,8 @@ struct limits {
 	uint64_t spaces; /* pages of mappings */
 	uint64_t waits; /* threads */
 	uint64_t tables; /* bytes of unwind tables */
-	uint64_t runtimes; /* a bit for each whose walker is loaded */
+	uint64_t walkers; /* a bit for each runtime whose walker is loaded at once, whatever the targets */
+	uint64_t runtimes; /* a bit for each whose walker may be loaded */
 	uint64_t burst; /* bytes of stacks that a CPU may copy at once */
 	uint64_t pending; /* bytes of copied stacks that wait for a table */
 };

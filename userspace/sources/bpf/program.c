@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "capture/hosts.h"
 #include "process/procfs.h"
 #include "sources/bpf/probes/uprobe.h"
 #include "sources/bpf/requirements.h"
@@ -47,8 +48,7 @@ static struct settings settings_for(const struct program *program, const struct 
 		.command_pid = options->command_pid,
 		.ring_size = (uint32_t)limits->ring,
 		.known_mask = (uint32_t)limits->known - 1,
-		/* Any process may load any runtime while it is recorded. */
-		.runtimes = options->kernel_only ? 0 : (uint32_t)limits->runtimes,
+		.runtimes = program->walkers,
 		.target = target_of(options),
 		.way = ways[options->unwind],
 		.nested = is_in_nested_namespace(),
@@ -158,6 +158,13 @@ static struct error *attach(const struct program *program)
 	return NULL;
 }
 
+static struct flametap_bpf *open_skeleton(void)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, opening, .kernel_log_level = getenv("FLAMETAP_DEBUG") ? LOG_STATISTICS : 0);
+
+	return flametap_bpf__open_opts(&opening);
+}
+
 struct error *program_init(struct program *program, const struct capture_options *options, const struct limits *limits,
 			   unsigned cpus, uint64_t cgroup_id, uint64_t period)
 {
@@ -165,10 +172,11 @@ struct error *program_init(struct program *program, const struct capture_options
 		.cpus = cpus,
 		.has_waits = options->mode != MODE_CPU,
 		.probe_count = options->count_calls.len || options->allocs ? MAX_PROBES : 0,
+		.allowed_walkers = options->kernel_only ? 0 : (uint32_t)limits->runtimes,
 	};
+	program->walkers = (hosts_foretell(options) | (uint32_t)limits->walkers) & program->allowed_walkers;
 	libbpf_set_print(getenv("FLAMETAP_DEBUG") ? print_libbpf : NULL);
-	LIBBPF_OPTS(bpf_object_open_opts, opening, .kernel_log_level = getenv("FLAMETAP_DEBUG") ? LOG_STATISTICS : 0);
-	program->skeleton = flametap_bpf__open_opts(&opening);
+	program->skeleton = open_skeleton();
 	if (!program->skeleton)
 		return error_errno(errno, "cannot open the sampler's BPF object");
 	program->skeleton->rodata->settings = settings_for(program, options, limits);
@@ -184,6 +192,59 @@ struct error *program_init(struct program *program, const struct capture_options
 		return requirements_explain(errno);
 	TRY(expose(program));
 	return attach(program);
+}
+
+/* Only the programs that take stacks are loaded again. */
+static bool load_successor(const struct program *program, struct flametap_bpf *next)
+{
+	const struct flametap_bpf *first = program->skeleton;
+	struct bpf_program *each;
+	struct bpf_map *map;
+
+	next->rodata->settings = first->rodata->settings;
+	next->rodata->settings.runtimes = program->walkers;
+	next->rodata->settings.is_successor = true;
+	bpf_object__for_each_map (map, next->obj) {
+		if (!(bpf_map__map_flags(map) & BPF_F_RDONLY_PROG) &&
+		    bpf_map__reuse_fd(map, bpf_object__find_map_fd_by_name(first->obj, bpf_map__name(map))) != 0)
+			return false;
+	}
+	bpf_object__for_each_program (each, next->obj) {
+		const struct bpf_program *same = bpf_object__find_program_by_name(first->obj, bpf_program__name(each));
+		bool takes_stacks = each == next->progs.on_event || each == next->progs.on_switch ||
+				    each == next->progs.on_probe ||
+				    (each == next->progs.find_sleepers && !program->control->start_time);
+
+		bpf_program__set_autoload(each, takes_stacks && bpf_program__autoload(same));
+		bpf_program__set_expected_attach_type(each, bpf_program__expected_attach_type(same));
+	}
+	return flametap_bpf__load(next) == 0;
+}
+
+static bool hand_over(const struct bpf_map *slot, const struct bpf_program *successor)
+{
+	int fd = bpf_program__fd(successor);
+
+	return fd < 0 || bpf_map_update_elem(bpf_map__fd(slot), &(uint32_t){ 0 }, &fd, BPF_ANY) == 0;
+}
+
+void program_add_walkers(struct program *program, uint32_t walkers)
+{
+	struct flametap_bpf *first = program->skeleton;
+
+	if (!(walkers & program->allowed_walkers & ~program->walkers))
+		return;
+	program->walkers |= walkers & program->allowed_walkers;
+	struct flametap_bpf *next = open_skeleton();
+	if (!next || !load_successor(program, next) || !hand_over(first->maps.event_successor, next->progs.on_event) ||
+	    !hand_over(first->maps.switch_successor, next->progs.on_switch) ||
+	    !hand_over(first->maps.probe_successor, next->progs.on_probe)) {
+		error_report(error_errno(errno, "cannot load a runtime's walker, so its functions may be missing"));
+	} else if (bpf_program__fd(next->progs.find_sleepers) >= 0) {
+		bpf_link__destroy(first->links.find_sleepers);
+		first->links.find_sleepers = bpf_program__attach(next->progs.find_sleepers);
+	}
+	flametap_bpf__destroy(next);
 }
 
 void program_deinit(struct program *program)
@@ -206,8 +267,7 @@ uint64_t program_memory(const struct program *program)
 	uint64_t total = 0;
 	char text[512];
 
-	bpf_object__for_each_map(map, program->skeleton->obj)
-	{
+	bpf_object__for_each_map (map, program->skeleton->obj) {
 		/* Before Linux 6.4, a map that grows on demand reports its largest size. Ours stays small. */
 		if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF ||
 		    bpf_map__map_flags(map) & (BPF_F_MMAPABLE | BPF_F_NO_PREALLOC) ||

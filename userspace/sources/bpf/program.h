@@ -9,6 +9,7 @@ struct program {
 	struct flametap_bpf *skeleton;
 	unsigned cpus; /* possible ones */
 	bool has_waits;
+	uint32_t walkers, allowed_walkers; /* a bit for each runtime */
 
 	/* Memory shared with BPF. */
 	struct control *control;
@@ -27,6 +28,8 @@ struct program {
  * caller calls program_deinit(). */
 MUST_USE struct error *program_init(struct program *program, const struct capture_options *options,
 				    const struct limits *limits, unsigned cpus, uint64_t cgroup_id, uint64_t period);
+/* Loads those that are missing, which takes about as long as the first load. */
+void program_add_walkers(struct program *program, uint32_t walkers);
 void program_deinit(struct program *program);
 
 /* Bytes in the maps that are not mapped into this process. */

@@ -117,12 +117,14 @@ static void unlist_chunk(void *context, uint32_t number)
 
 static void put_runtimes(void *context, const struct runtime_process_key *key, const struct runtime_process *process)
 {
-	int map = ((const struct spaces *)context)->program->runtimes;
+	struct program *program = ((const struct spaces *)context)->program;
 
-	if (process)
-		bpf_map_update_elem(map, key, process, BPF_ANY);
-	else
-		bpf_map_delete_elem(map, key);
+	if (!process) {
+		bpf_map_delete_elem(program->runtimes, key);
+		return;
+	}
+	bpf_map_update_elem(program->runtimes, key, process, BPF_ANY);
+	program_add_walkers(program, process->present | process->awaited);
 }
 
 static void put_lesson(void *context, uint64_t key, const struct lesson *lesson)
@@ -132,7 +134,7 @@ static void put_lesson(void *context, uint64_t key, const struct lesson *lesson)
 	bpf_map_update_elem(((const struct spaces *)context)->program->lessons, &slot, lesson, BPF_ANY);
 }
 
-void spaces_init(struct spaces *spaces, const struct program *program)
+void spaces_init(struct spaces *spaces, struct program *program)
 {
 	*spaces = (struct spaces){
 		.mirror = { spaces, share_chunk, unlist_chunk, put_space, put_runtimes, put_lesson },

@@ -8,12 +8,12 @@
 
 struct spaces {
 	struct mirror mirror;
-	const struct program *program;
+	struct program *program;
 	const struct tables *tables; /* the owner sets it */
 	struct table published; /* by PID */
 };
 
-void spaces_init(struct spaces *spaces, const struct program *program);
+void spaces_init(struct spaces *spaces, struct program *program);
 void spaces_deinit(struct spaces *spaces);
 /* Makes BPF take a new token for the image, and so ask for its mappings again. */
 void spaces_invalidate(struct spaces *spaces, const struct image *image);

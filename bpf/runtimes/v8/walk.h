@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The step out of V8's generated code, and what its frame stands for.
+ *
+ * All of that code keeps a frame pointer. Below it is either a small number, the frame's type, or a context and a
+ * JavaScript function. But bytecode handlers and many built-ins make no frame, so the one at the frame pointer may be
+ * the caller's. A function is named only if its own frame, or its own code, says so. */
+#pragma once
+
+#include ARCH_HEADER(v8.h)
+
+#include "bpf/runtimes/v8/heap.h"
+
+#include "bpf/runtimes/v8/code.h"
+
+#define V8_FRAME(walk, state, slot, reader) frameless_word(reader, (state)->bp + V8_AT(walk, FRAME_##slot))
+
+/* Identifies the function of the frame at the frame pointer. */
+VERIFIED_ONCE int v8_identify_frame(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	if (!MAY_RUN(v8, walk) || !state || !reader || state->bp + V8_AT(walk, FRAME_FUNCTION) < state->sp ||
+	    !(V8_FRAME(walk, state, MARKER, reader) & 1))
+		return V8_NOTHING;
+	return v8_identify(walk, v8_load(walk, V8_FRAME(walk, state, FUNCTION, reader), V8_AT(walk, FUNCTION_SHARED)));
+}
+
+/* Whether that function's frame is one of the code that was found. */
+VERIFIED_ONCE int v8_frame_runs_code(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	if (!MAY_RUN(v8, walk) || !state || !reader || !v8_found_javascript(walk))
+		return false;
+	if (walk->v8.code_kind == V8_AT(walk, KIND_BASELINE))
+		return v8_leads_to(walk, walk->v8.code_data, V8_FRAME(walk, state, BYTECODE, reader));
+	v8_find_owner(walk);
+	return walk->term == walk->v8.record.shared;
+}
+
+/* For a frame with bytecode. The host reads the heap after the sample, when a function that was young may have given
+ * its place to another. Bytecode is never young. */
+INLINE bool v8_function_is_sure(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	return WALKER_IS_LIVE || v8_leads_to(walk, v8_load(walk, walk->v8.record.shared, V8_AT(walk, SHARED_DATA)),
+					     V8_FRAME(walk, state, BYTECODE, reader));
+}
+
+/* Adds the frame's function, of whose code nothing is known. */
+VERIFIED_ONCE int v8_push_function(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	if (!MAY_RUN(v8, walk) || !state || !reader)
+		return 0;
+	__u64 offset = V8_FRAME(walk, state, OFFSET, reader), bytecode = V8_FRAME(walk, state, BYTECODE, reader);
+	__u32 position = V8_COMPILED;
+
+	if (state->bp + V8_AT(walk, FRAME_OFFSET) < state->sp) {
+		position = 0;
+	} else if (!(offset & 1) && v8_type_of(walk, bytecode) == V8_AT(walk, TYPE_BYTECODE)) {
+		/* The interpreter keeps the offset in a register, from the tagged pointer to the array. */
+		if (state->interrupted && state->registers[V8_BYTECODE_REGISTER] == bytecode)
+			offset = state->registers[V8_OFFSET_REGISTER];
+		position = v8_number(offset) + 2 - V8_AT(walk, BYTECODE_START);
+		position = walk->wants_lines && position < V8_COMPILED ? position : 0;
+	}
+	return v8_push(walk, v8_function_is_sure(walk, state, reader) ? V8_FUNCTION : V8_UNREADABLE, position);
+}
+
+/* For the code that was found, in its own frame. */
+INLINE void v8_push_code(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	enum v8_kind kind = V8_OPTIMISED;
+
+	if (walk->v8.code_kind == V8_AT(walk, KIND_BASELINE))
+		kind = !v8_function_is_sure(walk, state, reader) ? V8_UNREADABLE
+		       : walk->wants_lines			 ? V8_BASELINE
+								 : V8_FUNCTION;
+	v8_push(walk, kind, kind > V8_FUNCTION ? unwind_address(state) - walk->v8.start : V8_COMPILED);
+}
+
+INLINE void v8_push_label(struct runtime_walk *walk, __u64 marker)
+{
+	enum v8_label label = V8_BUILTIN;
+
+	if (walk->v8.start ? walk->v8.code_kind == V8_AT(walk, KIND_REGEXP)
+			   : marker && marker == 2ULL * V8_AT(walk, MARKER_REGEXP))
+		label = V8_REGEXP;
+	else if (marker < 128 && !(walk->process.v8.markers >> marker / 2 & 1))
+		label = V8_WEBASSEMBLY;
+	walk->met_unnamed_code |= label != V8_BUILTIN;
+	v8_push(walk, V8_LABELS, label);
+}
+
+/* For interrupted code that has no frame: sets walk->term to what may be its return address. */
+VERIFIED_ONCE int v8_find_return(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	if (!MAY_RUN(v8, walk) || !state || !reader)
+		return false;
+	walk->term = frameless_word(reader, v8_return_slot(state, reader));
+	__u64 call = runtime_word(walk, walk->term - 8);
+
+	return v8_follows_call(call) && !v8_follows_dispatch(call);
+}
+
+VERIFIED_ONCE int v8_return(struct unwind_state *state, struct stack_reader *reader)
+{
+	if (!state || !reader)
+		return false;
+	__u64 slot = v8_return_slot(state, reader);
+
+	jit_arrive(state, frameless_word(reader, slot), slot + 8, state->bp, true);
+	return true;
+}
+
+/* Adds frames. True if it has also taken the step; otherwise that is by the frame pointer. */
+VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	if (!MAY_RUN(v8, walk) || !state || !reader)
+		return false;
+	enum v8_kind frame = v8_identify_frame(walk, state, reader);
+
+	walk->v8.start = 0;
+	if (state->interrupted || (frame != V8_NOTHING && !v8_follows_dispatch(runtime_word(walk, state->pc - 8))))
+		v8_find_code(walk, unwind_address(state));
+	if (frame == V8_FUNCTION && v8_frame_runs_code(walk, state, reader)) {
+		v8_push_code(walk, state, reader);
+		return false;
+	}
+	if (v8_found_javascript(walk) && (!state->interrupted || frame == V8_UNREADABLE)) {
+		/* The collector is at work, so frame and code do not agree. */
+		v8_push(walk, frame == V8_FUNCTION && WALKER_IS_LIVE ? V8_FUNCTION : V8_UNREADABLE, V8_COMPILED);
+		return false;
+	}
+	if (v8_found_javascript(walk)) {
+		/* A prologue or an epilogue. Baseline code does not know its function, so its time goes to the caller.
+		 */
+		walk->term = 0;
+		if (walk->v8.code_kind != V8_AT(walk, KIND_BASELINE))
+			v8_find_owner(walk);
+		if (v8_identify(walk, walk->term) == V8_FUNCTION)
+			v8_push(walk, V8_FUNCTION, V8_COMPILED);
+		else
+			v8_push(walk, V8_LABELS, V8_HIDDEN);
+		if (state->bp + V8_AT(walk, FRAME_FUNCTION) < state->sp)
+			return false;
+		if (v8_find_return(walk, state, reader))
+			return v8_return(state, reader);
+		if (v8_identify_frame(walk, state, reader) == V8_FUNCTION)
+			v8_push_function(walk, state, reader);
+		return false;
+	}
+	if (frame == V8_NOTHING || (walk->v8.start && walk->v8.code_kind == V8_AT(walk, KIND_REGEXP))) {
+		v8_push_label(walk, state->bp > state->sp ? V8_FRAME(walk, state, MARKER, reader) : 0);
+		return frameless_size(state, reader) && v8_find_return(walk, state, reader) && v8_return(state, reader);
+	}
+	if (frame == V8_UNREADABLE) {
+		v8_push(walk, V8_UNREADABLE, 0);
+		return false;
+	}
+	/* A built-in may have pushed anything, so a return address counts only in the code of the frame's function. */
+	if (state->interrupted && v8_find_return(walk, state, reader)) {
+		v8_find_code(walk, walk->term - 1);
+		if (v8_frame_runs_code(walk, state, reader)) {
+			v8_push(walk, V8_LABELS, V8_BUILTIN);
+			return v8_return(state, reader);
+		}
+	}
+	v8_push_function(walk, state, reader);
+	return false;
+}
+
+INLINE enum walk_end v8_unwind(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	if (!(state->known & UNWIND_BIT(UNWIND_BP)) || state->bp < state->sp)
+		return WALK_NO_FRAME_POINTER;
+	return v8_describe(walk, state, reader) ? WALK_ON : unwind_by_frame_pointer(state, reader);
+}
