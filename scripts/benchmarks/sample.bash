@@ -13,20 +13,12 @@ $TIMED -target bpf -O2 -g -idirafter "/usr/include/$(cc -print-multiarch)" -c -o
 
 build_timed_flametap
 
-# Runs the workload, then prints the median of the timings that its parent holds, in microseconds.
-cat >median_time <<-'SCRIPT'
-	"$1" 2 >/dev/null
-	map=$(grep -l '^max_entries:.2001$' /proc/$PPID/fdinfo/* | head -n 1)
-	bpftool -j map dump id "$(sed -n 's/^map_id:.//p' "$map")" | jq '[.[].formatted.value] | (add / 2) as $half |
-		[foreach .[] as $count (0; . + $count) | select(. < $half)] | length / 100'
-SCRIPT
-
 compare 'How long a sample holds the thread' 'median us' \
 	'perf record' 'perf record -q -N -F 4999 -o perf.data ./gap 2' \
 	'perf record -g' 'perf record -q -N -F 4999 -g -o perf.data ./gap 2' \
 	'perf --call-graph dwarf' 'perf record -q -N -F 4999 --call-graph dwarf -o perf.data ./gap 2' \
 	flametap "'$FLAMETAP' record -F 4999 -o p.folded -- ./gap 2 2>log"
 compare 'Time in BPF' 'median us' \
-	'bpf_get_stackid, 30 frames' './stackid stackid.o 4999 sh median_time framed/gap' \
-	'bpf_get_stackid, broken stack' './stackid stackid.o 4999 sh median_time ./gap' \
-	flametap 'timed/flametap record -F 4999 -o p.folded -- sh median_time ./gap 2>log'
+	'bpf_get_stackid, 30 frames' "./stackid stackid.o 4999 $HERE/median_time framed/gap 2" \
+	'bpf_get_stackid, broken stack' "./stackid stackid.o 4999 $HERE/median_time ./gap 2" \
+	flametap 'median_bpf_time ./gap 2'

@@ -96,3 +96,34 @@ bpf_seconds() {
 	bpftool -j map dump id "$(grep -l '^max_entries:.11$' "/proc/$1"/fdinfo/* | xargs sed -n 's/^map_id:.//p')" |
 		jq '.[0].formatted.value / 1e9'
 }
+
+# median_bpf_time COMMAND...: the microseconds that a timed flametap spends in BPF on a sample of it, at 4,999 Hz.
+median_bpf_time() {
+	timed/flametap record -F 4999 -o p.folded -- "$ROOT/scripts/benchmarks/median_time" "$@" 2>log
+}
+
+# reach TITLE MODULE UNNAMED: for p.json, the share of whole stacks, and of a runtime's frames that have a name. Those
+# that have none match the regular expression UNNAMED.
+reach() {
+	figure "$1" "$(jq -r --arg runtime "$2" --arg unnamed "$3" '.flametap as $info
+		| (.shared.frames | map(if .name | test($unnamed) then 0 elif .module == $runtime then 1 else null end)) as $named
+		| def percent: . * 10000 | floor / 100;
+		reduce (.profiles[] | [.samples, .weights] | transpose[] | .[1] as $weight | $named[.[0][]] | values | [., $weight])
+			as [$is, $weight] ([0, 0]; [.[0] + $is * $weight, .[1] + $weight])
+		| "\(1 - ([$info.incomplete[].count] | add // 0) / $info.user_stacks | percent)% of \($info.user_stacks) whole, "
+		+ "\(.[0] / .[1] | percent)% of frames named"' p.json)"
+}
+
+# watch_memory TITLE COMMAND...: records it, and prints flametap's resident MiB at each tenth of $LONG_SECONDS.
+LONG_SECONDS=${FLAMETAP_LONG_SECONDS:-600}
+watch_memory() {
+	local tenth sizes=
+	"$FLAMETAP" record -F 999 -o p.folded -- "${@:2}" >/dev/null 2>log &
+	for ((tenth = 0; tenth < 10; tenth++)); do
+		sleep $((LONG_SECONDS / 10))
+		sizes+=$(awk '/^VmRSS/ { printf "%.1f ", $2 / 1024 }' "/proc/$!/status")
+	done
+	pkill -P $!
+	wait $! || true
+	figure "$1" "$sizes"
+}
