@@ -4,6 +4,8 @@
 
 #include "bpf/abi/lessons.h"
 
+#include ARCH_HEADER(registers.h)
+
 #include <linux/types.h>
 #include <stdbool.h>
 
@@ -43,6 +45,7 @@ enum runtime_tag {
 	 * the loop's native frame. That tells the loop whichever piece of it is running, and whatever its name. */
 	TAG_ANCHOR, /* the native walk has not reached that address */
 	TAG_PLACED_ANCHOR,
+	TAG_LOOP, /* the same with no address: the runtime's `place` finds the frame, and `position` is for it */
 	TAG_BROKEN, /* the chain could not be followed, so its runs may hold anything */
 	TAG_TOO_DEEP,
 };
@@ -56,6 +59,10 @@ struct runtime_frame {
 };
 
 #define NO_POSITION 0xffffffffU
+
+/* A frame with this for its `code` says what the runtime is busy with, and its position is one of the marks. */
+#define CODE_OF_MARKS 1
+enum runtime_mark { MARK_COLLECTING, MARK_AWAITING_GIL, MARK_AWAITING_GVL, MARK_COUNT };
 
 /* Begins a runtime's own record of a code object, which is sent before any frame that has its key. */
 struct code_record {
@@ -130,6 +137,7 @@ struct runtime_walk {
 	__u64 hash; /* of `frames` */
 	__u64 salt; /* for keys: it differs between processes */
 	__u64 layout, thread_pointer;
+	struct leaf_registers leaf;
 	__u64 anchor; /* one that is still to be placed, at the native frame `native` or above */
 	__u64 epoch; /* 1 plus the word at the epoch_address, or 0 until that is read */
 	__u64 term;

@@ -91,6 +91,7 @@ VERIFIED_ONCE int begin_runtimes(struct walk *walk, __u64 thread_pointer)
 	into->hash = into->epoch = into->native = 0;
 	into->salt = runtime_salt(&into->process, key.pid);
 	into->thread_pointer = thread_pointer;
+	leaf_registers_of(&into->leaf, &walk->registers);
 	into->window = walk->user.header.window;
 	into->layout = key.layout;
 	into->pid = key.pid;

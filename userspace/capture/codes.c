@@ -31,12 +31,22 @@ void code_release(struct code *code)
 
 bool code_refutes(const struct code *code, uint32_t position)
 {
-	return code->runtime->refutes && code->runtime->refutes(code->decoded, position);
+	return !code->is_marks && code->runtime->refutes && code->runtime->refutes(code->decoded, position);
 }
 
 void code_frames(const struct code *code, uint32_t position, const struct runtime_options *options,
 		 struct profile *profile, struct u32_vec *frames)
 {
+	static const char *const marks[MARK_COUNT] = {
+		[MARK_COLLECTING] = "[garbage collection]",
+		[MARK_AWAITING_GIL] = "[waiting for the GIL]",
+		[MARK_AWAITING_GVL] = "[waiting for the GVL]",
+	};
+
+	if (code->is_marks) {
+		vec_push(frames, profile_add_marker(profile, marks[position % MARK_COUNT]));
+		return;
+	}
 	if (code->decoded) {
 		code->runtime->frames(code->decoded, position, options, profile, frames);
 		return;
@@ -113,7 +123,11 @@ struct code *codes_find(struct codes *codes, const struct runtime_frame *frame)
 {
 	struct code **slot = table_put(&codes->by_key, &frame->code, NULL);
 
-	return *slot = *slot ?: create_code(frame->runtime);
+	if (!*slot) {
+		*slot = create_code(frame->runtime);
+		(*slot)->is_marks = frame->code == CODE_OF_MARKS;
+	}
+	return *slot;
 }
 
 void codes_trim(struct codes *codes, uint32_t window)

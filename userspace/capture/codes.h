@@ -8,7 +8,7 @@ struct code {
 	atomic_uint references;
 	const struct runtime *runtime;
 	void *decoded; /* NULL if it could not be read */
-	bool is_pending, is_lasting;
+	bool is_pending, is_lasting, is_marks;
 	uint32_t window; /* the last that it was sent in */
 	uint64_t time; /* and when */
 };

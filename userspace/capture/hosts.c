@@ -235,6 +235,13 @@ bool hosts_attach(struct hosts *hosts, const struct user_stack_record *record)
 	return true;
 }
 
+const struct recognition *hosts_recognition(struct hosts *hosts, const struct file *file, enum runtime_kind kind)
+{
+	const struct findings *findings = findings_in(hosts, file);
+
+	return findings ? findings->of[kind] : NULL;
+}
+
 bool hosts_is_interpreter(struct hosts *hosts, const struct file *file, uint32_t runtimes)
 {
 	const struct findings *findings = findings_in(hosts, file);

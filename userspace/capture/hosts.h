@@ -28,6 +28,8 @@ const struct runtime_process *hosts_find(const struct hosts *hosts, uint32_t pid
 bool hosts_attach(struct hosts *hosts, const struct user_stack_record *record);
 /* True for a file that is the interpreter of one of these runtimes, given as bits, and nothing else. */
 bool hosts_is_interpreter(struct hosts *hosts, const struct file *file, uint32_t runtimes);
+/* What a runtime found in the file, or NULL. */
+const struct recognition *hosts_recognition(struct hosts *hosts, const struct file *file, enum runtime_kind kind);
 /* Forgets the processes that have ended. */
 void hosts_trim(struct hosts *hosts);
 

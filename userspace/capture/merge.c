@@ -1,11 +1,5 @@
 #include "capture/merge.h"
 
-/* The frames that stand in for one native frame. */
-struct run {
-	size_t native; /* the number of that frame; that of no frame if the native walk ended before it */
-	const struct runtime_frame *first, *end;
-};
-
 struct runs {
 	struct VEC(struct run) all;
 	uint32_t runtimes, too_deep; /* bits */
@@ -14,6 +8,8 @@ struct runs {
 /* A frame that BPF walked has a stack pointer of 0 here, and has been ruled out unless it is the last. */
 static size_t place(const struct runtime_frame *last, const uint64_t *stack_pointers, size_t depth)
 {
+	if (last->tag == TAG_LOOP)
+		return depth;
 	if (last->tag != TAG_ANCHOR)
 		return last->native < depth ? last->native : depth;
 	for (size_t i = 0; i + 1 < depth; i++) {
@@ -51,7 +47,59 @@ static void find_runs(const struct merging *merging, size_t depth, struct runs *
 		}
 		first = frame + 1;
 	}
+}
+
+/* The innermost file that holds the runtime is taken to be the one that is running. */
+static void let_runtime_place(const struct merging *merging, const struct u32_vec *natives, struct placing *placing)
+{
+	enum runtime_kind kind = placing->runs->first->runtime;
+	uint64_t addresses[MAX_USER_FRAMES];
+	const struct file *own = NULL;
+
+	for (size_t i = 0; i < placing->depth; i++) {
+		const struct location *native = window_location(merging->window, natives->items[i]);
+		const struct file *file = native->kind == LOCATION_FILE ? native->file : NULL;
+
+		if (!own && file && (placing->found = hosts_recognition(merging->hosts, file, kind)))
+			own = file;
+		addresses[i] = own && file == own
+				       ? native->address - placing->found->text_offset + placing->found->text_address
+				       : NATIVE_IS_FOREIGN;
+	}
+	placing->addresses = addresses;
+	runtime_table[kind]->place(placing);
+	placing->addresses = NULL;
+}
+
+/* A whole stack has no callers, so a run that has no place in it is not this stack's: coroutines that have stacks of
+ * their own switch the chain and the stack one after the other. If that is the innermost run, the others can have found
+ * a place only by chance. */
+static void drop_strays(struct placing *placing)
+{
+	bool is_stray = placing->runs->native == placing->depth;
+
+	for (struct run *run = placing->runs; run < placing->runs + placing->count; run++) {
+		if (is_stray || run->native == placing->depth)
+			run->native = RUN_IS_DROPPED;
+	}
+}
+
+static void settle_runs(const struct merging *merging, const struct u32_vec *natives, bool is_whole, struct runs *runs)
+{
+	for (struct run *run = runs->all.items, *end = run + runs->all.len; run < end;) {
+		struct placing placing = { .depth = natives->len, .is_whole = is_whole, .runs = run };
+		enum runtime_kind kind = run->first->runtime;
+
+		for (; run < end && run->first->runtime == kind; run++)
+			placing.count++;
+		if (runtime_table[kind]->place && natives->len <= MAX_USER_FRAMES)
+			let_runtime_place(merging, natives, &placing);
+		if (is_whole)
+			drop_strays(&placing);
+	}
 	vec_sort(&runs->all, compare_runs);
+	while (runs->all.len && vec_last(&runs->all).native == RUN_IS_DROPPED)
+		runs->all.len--;
 }
 
 /* Decides which native frames to keep, from the leaf to the root. */
@@ -142,6 +190,8 @@ enum walk_end merge_runtime_frames(const struct merging *merging, enum walk_end 
 	struct runs runs = { 0 };
 
 	find_runs(merging, locations->len, &runs);
+	if (runs.all.len)
+		settle_runs(merging, locations, end == WALK_WHOLE, &runs);
 	if (runs.all.len) {
 		AUTO_VEC struct u32_vec natives = *locations;
 

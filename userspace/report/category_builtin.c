@@ -66,6 +66,7 @@ static const struct {
 	  "PSPromotionManager::* "
 	  "PSScavenge::* PSParallelCompact::* ZMark* Shenandoah* caml_major_collection* caml_oldify* gc_mark* "
 	  "gc_sweep*",
+	  "?garbage?collection? "
 	  "GCTaskThread::run GangWorker::* WorkerThread::run ConcurrentGCThread::run ConcurrentMarkThread::run "
 	  "ConcurrentG1RefineThread::run ConcurrentMarkSweepThread::run VM_G1*::doit VM_Parallel*::doit VM_Gen*::doit "
 	  "VM_Serial*::doit VM_Z*::doit VM_CGC_Operation::doit ZBarrierSetRuntime::* "

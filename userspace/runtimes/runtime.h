@@ -8,6 +8,7 @@
 #include "profile/profile.h"
 #include "runtimes/memory.h"
 #include "runtimes/own_table.h"
+#include "runtimes/placing.h"
 
 #define ANONYMOUS_CODE "[anonymous code]"
 
@@ -68,6 +69,8 @@ struct runtime {
 	struct recognition *(*recognise)(struct elf_file *elf);
 	/* Fills in its part of `process`, where the file is `bias` bytes above the addresses of its symbols. */
 	void (*locate)(const struct recognition *found, uint64_t bias, struct runtime_process *process);
+	/* Sets `native` in its runs that end in TAG_LOOP, and may drop any. */
+	void (*place)(const struct placing *placing);
 	bool is_everywhere; /* so its walker is loaded before it is met, and misses nothing of the first process */
 	bool has_trampolines; /* generated code may call its loop, only to repeat a function's name */
 

@@ -58,6 +58,27 @@ struct unwind_state {
 	__u8 unused[3];
 };
 
+#define KEPT_REGISTERS 6
+
+/* What the innermost frame tells a runtime's walker. */
+struct leaf_registers {
+	__u64 sp;
+	__u64 futex; /* the address that the thread is waiting on, or 0 */
+	__u64 kept[KEPT_REGISTERS]; /* those that a callee must preserve */
+};
+
+static inline void leaf_registers_of(struct leaf_registers *leaf, const struct unwind_registers *from)
+{
+	enum { FUTEX = 202, COMMAND = 0x7f, WAIT = 0, WAIT_BITSET = 9 };
+	__u64 command = from->si & COMMAND;
+
+	*leaf = (struct leaf_registers){ from->sp,
+					 0,
+					 { from->bx, from->bp, from->r12, from->r13, from->r14, from->r15 } };
+	if (from->orig_ax == FUTEX && (command == WAIT || command == WAIT_BITSET))
+		leaf->futex = from->di;
+}
+
 /* All of `registers` hold the values of an interrupted instruction. */
 static inline void unwind_interrupt(struct unwind_state *state)
 {
