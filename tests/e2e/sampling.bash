@@ -1,9 +1,10 @@
 # Knowing when flametap samples, and reading its accounts. Guest tests share it.
 # shellcheck shell=bash
 
-# is_sampling PID: its events are open, and its main thread has settled down to wait.
+# is_sampling PID: its draining thread has started, and its main thread has settled down to wait. Before that thread
+# starts, the main one waits too, for the tables of the files that it is about to probe.
 is_sampling() {
-	[[ $(ls -l "/proc/$1/fd" 2>/dev/null) == *perf_event* && $(cat "/proc/$1/wchan") == *poll* ]]
+	grep -qsx flametap-drain "/proc/$1"/task/*/comm && [[ $(cat "/proc/$1/wchan") == *poll* ]]
 }
 
 # info JSON FILTER: applies the jq filter to flametap's own key in a speedscope file.
