@@ -77,6 +77,11 @@ each_version() {
 	done
 }
 
+# For tests of flametap's own memory, which scripts/sanitize changes.
+needs_plain_build() {
+	[[ -z ${FLAMETAP_SANITIZER:-} ]] || skip "not under a sanitizer"
+}
+
 needs_samples() {
 	[[ -d $SAMPLES ]] || skip "needs other tools' sample profiles in ../shared/samples"
 }

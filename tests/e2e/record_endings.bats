@@ -101,6 +101,7 @@ ends_with() {
 }
 
 @test "near --max-memory a large file gets addresses and a note, and the rest keep their names" {
+	needs_plain_build
 	# Half a million symbols, which take 24 MB to sort.
 	seq 500000 | sed 's/.*/.data; v&:/' | as -o many.o
 	gcc -iquote "$ROOT" -O2 -fuse-ld=lld -o large "$ROOT/tests/workloads/split.c" many.o
@@ -114,6 +115,7 @@ ends_with() {
 }
 
 @test "when allocations begin to fail, on any thread, what was recorded is written" {
+	needs_plain_build
 	local thread
 	start "$WORKLOADS/split" 60
 	for thread in flametap flametap-drain; do
