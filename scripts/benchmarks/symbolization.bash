@@ -50,8 +50,8 @@ with_perf() {
 build build/flametap
 build_large_program
 figure 'Size of the program, MiB' $(($(stat -c %s large) >> 20))
-# One run of perf can take a minute. It does not wait for its addr2line children, so their CPU time cannot be measured.
-RUNS=1 compare 'After 0.5 s at 999 Hz, one run' 'wall s' \
+# One run of perf can take a minute. It does not wait for its addr2line children, so its CPU time and memory are too low.
+RUNS=1 compare 'After 0.5 s at 999 Hz, one run' 'wall s,CPU s,peak MiB' \
 	'perf script --inline' with_perf \
 	flametap "with_flametap 999 0.5 $UNITS"
 # Runs of under two seconds leave all the naming for the end.

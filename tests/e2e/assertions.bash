@@ -29,7 +29,9 @@ assert_contains() {
 	[[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"
 }
 
+# An empty text, as from a command that failed, proves nothing.
 refute_contains() {
+	[[ -n $1 ]] || fail "expected a text without '$2', but there is none" || return
 	[[ $1 != *"$2"* ]] || fail "did not expect '$2' in: $1"
 }
 
@@ -71,6 +73,7 @@ assert_samples() {
 }
 
 refute_samples() {
+	assert_samples "$1" '' || return
 	assert_samples "$1" "$2" 0 0
 }
 

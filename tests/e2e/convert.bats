@@ -132,7 +132,7 @@ our_top() {
 @test "a real perf script reads to the workload's true profile, and perf.data is refused" {
 	needs_root
 	needs perf
-	perf record -q -N -e cpu-clock -F 999 -g -o perf.data "$WORKLOADS/split" 0.3
+	perf record -q -N -e cpu-clock -F 999 -g -o perf.data "$WORKLOADS/split" 0.4
 	for fields in +pid -period -time +srcline; do
 		perf script -i perf.data -F "$fields" >perf.txt
 		folded - --metric samples <perf.txt >p.folded 2>warnings

@@ -53,6 +53,13 @@ with_mount() {
 	both_say 'time namespace' unshare --time --monotonic 1000 --fork
 }
 
+@test "a refused openat2 is named by doctor and by record, with what is lost" {
+	run -0 "$WORKLOADS/without_call" openat2 ENOSYS "$FLAMETAP" doctor
+	assert_matches "$output" 'limited +openat2 .*DynamicUser'
+	run -0 "$WORKLOADS/without_call" openat2 ENOSYS "$FLAMETAP" record -o p.folded -- true
+	assert_contains "$output" 'no debug file'
+}
+
 @test "a missing system call is told from a forbidden one" {
 	both_say CONFIG_BPF_SYSCALL "$WORKLOADS/without_call" bpf ENOSYS
 	both_say CONFIG_PERF_EVENTS "$WORKLOADS/without_call" perf_event_open ENOSYS

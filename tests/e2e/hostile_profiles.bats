@@ -136,7 +136,7 @@ fail_each_allocation() {
 @test "convert survives the failure of each allocation" {
 	local corpus=$ROOT/tests/fuzz/corpus
 	fail_each_allocation convert "$OURS.pb.gz" "$corpus/perf_script/mixed" "$corpus/folded/utf-16" \
-		"$corpus/cpuprofile/flat" -o - --format speedscope -o p.pb.gz -o p.landmarks.json -o p.folded
+		"$corpus/cpuprofile/flat" -o - --format speedscope -o p.pb.gz -o p.landmarks.json -o p.folded -o p.svg -o p.html
 }
 
 @test "report survives the failure of each allocation" {

@@ -72,7 +72,7 @@ assert_exactly() {
 	"$FLAMETAP" record -p "$PID" -d 600ms -F 999 --count-calls step -o p.folded 2>log
 	assert_share_at_least p.folded '\[probe overhead\]$' 90 ';step(;|$)'
 	address=$((0x$(head -n 1 "/proc/$PID/maps" | cut -d- -f1) + 0x$(nm "$MEASURES/calls" | awk '$3 == "step" { print $1 }')))
-	refute_contains "$(dd if="/proc/$PID/mem" bs=1 skip="$address" count=1 2>/dev/null | od -An -tx1)" cc
+	cmp -n 16 -i "$address:0x$(nm "$MEASURES/calls" | awk '$3 == "step" { print $1 }')" "/proc/$PID/mem" "$MEASURES/calls"
 }
 
 @test "calls stay exact when the ring has no room for their stacks" {

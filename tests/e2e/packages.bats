@@ -98,7 +98,9 @@ bash_offers() {
 
 @test "the static binary needs no library, and records" {
 	needs_bpf
-	refute_contains "$(readelf -lW "$BUILD/static/flametap")" INTERP
+	run -0 readelf -lW "$BUILD/static/flametap"
+	assert_contains "$output" LOAD
+	refute_contains "$output" INTERP
 	open_to_all
 	"$BUILD/static/flametap" record --user nobody -o p.folded -- ./split 0.3
 	assert_split p.folded

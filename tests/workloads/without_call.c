@@ -1,5 +1,5 @@
-/* without_call bpf|perf_event_open ENOSYS|EPERM COMMAND...: runs the command where that system call fails, as it does
- * in a kernel that was built without it, or in a container. */
+/* without_call bpf|openat2|perf_event_open ENOSYS|EPERM COMMAND...: runs the command where that system call fails, as
+ * it does in a kernel that was built without it, or in a container. */
 #include <err.h>
 #include <errno.h>
 #include <linux/filter.h>
@@ -14,9 +14,11 @@ int main(int argc, char **argv)
 {
 	if (argc < 4)
 		errx(1, "usage: without_call CALL ERROR COMMAND...");
+	unsigned other = strcmp(argv[1], "openat2") == 0 ? SYS_openat2 : SYS_perf_event_open;
+	unsigned call = strcmp(argv[1], "bpf") == 0 ? SYS_bpf : other;
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, strcmp(argv[1], "bpf") == 0 ? SYS_bpf : SYS_perf_event_open, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (strcmp(argv[2], "ENOSYS") == 0 ? ENOSYS : EPERM)),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};

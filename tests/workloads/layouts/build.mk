@@ -5,7 +5,11 @@ LAYOUT_static := -static
 LAYOUT_lld := -fuse-ld=lld
 LAYOUT_mold := -fuse-ld=mold
 LAYOUT_libsplit.so := -shared -fPIC
-TEST_PROGRAMS += $(addprefix $(BUILD)/workloads/layouts/,pie no-pie static lld mold libsplit.so shared)
+TEST_PROGRAMS += $(addprefix $(BUILD)/workloads/layouts/,pie no-pie static lld mold libsplit.so shared stripped)
+
+$(BUILD)/workloads/layouts/stripped: $(BUILD)/workloads/layouts/pie
+	objcopy --only-keep-debug $< $@.debug
+	objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
 
 $(BUILD)/workloads/layouts/shared: $(BUILD)/workloads/layouts/libsplit.so
 	$(CC) -o $@ -L$(@D) -lsplit -Wl,-rpath,'$$ORIGIN'
