@@ -6,6 +6,8 @@
  * Release everything with free(). */
 #pragma once
 
+#include "base/wary.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -60,5 +62,5 @@ static inline void mem_free_at(void *at)
 static inline void fd_close_at(const int *at)
 {
 	if (*at >= 0)
-		close(*at);
+		wary_close(*at);
 }

@@ -16,12 +16,12 @@ int pin_open(const struct pin *pin)
 	if (pin->fd >= 0)
 		return safe_reopen(pin->fd);
 	snprintf(path, sizeof(path), "/proc/self/map_files/%lx-%lx", start, start + (size_t)getpagesize());
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return wary_open(pin->risk, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 struct pin pin_create(int fd)
 {
-	struct pin pin = { mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0), -1 };
+	struct pin pin = { mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0), -1, wary_risk_of(fd) };
 
 	if (pin.mapping != MAP_FAILED) {
 		AUTO_CLOSE int again = pin_open(&pin);
@@ -30,7 +30,7 @@ struct pin pin_create(int fd)
 			return pin;
 		munmap(pin.mapping, 1);
 	}
-	return (struct pin){ NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0) };
+	return (struct pin){ NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0), pin.risk };
 }
 
 void pin_release(const struct pin *pin)

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct pin {
 	void *mapping;
 	int fd;
+	uint64_t risk; /* see wary.h */
 };
 
 #define PIN_NONE ((struct pin){ .fd = -1 })

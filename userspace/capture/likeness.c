@@ -17,7 +17,7 @@ static bool is_same_at(const struct comparison *job, const struct memory *memory
 {
 	char theirs[PIECE], files[PIECE];
 	uint64_t distance = (address - job->mapping.start) / PIECE * PIECE;
-	ssize_t size = pread(job->fd, files, sizeof(files), (off_t)(job->mapping.offset + distance));
+	ssize_t size = wary_read(job->fd, files, sizeof(files), job->mapping.offset + distance);
 
 	if (size <= 0)
 		return size == 0 && address != job->address;

@@ -28,6 +28,7 @@ static _Noreturn void save_and_exit(struct interrupts *interrupts)
 {
 	if (interrupts->context)
 		interrupts->save(interrupts->context);
+	wary_finish();
 	_exit(EXIT_TROUBLE);
 }
 

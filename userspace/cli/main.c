@@ -110,8 +110,8 @@ int main(int argc, char **argv)
 	struct error *error = dispatch(argv + 1, &status);
 	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
 		error = error_errno(errno, "cannot write to standard output");
-	if (!error)
-		return status;
+	status = error ? EXIT_TROUBLE : status;
 	error_report(error);
-	return EXIT_TROUBLE;
+	wary_finish();
+	return status;
 }

@@ -90,6 +90,8 @@ static void consider(struct search *search, int fd, const char *path, bool is_gu
 		search->result.missed |= errno == EMFILE || errno == ENFILE;
 		if (errno == ENOEXEC)
 			cause = "it is not an ELF file, or is truncated";
+		else if (errno == ETIMEDOUT)
+			cause = WARY_NO_ANSWER;
 		else if (errno == ELOOP)
 			cause = "its path has a link that another user owns";
 	} else if (candidate->damage) {

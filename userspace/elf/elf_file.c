@@ -17,13 +17,15 @@ static bool is_unchanged(const struct elf_file *elf)
 {
 	struct stat now;
 
-	return fstat(elf->fd, &now) == 0 && now.st_size == elf->status.st_size &&
+	return wary_stat(elf->fd, &now) == 0 && now.st_size == elf->status.st_size &&
 	       now.st_mtim.tv_sec == elf->status.st_mtim.tv_sec && now.st_mtim.tv_nsec == elf->status.st_mtim.tv_nsec;
 }
 
 bool elf_file_verify(struct elf_file *elf)
 {
-	return is_unchanged(elf) || elf_file_fault(elf, "it changed while it was being read");
+	errno = 0;
+	return is_unchanged(elf) ||
+	       elf_file_fault(elf, errno == ETIMEDOUT ? WARY_NO_ANSWER : "it changed while it was being read");
 }
 
 int elf_file_descriptor(struct elf_file *elf)
@@ -34,10 +36,11 @@ int elf_file_descriptor(struct elf_file *elf)
 	if (elf->fd < 0 && (errno == EMFILE || errno == ENFILE))
 		elf->missed = true;
 	else if (elf->fd < 0)
-		elf_file_fault(elf, "it has changed or gone since it was first read");
+		elf_file_fault(elf,
+			       errno == ETIMEDOUT ? WARY_NO_ANSWER : "it has changed or gone since it was first read");
 	else if (elf->origin.open)
 		/* The origin vouches for the content, and may have turned to a copy of it. */
-		fstat(elf->fd, &elf->status);
+		wary_stat(elf->fd, &elf->status);
 	return elf->fd;
 }
 
@@ -49,7 +52,7 @@ int elf_file_open_beside(const struct elf_file *elf, const char *path)
 void elf_file_rest(struct elf_file *elf)
 {
 	if (elf && elf->fd >= 0 && !elf->is_borrowed) {
-		close(elf->fd);
+		wary_close(elf->fd);
 		elf->fd = -1;
 	}
 }
@@ -57,21 +60,13 @@ void elf_file_rest(struct elf_file *elf)
 bool elf_file_read(struct elf_file *elf, uint64_t offset, void *buffer, size_t size)
 {
 	uint64_t file_size = (uint64_t)elf->status.st_size;
-	size_t done = 0;
 
 	if (offset > file_size || size > file_size - offset)
 		return elf_file_fault(elf, "it is truncated");
 	if (elf_file_descriptor(elf) < 0)
 		return false;
-	while (done < size) {
-		ssize_t got = pread(elf->fd, (char *)buffer + done, size - done, (off_t)(offset + done));
-
-		if (got > 0)
-			done += (size_t)got;
-		else if (got == 0 || errno != EINTR)
-			break;
-	}
-	return elf_file_verify(elf) && (done == size || elf_file_fault(elf, "reading it failed"));
+	bool is_whole = wary_read(elf->fd, buffer, size, offset) == (ssize_t)size;
+	return elf_file_verify(elf) && (is_whole || elf_file_fault(elf, "reading it failed"));
 }
 
 struct build_id build_id_from_bytes(const uint8_t *bytes, size_t size)
@@ -90,7 +85,7 @@ static struct elf_file *create(int fd, const char *path)
 	elf->fd = fd;
 	elf->path = mem_string(path);
 	elf->pin = PIN_NONE;
-	fstat(fd, &elf->status);
+	wary_stat(fd, &elf->status);
 	return elf;
 }
 

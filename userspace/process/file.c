@@ -11,8 +11,9 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 struct file {
 	atomic_uint references;
@@ -38,7 +39,7 @@ static bool is_unchanged(const struct file *file, int fd)
 {
 	struct stat status;
 
-	if (fstat(fd, &status) != 0 || status.st_size != file->size)
+	if (wary_stat(fd, &status) != 0 || status.st_size != file->size)
 		return false;
 	if (status.st_mtim.tv_sec == file->modified.tv_sec && status.st_mtim.tv_nsec == file->modified.tv_nsec)
 		return true;
@@ -48,9 +49,13 @@ static bool is_unchanged(const struct file *file, int fd)
 static void copy_content(struct file *file, int fd)
 {
 	AUTO_CLOSE int copy = memfd_create("flametap", MFD_CLOEXEC);
-	off_t offset = 0;
+	uint64_t risk = file->original.risk;
+	off_t done = 0;
 
-	if (copy >= 0 && sendfile(copy, fd, &offset, (size_t)file->size) == file->size && is_unchanged(file, fd))
+	for (long sent = 1; copy >= 0 && sent > 0 && done < file->size; done += sent)
+		sent = wary_call(risk,
+				 &(struct wary_call){ SYS_sendfile, { copy, fd, 0, MIN(file->size - done, 1 << 20) } });
+	if (copy >= 0 && done == file->size && is_unchanged(file, fd))
 		file->copy = pin_create(copy);
 }
 
@@ -65,7 +70,7 @@ struct file *file_create(int fd, const char *path, struct root *root, bool keep_
 	file->path = mem_string(path);
 	file->root = root_retain(root);
 	file->original = file->copy = PIN_NONE;
-	if (fd < 0 || fstat(fd, &status) != 0)
+	if (fd < 0 || wary_stat(fd, &status) != 0)
 		return file;
 	file->size = status.st_size;
 	file->modified = status.st_mtim;
@@ -155,11 +160,12 @@ int file_open_original(const struct file *file)
 		errno = ENOENT;
 		return -1;
 	}
+	errno = 0;
 	int fd = pin_open(&file->original);
 	if (fd < 0 || is_unchanged(file, fd))
 		return fd;
-	close(fd);
-	errno = ESTALE;
+	wary_close(fd);
+	errno = errno == ETIMEDOUT ? ETIMEDOUT : ESTALE;
 	return -1;
 }
 

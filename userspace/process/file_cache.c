@@ -147,7 +147,7 @@ struct file *file_cache_recognize(struct file_cache *cache, const struct origin 
 	struct stat status;
 
 	if (!known || known->watched < 0 || version->device != origin->name.device ||
-	    version->inode != origin->name.inode || fstat(known->watched, &status) != 0 ||
+	    version->inode != origin->name.inode || wary_stat(known->watched, &status) != 0 ||
 	    origin_is_older(origin, clock_nanoseconds(status.st_ctim)))
 		return NULL;
 	struct version now = version_of(&status);

@@ -14,8 +14,11 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 
+/* A process this young may end at any moment, and has had no time to get stuck. */
+#define YOUTH (50 * NS_PER_MS)
 enum { MOST_ANCESTORS = 8 };
 
 struct finder {
@@ -54,11 +57,12 @@ void finder_destroy(struct finder *finder)
 	free(finder);
 }
 
+/* Its type, if it is a local one. */
 static long file_system(int fd)
 {
 	struct statfs status;
 
-	return fstatfs(fd, &status) == 0 ? status.f_type : 0;
+	return !wary_risk_of(fd) && fstatfs(fd, &status) == 0 ? status.f_type : 0;
 }
 
 /* Overlayfs may put the number of the layer in the high bits. */
@@ -74,7 +78,8 @@ static bool same_generation(int located, const struct origin *origin)
 		return true;
 	AUTO_CLOSE int fd = safe_reopen(located);
 	long generation = 0;
-	return fd < 0 || ioctl(fd, FS_IOC_GETVERSION, &generation) != 0 ||
+	struct wary_call call = { SYS_ioctl, { fd, FS_IOC_GETVERSION, (long)&generation }, 2, sizeof(generation) };
+	return fd < 0 || wary_call(wary_risk_of(fd), &call) != 0 ||
 	       (uint32_t)generation == (uint32_t)origin->name.generation;
 }
 
@@ -82,8 +87,12 @@ static int locate_mapped(const struct search *search, const struct mapping *mapp
 {
 	char path[80];
 
+	if (clock_now() - search->image->born > YOUTH && !procfs_answers(search->task))
+		return -1;
 	snprintf(path, sizeof(path), "/proc/%u/map_files/%lx-%lx", search->task, mapping->start, mapping->end);
-	return open(path, O_PATH | O_CLOEXEC);
+	int located = open(path, O_PATH | O_CLOEXEC);
+	wary_risk_of(located);
+	return located;
 }
 
 static struct file *through_process(const struct search *search, const struct mapping *mapping)
@@ -92,7 +101,7 @@ static struct file *through_process(const struct search *search, const struct ma
 	AUTO_CLOSE int located = locate_mapped(search, mapping);
 	struct stat status;
 
-	if (located < 0 || fstat(located, &status) != 0 || !S_ISREG(status.st_mode))
+	if (located < 0 || wary_stat(located, &status) != 0 || !S_ISREG(status.st_mode))
 		return NULL;
 	/* Something else may be mapped there by now. A file that overlayfs has copied up shows its old number. */
 	if (!same_inode_number(&status, origin) &&
@@ -113,7 +122,7 @@ static struct file *through_root(const struct search *search, struct root *root,
 	AUTO_CLOSE int located = root ? safe_locate(root->fd, origin->path) : -1;
 	struct stat status;
 
-	if (located < 0 || fstat(located, &status) != 0 || !S_ISREG(status.st_mode) ||
+	if (located < 0 || wary_stat(located, &status) != 0 || !S_ISREG(status.st_mode) ||
 	    !same_inode_number(&status, origin))
 		return NULL;
 	if (status.st_dev != origin->name.device) {
@@ -220,7 +229,7 @@ static bool holds_generated_code(struct search *search, const struct mapping *ma
 	visit_process(search);
 	AUTO_CLOSE int located = locate_mapped(search, mapping);
 	AUTO_CLOSE int fd = safe_reopen(located);
-	if (fd < 0 || pread(fd, magic, sizeof(magic), 0) != sizeof(magic))
+	if (fd < 0 || wary_read(fd, magic, sizeof(magic), 0) != sizeof(magic))
 		return origin->is_shared;
 	return memcmp(magic, ELFMAG, sizeof(magic)) != 0;
 }
@@ -259,7 +268,7 @@ struct file *finder_open_path(struct finder *finder, const char *path)
 	AUTO_CLOSE int located = absolute ? safe_locate(-1, absolute) : -1;
 	struct stat status;
 
-	if (located < 0 || fstat(located, &status) != 0)
+	if (located < 0 || wary_stat(located, &status) != 0)
 		return NULL;
 	struct origin *origin = origin_create(absolute, &(struct inode_name){ status.st_dev, status.st_ino }, 0);
 	struct file *file = file_cache_adopt(&finder->cache, located, &status, origin, NULL, 0);

@@ -1,5 +1,7 @@
 #include "process/procfs.h"
 
+#include "base/clock.h"
+#include "base/deputy.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "bpf/abi/runtimes.h"
@@ -12,7 +14,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+
+#define ANSWER_LIFE (5 * NS_PER_MS)
 
 bool procfs_read(char *buffer, size_t size, const char *path_format, ...)
 {
@@ -58,6 +63,7 @@ bool procfs_status(uint32_t task, struct task_status *status)
 		.uid = last_number(field(text, "\nUid:")), /* the file-system user, who owns what it writes */
 		.threads = last_number(field(text, "\nThreads:")),
 		.state = *field(text, "\nState:\t"),
+		.has_memory = *field(text, "\nVmSize:"),
 	};
 	const char *name = field(text, "Name:\t");
 	snprintf(status->name, sizeof(status->name), "%.*s", (int)strcspn(name, "\n"), name);
@@ -71,12 +77,47 @@ bool procfs_is_gone(uint32_t pid)
 	return kill((pid_t)pid, 0) != 0 && errno == ESRCH;
 }
 
+struct locked_paths {
+	char maps[32], map_files[48];
+};
+
+/* The first takes the lock of exec, and the second that of the mappings. */
+static DEPUTY_CODE long touch_locks(void *argument)
+{
+	const struct locked_paths *paths = argument;
+	long fd = syscall(SYS_openat, AT_FDCWD, paths->maps, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		syscall(SYS_close, fd);
+	syscall(SYS_faccessat, AT_FDCWD, paths->map_files, F_OK);
+	return 0;
+}
+
+bool procfs_answers(uint32_t task)
+{
+	static _Thread_local uint64_t last_task, last_time;
+	struct task_status status;
+	struct locked_paths paths;
+
+	if (task == last_task && clock_now() - last_time < ANSWER_LIFE)
+		return true;
+	if (!procfs_status(task, &status) || !status.has_memory)
+		return true;
+	snprintf(paths.maps, sizeof(paths.maps), "/proc/%u/maps", task);
+	snprintf(paths.map_files, sizeof(paths.map_files), "/proc/%u/map_files/1-2", task);
+	if (deputy_run(&(struct deputy_task){ (uint64_t)status.pid << 32, touch_locks, &paths, sizeof(paths) }) != 0)
+		return false;
+	last_task = task;
+	last_time = clock_now();
+	return true;
+}
+
 enum { STAT_SIZE = 1024 };
 
 /* /proc/ID/stat would add up the times of all threads. */
 static bool read_stat(uint32_t task, char text[STAT_SIZE])
 {
-	return procfs_read(text, STAT_SIZE, "/proc/%u/task/%u/stat", task, task);
+	return procfs_answers(task) && procfs_read(text, STAT_SIZE, "/proc/%u/task/%u/stat", task, task);
 }
 
 static uint64_t field_of(const char *text, enum stat_field wanted)
@@ -186,7 +227,7 @@ bool procfs_mappings(uint32_t task, struct mapping_vec *mappings)
 	if (readlink(path, root, sizeof(root) - 1) <= 1)
 		root[0] = '\0';
 	snprintf(path, sizeof(path), "/proc/%u/maps", task);
-	FILE *maps = fopen(path, "re");
+	FILE *maps = procfs_answers(task) ? fopen(path, "re") : NULL;
 	if (!maps)
 		return false;
 	while (getline(&line.text, &line.capacity, maps) > 0) {

@@ -8,6 +8,7 @@ struct task_status {
 	uint32_t pid; /* of its process */
 	uint32_t local_pid, local_tid; /* in its innermost namespace */
 	uint32_t parent, uid, threads;
+	bool has_memory; /* it is neither a kernel thread nor a zombie */
 	char state;
 	char name[64];
 };
@@ -17,6 +18,9 @@ enum stat_field { STAT_FLAGS = 9, STAT_START_TIME = 22, STAT_START_STACK = 28 };
 
 bool procfs_status(uint32_t task, struct task_status *status);
 /* True once no process, not even a zombie, has this PID. One that we may not signal is not gone. */
+/* False if reading its mappings or its stat file would block. A process can hold their locks while it waits for a
+ * dead mount, in exec or in mmap. The functions here ask this themselves. */
+bool procfs_answers(uint32_t task);
 bool procfs_is_gone(uint32_t pid);
 /* A number from the task's stat file, or 0. */
 uint64_t procfs_stat_field(uint32_t task, enum stat_field wanted);

@@ -70,6 +70,8 @@ static struct error *explain(const struct module *module, int code)
 {
 	if (code == ENOEXEC)
 		return error_new("it is not an ELF file, or is truncated");
+	if (code == ETIMEDOUT)
+		return error_new(WARY_NO_ANSWER);
 	if (code == ESTALE)
 		return error_new("it was overwritten before it could be read");
 	if (!file_was_reached(module->file))
@@ -88,7 +90,7 @@ static void open_sources(struct module *module)
 		module->build_id = module->sources->program->build_id;
 		return;
 	}
-	module->is_unreadable = errno != EMFILE && errno != ENFILE;
+	module->is_unreadable = errno != EMFILE && errno != ENFILE && errno != ETIMEDOUT;
 	/* The kernel's own mappings, such as [vsyscall], are not files. */
 	if (file_path(module->file)[0] != '[')
 		symbol_context_warn(module->context, file_path(module->file), explain(module, errno));

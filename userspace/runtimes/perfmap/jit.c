@@ -102,7 +102,7 @@ static uint64_t mark_at(int fd, const struct stat *status, uint64_t offset)
 {
 	char tail[512];
 	size_t size = offset < sizeof(tail) ? offset : sizeof(tail);
-	ssize_t got = pread(fd, tail, size, (off_t)(offset - size));
+	ssize_t got = wary_read(fd, tail, size, offset - size);
 
 	return hash_bytes(status->st_ino, tail, got > 0 ? (size_t)got : 0);
 }
@@ -138,9 +138,11 @@ static void refresh_source(struct source *source, int folder, const char *path, 
 		return;
 	AUTO_CLOSE int located = safe_locate_without_links(folder, basename(path));
 	AUTO_CLOSE int fd = safe_reopen(located);
-	if (fd < 0 || fstat(fd, &status) != 0) {
+	if (fd < 0 || wary_stat(fd, &status) != 0) {
 		if (errno == ELOOP)
 			complain(source, path, "it is a symbolic link");
+		else if (errno == ETIMEDOUT)
+			complain(source, path, WARY_NO_ANSWER);
 		else if (errno != ENOENT)
 			complain(source, path, errno == EINVAL ? "it is not a regular file" : strerror(errno));
 		return;
@@ -182,7 +184,7 @@ void jit_look_at_map(const struct jit_process *process)
 	AUTO_FREE char *path = map_path(process);
 	uint64_t began = clock_now();
 	struct stat status;
-	bool exists = fstatat(process->map_folder, basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0;
+	bool exists = wary_stat_at(process->map_folder, basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0;
 
 	growth_note(process->growth, exists ? &status : NULL, began);
 }

@@ -83,7 +83,7 @@ bool jitdump_read(int fd, uint64_t size, struct jit_position *position, struct c
 
 	while (position->offset < size && !map->full) {
 		uint64_t start = position->offset, left = size - start;
-		ssize_t got = pread(fd, bytes, left < CHUNK ? left : CHUNK, (off_t)start);
+		ssize_t got = wary_read(fd, bytes, left < CHUNK ? left : CHUNK, start);
 
 		if (got < (start ? PREFIX_SIZE : HEADER_SIZE))
 			break;

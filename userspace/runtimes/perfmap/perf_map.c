@@ -60,7 +60,7 @@ bool perf_map_read(int fd, uint64_t size, struct jit_position *position, struct 
 
 	while (position->offset < size && !map->full) {
 		uint64_t left = size - position->offset;
-		ssize_t got = pread(fd, chunk, left < CHUNK ? left : CHUNK, (off_t)position->offset);
+		ssize_t got = wary_read(fd, chunk, left < CHUNK ? left : CHUNK, position->offset);
 		size_t used = got > 0 ? parse_chunk(chunk, (size_t)got, position, map) : 0;
 
 		if (!used)

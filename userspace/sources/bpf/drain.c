@@ -420,6 +420,11 @@ struct window *drain_cut(struct drain *drain, bool is_last)
 	return TAKE(drain->finished);
 }
 
+const struct ring *drain_ring(const struct drain *drain)
+{
+	return &drain->ring;
+}
+
 void drain_wait_for_room(struct drain *drain)
 {
 	while (ring_used(&drain->ring) > drain->ring.size / 8) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sources/bpf/probes/probes.h"
+#include "sources/bpf/ring.h"
 #include "sources/bpf/targets.h"
 #include "sources/perf/sideband.h"
 
@@ -29,6 +30,7 @@ void drain_destroy(struct drain *drain);
 
 /* Ends the current window, and returns it when its last stack is whole. With `is_last`, the perf events are stopped. */
 struct window *drain_cut(struct drain *drain, bool is_last);
+const struct ring *drain_ring(const struct drain *drain);
 /* Returns when the BPF ring is nearly empty. */
 void drain_wait_for_room(struct drain *drain);
 /* Becomes readable when the targets have ended. */

@@ -2,11 +2,13 @@
 
 #include "base/budget.h"
 #include "base/clock.h"
+#include "base/deputy.h"
 #include "base/text.h"
 #include "capture/collector.h"
 #include "profile/timeline.h"
 #include "sources/bpf/drain.h"
 #include "sources/bpf/requirements.h"
+#include "sources/bpf/sleepers.h"
 #include "sources/bpf/survey.h"
 
 #include <bpf/libbpf.h>
@@ -36,19 +38,6 @@ static void fill_defaults(struct capture_options *options)
 		options->period = 1;
 	if (!options->frequency)
 		options->frequency = options->command_pid ? 999 : 99;
-}
-
-static struct error *find_sleepers(struct recorder *recorder)
-{
-	AUTO_CLOSE int iterator = program_find_sleepers(&recorder->program);
-	char batch[4];
-	ssize_t got;
-
-	if (iterator < 0)
-		return error_errno(errno, "cannot list the threads that are waiting");
-	while ((got = read(iterator, batch, sizeof(batch))) > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR)))
-		drain_wait_for_room(recorder->drain);
-	return got < 0 ? error_errno(errno, "cannot list the threads that are waiting") : NULL;
 }
 
 static struct error *start(struct recorder *recorder)
@@ -81,7 +70,7 @@ static struct error *start(struct recorder *recorder)
 	recorder->program.control->end_time =
 		options->duration ? recorder->window_start + options->duration : TIME_NEVER;
 	if (recorder->program.has_waits && !options->command_pid)
-		TRY(find_sleepers(recorder));
+		TRY(sleepers_sample(&recorder->program, recorder->drain));
 	return NULL;
 }
 
@@ -144,6 +133,11 @@ static void describe(const struct recorder *recorder, struct profile *profile)
 
 static void add_notes(const struct window *window, struct profile *profile)
 {
+	if (deputy_is_stuck())
+		profile_add_once(
+			profile, &profile->info.notes,
+			"A mount, or a process that waits for one, did not answer. Its code has addresses for names, "
+			"and may have incomplete stacks.");
 	if (budget_take_refusal()) {
 		AUTO_FREE char *note =
 			mem_printf("Memory ran short of the %s that flametap allows itself, so some code has "

@@ -2,21 +2,22 @@
 
 #include "capture/hosts.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 /* Probes fire so often that copying stacks while tables are built would run out of budget. */
 static struct error *probe_file(const struct survey *survey, uint32_t pid, struct file *file, const char *executable)
 {
 	AUTO_CLOSE int fd = file ? file_open_original(file) : -1;
+	AUTO_CLOSE int located = executable ? open(executable, O_PATH | O_CLOEXEC) : -1;
 	struct stat own;
 	struct stat exe;
 
-	if (fd < 0 || fstat(fd, &own) != 0)
+	if (fd < 0 || wary_stat(fd, &own) != 0)
 		return NULL;
 	drain_load_table(survey->drain, file);
 	return probes_attach(survey->probes, pid, file,
-			     executable && stat(executable, &exe) == 0 && own.st_dev == exe.st_dev &&
-				     own.st_ino == exe.st_ino);
+			     wary_stat(located, &exe) == 0 && own.st_dev == exe.st_dev && own.st_ino == exe.st_ino);
 }
 
 static struct error *probe_path(const struct survey *survey, const char *path)

@@ -217,7 +217,7 @@ struct error *probes_attach(struct probes *probes, uint32_t pid, struct file *fi
 	struct stat status;
 	bool is_new;
 
-	if (fd < 0 || fstat(fd, &status) != 0)
+	if (fd < 0 || wary_stat(fd, &status) != 0)
 		return NULL;
 	uint32_t entry = table_insert(&probes->files, &(struct inode_key){ status.st_dev, status.st_ino }, &is_new);
 	struct probed_file *probed = table_value(&probes->files, entry);
