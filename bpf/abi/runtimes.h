@@ -146,6 +146,7 @@ struct runtime_walk {
 	__u32 depth; /* of the native walk so far */
 	__u32 native, count;
 	__u32 ring_was_full, is_urgent;
+	__u32 caller_is_generated; /* a JIT knows that the next frame is its own too */
 	__u32 met_unnamed_code; /* so the time of the sample matters */
 	struct runtime_process process;
 	__u64 stack_pointers[MAX_USER_FRAMES];

@@ -5,21 +5,21 @@ HERE=$ROOT/scripts/benchmarks
 JDK=$CONDA/${FLAMETAP_JAVA:-java25}/bin
 JETTY=$(printf '/usr/share/java/%s.jar:' jetty9-{server,http,io,util} servlet-api).
 UNNAMED='^\[(unreadable Java|anonymous) code\]$'
-[[ -x $JDK/java && -x $CONDA/java8/bin/java ]] || die "this case needs JDKs: run scripts/install-packages conda"
+[[ -x $JDK/java ]] || die "this case needs a JDK: run scripts/install-packages conda"
 
-# Xerces and Xalan, 300,000 lines.
-"$JDK/jar" xf "$CONDA/java8/src.zip" com/sun/org/apache
-find com/sun/org/apache/{xerces,xalan,xpath} -name '*.java' >sources
-JAVAC=("$JDK/javac" -source 8 -target 8 -XDignore.symbol.file -nowarn -proc:none -d classes @sources)
+# The JDK's own XML module, some 600,000 lines.
+"$JDK/jar" xf "$JDK/../lib/jvm/lib/src.zip" java.xml
+find java.xml -name '*.java' ! -name module-info.java >sources
+JAVAC=("$JDK/javac" --patch-module java.xml=java.xml -nowarn -proc:none -d classes @sources)
 mkdir classes
 javac -cp "$JETTY" -d . "$HERE/Files.java"
 
 for collector in G1 Parallel Z; do
 	"$FLAMETAP" record -o p.json -- "${JAVAC[@]}" "-J-XX:+Use${collector}GC" 2>log
 	reach "javac, ${collector}GC" '[java]' "$UNNAMED"
-	"$JDK/java" "-XX:+Use${collector}GC" -cp "$JETTY" Files com >address 2>log &
+	"$JDK/java" "-XX:+Use${collector}GC" -cp "$JETTY" Files java.xml >address 2>log &
 	until [[ -s address ]]; do sleep 0.1; done
-	wrk -t 1 -c 8 -d 11 "$(<address)sun/org/apache/xpath/internal/XPath.java" >/dev/null &
+	wrk -t 1 -c 8 -d 11 "$(<address)com/sun/org/apache/xpath/internal/XPath.java" >/dev/null &
 	"$FLAMETAP" record -F 999 -d 10 -o p.json -p "$(jobs -p | head -n 1)" 2>log
 	jobs -p | xargs kill
 	wait

@@ -121,7 +121,7 @@ check_collector() {
 
 check_intrinsic() {
 	record -Xbatch "${SHAPES[@]}" copy 0.4
-	assert_share_at_least p.folded "$ENTRY.*;Shapes\.copy;" 99 ';Shapes\.copy|arraycopy'
+	assert_share_at_least p.folded "$ENTRY.*;Shapes\.copy;" 99 ';Shapes\.copy;|byte_[a-z_]*arraycopy'
 	assert_samples p.folded "$ENTRY.*;Shapes\.copy;[a-z_]*byte_[a-z_]*arraycopy" 20
 }
 

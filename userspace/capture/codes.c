@@ -4,6 +4,7 @@
 
 /* A lasting object that no sample has needed for this long is let go, and read again if need be. */
 #define IDLE_LIFE (30 * NS_PER_S)
+#define MOST_FAILURES 8 /* of one object in one window */
 
 struct decoding_errand {
 	struct errand errand;
@@ -11,6 +12,7 @@ struct decoding_errand {
 	struct runtime_process process;
 	size_t size;
 	void **kept;
+	const struct mirror *mirror;
 	uint64_t record[];
 };
 
@@ -85,11 +87,17 @@ static void decode(struct errand *errand, const struct memory *memory)
 				    decoding->size, decoding->kept });
 }
 
+/* The object may have moved. BPF then sends its new place with the next sample that needs it. */
 static void finish_decoding(struct errand *errand)
 {
 	AUTO_FREE struct decoding_errand *decoding = (struct decoding_errand *)errand;
+	const struct code_record *record = (const struct code_record *)decoding->record;
 
 	decoding->code->is_pending = false;
+	if (!decoding->code->decoded && ++decoding->code->failures < MOST_FAILURES) {
+		decoding->mirror->forget(decoding->mirror->context, record->header.id);
+		decoding->mirror->forget(decoding->mirror->context, record->key);
+	}
 	code_release(decoding->code);
 }
 
@@ -100,17 +108,24 @@ void codes_add(struct codes *codes, const struct code_record *record, size_t siz
 	if (!process)
 		return;
 	struct code **slot = table_put(&codes->by_key, &record->key, NULL);
-	if (!*slot || (!(*slot)->is_pending && !(*slot)->decoded)) {
-		struct decoding_errand *decoding = mem_alloc(sizeof(*decoding) + size);
+	bool is_unread = !*slot || (!(*slot)->is_pending && !(*slot)->decoded);
 
+	/* The collector may have one from an earlier window. */
+	if (is_unread && (!*slot || (*slot)->first_window != record->header.window || !(*slot)->failures)) {
 		code_release(*slot);
 		*slot = create_code(record->runtime);
+		(*slot)->first_window = record->header.window;
+	}
+	if (is_unread) {
+		struct decoding_errand *decoding = mem_alloc(sizeof(*decoding) + size);
+
 		(*slot)->is_pending = true;
-		*decoding = (struct decoding_errand){ { decode, finish_decoding, record->pid, record->tid },
-						      code_retain(*slot),
-						      *process,
-						      size,
-						      &codes->kept[record->runtime] };
+		*decoding = (struct decoding_errand){ .errand = { decode, finish_decoding, record->pid, record->tid },
+						      .code = code_retain(*slot),
+						      .process = *process,
+						      .size = size,
+						      .kept = &codes->kept[record->runtime],
+						      .mirror = codes->hosts->mirror };
 		memcpy(decoding->record, record, size);
 		errands_add(codes->errands, &decoding->errand);
 	}

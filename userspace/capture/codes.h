@@ -9,8 +9,9 @@ struct code {
 	const struct runtime *runtime;
 	void *decoded; /* NULL if it could not be read */
 	bool is_pending, is_lasting, is_marks;
-	uint32_t window; /* the last that it was sent in */
-	uint64_t time; /* and when */
+	uint8_t failures;
+	uint32_t first_window, window; /* that it was sent in */
+	uint64_t time; /* of the last */
 };
 
 struct codes {

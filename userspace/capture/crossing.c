@@ -106,7 +106,8 @@ static void cross(struct errand *errand, const struct memory *memory)
 		ahead->end =
 			runtime_unwind(crossing->jit, walk, &ahead->state, &(struct stack_reader){ &crossing->copy });
 	} while (ahead->end == WALK_ON &&
-		 runtime_of_code(&walk->process, unwind_address(&ahead->state)) == crossing->jit);
+		 (walk->caller_is_generated ||
+		  runtime_of_code(&walk->process, unwind_address(&ahead->state)) == crossing->jit));
 	uint64_t epoch;
 	if (crossing->record->epoch && memory_read(memory, walk->process.epoch_address, &epoch, sizeof(epoch)) &&
 	    epoch + 1 != crossing->record->epoch) {

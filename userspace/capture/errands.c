@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 
 struct errands {
@@ -51,6 +52,7 @@ static void run(void *context, void *job)
 	struct errand *errand = job;
 	struct visit visit = { ((struct errands *)context)->worker, errand };
 
+	setpriority(PRIO_PROCESS, (id_t)gettid(), HURRIED_NICENESS);
 	errand->run(errand, &(struct memory){ read_target, &visit });
 }
 

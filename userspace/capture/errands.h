@@ -6,6 +6,10 @@
 #include "base/error.h"
 #include "runtimes/memory.h"
 
+/* A process that lives for a millisecond, or an object that stays in its place for one, must be looked at within it,
+ * however busy the machine. */
+#define HURRIED_NICENESS (-15)
+
 /* The start of a larger struct. */
 struct errand {
 	/* On the other thread. It may be cut short within any read, so it publishes its result last. */

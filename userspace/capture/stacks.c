@@ -225,6 +225,16 @@ static struct location locate(struct stacks *stacks, struct image *image, const 
 	return (struct location){ LOCATION_ANONYMOUS, address, { .image = image } };
 }
 
+/* A JIT may take away the right to execute a page while it adds code to it. */
+static bool is_jit_frame(const struct trail *trail, size_t native)
+{
+	vec_each (frame, &trail->frames) {
+		if (frame->tag == TAG_JIT_FRAME && frame->native == native)
+			return true;
+	}
+	return false;
+}
+
 /* A walk by frame pointer can stray into data. A return address that is not in code ends the stack before it. */
 static enum walk_end locate_all(struct unfinished *stack, enum walk_end end)
 {
@@ -237,11 +247,12 @@ static enum walk_end locate_all(struct unfinished *stack, enum walk_end end)
 
 		if (awaits_likeness(stack, mapping, *address))
 			return WALK_NOT_LOADED;
-		if (mapping || !stacks->locations.len)
+		bool is_code = mapping || is_jit_frame(&stack->trail, stacks->locations.len);
+		if (is_code || !stacks->locations.len)
 			vec_push(&stacks->locations,
 				 window_add_location(stack->window, locate(stacks, stack->image, mapping, *address),
 						     time));
-		if (!mapping)
+		if (!is_code)
 			return end == WALK_32_BIT ? end : WALK_NO_MAPPING;
 	}
 	return end;

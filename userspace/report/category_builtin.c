@@ -70,8 +70,13 @@ static const struct {
 	  "GCTaskThread::run GangWorker::* WorkerThread::run ConcurrentGCThread::run ConcurrentMarkThread::run "
 	  "ConcurrentG1RefineThread::run ConcurrentMarkSweepThread::run VM_G1*::doit VM_Parallel*::doit VM_Gen*::doit "
 	  "VM_Serial*::doit VM_Z*::doit VM_CGC_Operation::doit ZBarrierSetRuntime::* "
-	  "v8::internal::Heap::CollectGarbage" },
-	{ "Compiling", "CompileBroker::*", "CompileBroker::* NMethodSweeper::*" },
+	  "v8::internal::Heap::Collect*Garbage v8::internal::Scavenger*::Run v8::internal::ConcurrentMarking::* "
+	  "v8::internal::IncrementalMarking*::* v8::internal::Sweeper::* v8::internal::*Evacuat*::Run "
+	  "v8::internal::PointersUpdatingJob::Run v8::internal::ArrayBufferSweeper::*" },
+	{ "Compiling", "CompileBroker::*",
+	  "CompileBroker::* NMethodSweeper::* v8::internal::Compiler::* v8::internal::*CompilationJob::* "
+	  "v8::internal::OptimizingCompile*::* v8::internal::maglev::* v8::internal::baseline::* "
+	  "v8::internal::wasm::*Compil*" },
 };
 
 struct category_set *category_set_builtin(bool of_entries)

@@ -22,3 +22,18 @@ INLINE __u64 v8_return_slot(const struct unwind_state *state, struct stack_reade
 {
 	return frameless_word(reader, state->sp) == state->bp ? state->sp + 8 : state->sp;
 }
+
+/* Before it calls the deoptimiser, V8 moves the optimised frame off the stack, to %rbx plus an offset that only the
+ * code states: lea N(%rbx), %rdx. The first word there is the size. The frame pointer stays as it was. This gives the
+ * address of the frame pointer's word in the copy, or 0. */
+INLINE __u64 v8_find_moved_frame(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	__u64 code = runtime_word(walk, state->pc - 76);
+
+	if ((code & 0xffffff) != 0x938d48)
+		code = runtime_word(walk, state->pc - 70);
+	if ((code & 0xffffff) != 0x938d48 || !(state->known & UNWIND_BIT(UNWIND_BX)))
+		return 0;
+	__u64 size = runtime_word(walk, state->bx), place = state->bp - (frameless_word(reader, state->sp) + 8 - size);
+	return place < size ? state->bx + (__u32)(code >> 24) + place : 0;
+}

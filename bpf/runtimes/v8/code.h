@@ -18,8 +18,13 @@ VERIFIED_ONCE int v8_try_code(struct runtime_walk *walk, __u64 start)
 	if (!v8_copy(walk, stream, 64) || v8_type(walk, v8_copied(walk, 0)) != V8_AT(walk, TYPE_STREAM))
 		return false;
 	if (V8_AT(walk, STREAM_CODE)) {
+		__u64 map = v8_copied(walk, 0);
+
 		code = v8_copied(walk, V8_AT(walk, STREAM_CODE));
-		if (!v8_copy(walk, code, 64) || v8_copied(walk, V8_AT(walk, CODE_STREAM)) != stream)
+		v8_copy(walk, code, 64);
+		/* While it is being moved, the Code may already lead to the new copy. */
+		if (v8_copied(walk, V8_AT(walk, CODE_STREAM)) != stream &&
+		    v8_copied(walk, V8_AT(walk, CODE_STREAM)) != map + 1)
 			return true;
 	}
 	__u32 size = v8_copied(walk, V8_AT(walk, CODE_SIZE));

@@ -58,6 +58,9 @@ VERIFIED_ONCE int v8_push_function(struct runtime_walk *walk, struct unwind_stat
 			offset = state->registers[V8_OFFSET_REGISTER];
 		position = v8_number(offset) + 2 - V8_AT(walk, BYTECODE_START);
 		position = walk->wants_lines && position < V8_COMPILED ? position : 0;
+	} else if (walk->count) {
+		/* What it called may have been called by a function that was inlined into it. */
+		v8_push(walk, V8_UNREADABLE, 0);
 	}
 	return v8_push(walk, v8_function_is_sure(walk, state, reader) ? V8_FUNCTION : V8_UNREADABLE, position);
 }
@@ -115,6 +118,7 @@ VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *st
 		return false;
 	enum v8_kind frame = v8_identify_frame(walk, state, reader);
 
+	walk->caller_is_generated = frame == V8_FUNCTION;
 	walk->v8.start = 0;
 	if (state->interrupted || (frame != V8_NOTHING && !v8_follows_dispatch(runtime_word(walk, state->pc - 8))))
 		v8_find_code(walk, unwind_address(state));
@@ -123,8 +127,14 @@ VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *st
 		return false;
 	}
 	if (v8_found_javascript(walk) && (!state->interrupted || frame == V8_UNREADABLE)) {
-		/* The collector is at work, so frame and code do not agree. */
-		v8_push(walk, frame == V8_FUNCTION && WALKER_IS_LIVE ? V8_FUNCTION : V8_UNREADABLE, V8_COMPILED);
+		/* The collector has moved the function, and frame and code do not agree yet. */
+		v8_find_owner(walk);
+		if (walk->v8.code_kind != V8_AT(walk, KIND_BASELINE))
+			frame = v8_identify(walk, walk->term);
+		if (WALKER_IS_LIVE && frame == V8_FUNCTION)
+			v8_push_code(walk, state, reader);
+		else
+			v8_push(walk, V8_UNREADABLE, 0);
 		return false;
 	}
 	if (v8_found_javascript(walk)) {
@@ -165,9 +175,26 @@ VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *st
 	return false;
 }
 
+VERIFIED_ONCE int v8_leave_deoptimiser(struct runtime_walk *walk, struct unwind_state *state,
+				       struct stack_reader *reader)
+{
+	__u64 frame = MAY_RUN(v8, walk) && state && reader && !state->interrupted
+			      ? v8_find_moved_frame(walk, state, reader)
+			      : 0;
+
+	if (!frame || v8_identify(walk, v8_load(walk, runtime_word(walk, frame + V8_AT(walk, FRAME_FUNCTION)),
+						V8_AT(walk, FUNCTION_SHARED))) != V8_FUNCTION)
+		return WALK_NO_FRAME_POINTER;
+	v8_push(walk, V8_FUNCTION, V8_COMPILED);
+	jit_arrive(state, runtime_word(walk, frame + 8), state->sp, runtime_word(walk, frame), true);
+	return WALK_ON;
+}
+
 INLINE enum walk_end v8_unwind(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
 {
-	if (!(state->known & UNWIND_BIT(UNWIND_BP)) || state->bp < state->sp)
+	if (!(state->known & UNWIND_BIT(UNWIND_BP)))
 		return WALK_NO_FRAME_POINTER;
+	if (state->bp < state->sp)
+		return WALKER_IS_LIVE ? v8_leave_deoptimiser(walk, state, reader) : WALK_NO_FRAME_POINTER;
 	return v8_describe(walk, state, reader) ? WALK_ON : unwind_by_frame_pointer(state, reader);
 }

@@ -1,5 +1,7 @@
 #include "runtimes/v8/code.h"
 
+#include "runtimes/v8/calls.h"
+
 enum { MOST_INLININGS = 4096, DEEPEST_INLINING = 256, LARGEST_BYTECODE = 16 << 20, WIDTH_PREFIXES = 2 };
 
 /* A SourcePosition has a bit for those that are not in a script, and then 1 plus the position and 1 plus the inlining.
@@ -74,6 +76,54 @@ static bool read_inlinings(const struct v8_reader *reader, uint64_t data, struct
 		vec_push(&code->inlinings, inlining);
 	}
 	return true;
+}
+
+struct call_adder {
+	const struct v8_reader *reader;
+	struct table *known;
+	struct js_code *code;
+};
+
+static bool add_call(void *context, uint32_t offset, const struct u64_vec *functions)
+{
+	const struct call_adder *adder = context;
+	struct js_code *code = adder->code;
+	struct js_site site = { offset - 1 };
+
+	for (size_t i = 1; i < functions->len; i++) {
+		struct js_inlining inlining = { .caller = site };
+
+		if (!add_function(adder->reader, functions->items[i], adder->known, code, &inlining.function))
+			return false;
+		vec_push(&code->inlinings, inlining);
+		site.inlining = (uint32_t)code->inlinings.len;
+	}
+	vec_push(&code->sites, site);
+	vec_push(&code->sites, { offset });
+	return true;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	return COMPARE(((const struct js_site *)left)->offset, ((const struct js_site *)right)->offset);
+}
+
+static bool read_calls_if_need_be(const struct v8_reader *reader, const struct v8_record *record, struct table *known,
+				  struct js_code *code)
+{
+	const int16_t *at = reader->heap.layout->at;
+
+	if (code->sites.len || !code->inlinings.len)
+		return true;
+	if (!at[V8_DATA_FIRST_EXIT] ||
+	    (heap_field(&reader->heap, record->code, V8_CODE_FLAGS) & at[V8_KIND_MASK]) != at[V8_KIND_BASELINE] + 1U) {
+		code->hides_callers = true;
+		return true;
+	}
+	bool is_read = v8_calls_each(&reader->heap, record->code, record->code_data, add_call,
+				     &(struct call_adder){ reader, known, code });
+	vec_sort(&code->sites, compare_sites);
+	return is_read;
 }
 
 static uint64_t bytecode_in(const struct v8_heap *heap, uint64_t data)
@@ -157,6 +207,7 @@ bool js_code_read(const struct v8_reader *reader, const struct v8_record *record
 	}
 	return read_inlinings(reader, record->code_data, &known, code) &&
 	       read_sites(heap, heap_field(heap, record->code, V8_CODE_POSITIONS), code) &&
+	       read_calls_if_need_be(reader, record, &known, code) &&
 	       heap_field(&reader->live, record->code, V8_CODE_DATA) == record->code_data;
 }
 
@@ -189,4 +240,6 @@ void js_code_frames(const struct js_code *code, uint32_t position, const struct 
 		frame.inlined = i + 1 < depth;
 		vec_push(frames, profile_add_frame(profile, &frame));
 	}
+	if (code->hides_callers && !options->no_inline)
+		vec_push(frames, profile_add_marker(profile, "[it or a function inlined into it]"));
 }

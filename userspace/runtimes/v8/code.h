@@ -17,6 +17,7 @@ struct js_inlining {
 
 struct js_code {
 	enum v8_kind kind;
+	bool hides_callers; /* it has inlined functions, and nothing tells where */
 	struct VEC(struct js_function) functions; /* the first is the one that was compiled */
 	struct VEC(struct js_inlining) inlinings;
 	struct VEC(struct js_site) sites;

@@ -19,8 +19,6 @@
 #define CHORE_INTERVAL (500 * NS_PER_MS)
 /* How long replaced mappings and ended processes are kept for records that are still on their way. */
 #define HISTORY (1 * NS_PER_S)
-/* A process that lives for a millisecond must be looked at within it, however busy the machine. */
-#define DRAIN_NICENESS (-15)
 
 enum request { REQUEST_NONE, REQUEST_CUT, REQUEST_LAST_CUT, REQUEST_QUIT };
 
@@ -214,7 +212,7 @@ static void *run(void *argument)
 {
 	struct drain *drain = argument;
 
-	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAIN_NICENESS);
+	setpriority(PRIO_PROCESS, (id_t)gettid(), HURRIED_NICENESS);
 	for (;;) {
 		uint64_t next_pace = cpus_keep_pace(&drain->cpus), next_look = watches_update(&drain->stacks.watches);
 		bool target_stirred = wait_for_work(drain, next_pace < next_look ? next_pace : next_look);

@@ -261,6 +261,13 @@ void program_deinit(struct program *program)
 	*program = (struct program){ 0 };
 }
 
+void program_forget(const struct program *program, uint64_t id)
+{
+	uint32_t slot = id & program->skeleton->rodata->settings.known_mask;
+
+	bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.known), &slot, &(uint64_t){ 0 }, BPF_ANY);
+}
+
 uint64_t program_memory(const struct program *program)
 {
 	struct bpf_map *map;

@@ -32,6 +32,8 @@ MUST_USE struct error *program_init(struct program *program, const struct captur
 void program_add_walkers(struct program *program, uint32_t walkers);
 void program_deinit(struct program *program);
 
+/* Takes an ID out of those that BPF has sent. */
+void program_forget(const struct program *program, uint64_t id);
 /* Bytes in the maps that are not mapped into this process. */
 uint64_t program_memory(const struct program *program);
 /* An iterator to read from: each byte stands for a waiting thread whose stacks have been sent. -1 on failure. */

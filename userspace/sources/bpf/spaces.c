@@ -127,6 +127,11 @@ static void put_runtimes(void *context, const struct runtime_process_key *key, c
 	program_add_walkers(program, process->present | process->awaited);
 }
 
+static void forget(void *context, uint64_t id)
+{
+	program_forget(((const struct spaces *)context)->program, id);
+}
+
 static void put_lesson(void *context, uint64_t key, const struct lesson *lesson)
 {
 	uint32_t slot = key % LESSON_SLOTS;
@@ -137,7 +142,7 @@ static void put_lesson(void *context, uint64_t key, const struct lesson *lesson)
 void spaces_init(struct spaces *spaces, struct program *program)
 {
 	*spaces = (struct spaces){
-		.mirror = { spaces, share_chunk, unlist_chunk, put_space, put_runtimes, put_lesson },
+		.mirror = { spaces, share_chunk, unlist_chunk, put_space, put_runtimes, forget, put_lesson },
 		.program = program,
 		.published = TABLE(uint32_t, struct published),
 	};
