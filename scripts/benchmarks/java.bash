@@ -18,10 +18,11 @@ for collector in G1 Parallel Z; do
 	"$FLAMETAP" record -o p.json -- "${JAVAC[@]}" "-J-XX:+Use${collector}GC" 2>log
 	reach "javac, ${collector}GC" '[java]' "$UNNAMED"
 	"$JDK/java" "-XX:+Use${collector}GC" -cp "$JETTY" Files java.xml >address 2>log &
+	server=$!
 	until [[ -s address ]]; do sleep 0.1; done
 	wrk -t 1 -c 8 -d 11 "$(<address)com/sun/org/apache/xpath/internal/XPath.java" >/dev/null &
-	"$FLAMETAP" record -F 999 -d 10 -o p.json -p "$(jobs -p | head -n 1)" 2>log
-	jobs -p | xargs kill
+	"$FLAMETAP" record -F 999 -d 10 -o p.json -p $server 2>log
+	kill $server
 	wait
 	rm address
 	reach "Jetty under load, ${collector}GC" '[java]' "$UNNAMED"

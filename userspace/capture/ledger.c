@@ -1,7 +1,5 @@
 #include "capture/ledger.h"
 
-#include "sources/perf/event_kinds.h"
-
 static int metric_if(struct profile *profile, bool wanted, const char *name, enum unit unit)
 {
 	int metric = wanted ? profile_add_metric(profile, name, unit) : -1;

@@ -3,6 +3,14 @@
 
 #include "symbols/symbolizer.h"
 
+#define EVENT_CPU_CLOCK "cpu-clock"
+
+/* A NULL name stands for cpu-clock. */
+static inline bool event_is_clock(const char *name)
+{
+	return !name || strcmp(name, EVENT_CPU_CLOCK) == 0;
+}
+
 enum capture_mode { MODE_CPU, MODE_OFF_CPU, MODE_WALL };
 enum capture_unwind { UNWIND_AUTO, UNWIND_FP, UNWIND_COPY };
 

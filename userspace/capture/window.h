@@ -11,7 +11,7 @@
 enum location_kind {
 	LOCATION_KERNEL, /* `address` */
 	LOCATION_FILE, /* `address` is an offset in `file` */
-	LOCATION_ANONYMOUS, /* `address` in `image`, whose owner is known */
+	LOCATION_ANONYMOUS, /* `address` in `image`, which the runtimes have met */
 	LOCATION_UNMAPPED, /* `address` */
 	LOCATION_RUNTIME, /* `address` is a position in `code` */
 	LOCATION_LABEL, /* the same, for the anonymous location before it, in case that gets no name */

@@ -88,16 +88,6 @@ static void release_mappings(struct mapping_vec *mappings)
 	vec_free(mappings);
 }
 
-static void release_owner(struct owner *owner)
-{
-	if (!owner->known)
-		return;
-	fd_close_at(&owner->map_folder);
-	fd_close_at(&owner->dump_folder);
-	free(owner->dump_path);
-	free(owner->growth);
-}
-
 /* `earlier` is not followed: the table of processes owns that chain. */
 void image_release(struct image *image)
 {
@@ -107,7 +97,8 @@ void image_release(struct image *image)
 		release_mappings(&image->live);
 		release_mappings(&image->past);
 		root_release(image->root);
-		release_owner(&image->owner);
+		if (image->note)
+			image->note->destroy(image->note);
 		free(image);
 		image = parent;
 	}

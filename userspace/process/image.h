@@ -42,18 +42,9 @@ struct mapping {
 };
 struct mapping_vec VEC(struct mapping);
 
-/* What it takes to find the files that a process writes for profilers, even after it has gone. */
-struct owner {
-	bool known;
-	uint32_t uid;
-	uint32_t local_pid; /* in its own PID namespace */
-	/* The rest is filled in by whoever knows of runtimes. A folder may be a mount of its own, which leaves the root
-	 * when the namespace ends. */
-	int map_folder, dump_folder; /* O_PATH, or -1 */
-	uint64_t started;
-	char *dump_path; /* a jitdump file that it mapped, or NULL */
-	struct growth *growth; /* of its perf map; one allocation */
-	uint8_t runtime;
+/* The start of a larger struct, which a runtime keeps with an image. */
+struct image_note {
+	void (*destroy)(struct image_note *note);
 };
 
 /* A time in which records about a process were lost. Only a sample with the token of one end is known to have had the
@@ -83,7 +74,7 @@ struct image {
 	struct image *parent;
 	struct image *earlier; /* the previous holder of this PID */
 	struct root *root;
-	struct owner owner;
+	struct image_note *note; /* or NULL */
 	struct mapping_vec live; /* sorted, disjoint; munmap leaves no record, so some may be gone */
 	struct mapping_vec past; /* recently replaced, oldest first */
 };

@@ -253,17 +253,6 @@ struct file *processes_open_path(struct processes *processes, const char *path)
 	return finder_open_path(processes->finder, path);
 }
 
-void processes_learn_owner(struct image *image)
-{
-	struct task_status status = { .local_pid = image->pid };
-
-	if (image->owner.known)
-		return;
-	if (!image->ended)
-		procfs_status(image->pid, &status);
-	image->owner = (struct owner){ true, status.uid, status.local_pid, -1, -1 };
-}
-
 /* A process ends with its last thread, which may be long after its leader. Where only some processes are followed, the
  * image is what makes one of interest, and its children too, so it stays however long the process sleeps. */
 static bool is_over(const struct processes *processes, struct image *image, uint64_t time)

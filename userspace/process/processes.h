@@ -50,7 +50,5 @@ struct image *processes_find(struct processes *processes, const struct sighting 
 struct image *processes_find_live(struct processes *processes, uint32_t pid);
 /* A reference to the file that a process gets by mapping `path`, or NULL. */
 struct file *processes_open_path(struct processes *processes, const char *path);
-/* Fills image->owner, if it is not known yet. */
-void processes_learn_owner(struct image *image);
 /* Drops what no sample from `time` on can need. */
 void processes_forget_before(struct processes *processes, uint64_t time);

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/safe_open.h"
 #include "base/text.h"
-#include "process/processes.h"
 #include "process/procfs.h"
 #include "runtimes/perfmap/flags.h"
 #include "runtimes/perfmap/jit.h"
@@ -38,6 +37,29 @@ struct process {
 	bool had_ended; /* before its files were last read */
 };
 
+/* What it takes to find a process's files, even after it has gone. A folder may be a mount of its own, which leaves the
+ * root when the namespace ends. */
+struct owner {
+	struct image_note note;
+	struct jit_process process;
+	enum jit_runtime runtime;
+};
+
+static const struct owner *owner_of(const struct image *image)
+{
+	return (const struct owner *)image->note;
+}
+
+static void destroy_owner(struct image_note *note)
+{
+	AUTO_FREE struct owner *owner = (struct owner *)note;
+
+	fd_close_at(&owner->process.map_folder);
+	fd_close_at(&owner->process.dump_folder);
+	free((void *)owner->process.dump_path);
+	free(owner->process.growth);
+}
+
 /* On the monotonic clock, or earlier if the machine has since been suspended. 0 if it is not known. */
 static uint64_t start_time_of(uint32_t pid)
 {
@@ -46,45 +68,53 @@ static uint64_t start_time_of(uint32_t pid)
 	return started && age < now ? now - age : 0;
 }
 
-static void hold_folders(struct owner *owner, int root)
+static void hold_folders(struct jit_process *process, int root)
 {
-	owner->map_folder = safe_locate_without_links(root, JIT_MAP_FOLDER);
-	if (owner->dump_path) {
+	process->map_folder = safe_locate_without_links(root, JIT_MAP_FOLDER);
+	if (process->dump_path) {
 		AUTO_FREE char *folder =
-			mem_copy(owner->dump_path, (size_t)(basename(owner->dump_path) - owner->dump_path));
+			mem_copy(process->dump_path, (size_t)(basename(process->dump_path) - process->dump_path));
 
-		owner->dump_folder = safe_locate_without_links(root, folder);
+		process->dump_folder = safe_locate_without_links(root, folder);
 	}
 }
 
 static void learn_owner(struct image *image)
 {
-	struct owner *owner = &image->owner;
+	struct task_status status = { .local_pid = image->pid };
 
-	if (owner->known)
+	if (image->note)
 		return;
-	processes_learn_owner(image);
-	owner->started = (image->ended ? 0 : start_time_of(image->pid)) ?: image->born;
+	if (!image->ended)
+		procfs_status(image->pid, &status);
+	struct owner *owner = mem_alloc(sizeof(*owner));
+	struct jit_process *process = &owner->process;
+
+	owner->note.destroy = destroy_owner;
+	*process = (struct jit_process){ -1,
+					 -1,
+					 status.local_pid,
+					 status.uid,
+					 (image->ended ? 0 : start_time_of(image->pid)) ?: image->born,
+					 .growth = growth_create() };
 	vec_each (mapping, &image->live) {
 		const char *path = mapping->origin->path;
 
 		owner->runtime = owner->runtime ?: jit_runtime_of(path);
-		if (!owner->dump_path && jit_is_dump_path(path))
-			owner->dump_path = mem_string(path);
+		if (!process->dump_path && jit_is_dump_path(path))
+			process->dump_path = mem_string(path);
 	}
-	owner->growth = growth_create();
 	if (image->root)
-		hold_folders(owner, image->root->fd);
+		hold_folders(process, image->root->fd);
+	image->note = &owner->note;
 }
 
 static struct jit_process describe(const struct image *image)
 {
-	const struct owner *owner = &image->owner;
+	struct jit_process process = owner_of(image)->process;
 
-	return (struct jit_process){ owner->map_folder, owner->dump_folder,
-				     owner->local_pid,	owner->uid,
-				     owner->started,	__atomic_load_n(&image->ended, __ATOMIC_RELAXED),
-				     owner->dump_path,	owner->growth };
+	process.ended = __atomic_load_n(&image->ended, __ATOMIC_RELAXED);
+	return process;
 }
 
 static uint64_t watch(const struct image *image, uint64_t now)
@@ -168,8 +198,9 @@ static bool is_worth_waiting(const struct image *image, bool is_recent, enum pat
 {
 	if (patience == PATIENCE_NONE)
 		return false;
-	return image->owner.runtime == JIT_JVM ||
-	       (patience == PATIENCE_FULL && (is_recent || image->owner.dump_path || image->owner.runtime != JIT_NODE));
+	return owner_of(image)->runtime == JIT_JVM ||
+	       (patience == PATIENCE_FULL &&
+		(is_recent || owner_of(image)->process.dump_path || owner_of(image)->runtime != JIT_NODE));
 }
 
 static enum lookup name_address(void *state, const struct image *image, uint64_t address, struct interval when,
@@ -188,7 +219,7 @@ static enum lookup name_address(void *state, const struct image *image, uint64_t
 	if (doubt == JIT_UNFLUSHED)
 		jit_names_find(process->names, address, (struct interval){ 0, when.until }, &doubt);
 	if (doubt == JIT_VARIES) {
-		image->owner.growth->matters = true;
+		owner_of(image)->process.growth->matters = true;
 		return LOOKUP_VARIES;
 	}
 	if (name) {
@@ -198,7 +229,7 @@ static enum lookup name_address(void *state, const struct image *image, uint64_t
 	} else {
 		frame.name = frame.module = profile_add_string(profile, ANONYMOUS_CODE);
 		if (!jit_names_exist(process->names))
-			jits->unnamed[image->owner.runtime] = image->pid;
+			jits->unnamed[owner_of(image)->runtime] = image->pid;
 	}
 	vec_push(frames, profile_add_frame(profile, &frame));
 	return LOOKUP_DONE;

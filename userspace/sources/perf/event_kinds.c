@@ -35,11 +35,6 @@ static const struct event_kind *find_kind(const char *name)
 	return NULL;
 }
 
-bool event_is_clock(const char *name)
-{
-	return find_kind(name) == kinds;
-}
-
 bool event_is_kernel_count(const char *name)
 {
 	const struct event_kind *kind = find_kind(name);

@@ -5,10 +5,6 @@
 
 #include <linux/perf_event.h>
 
-#define EVENT_CPU_CLOCK "cpu-clock"
-
-/* A NULL name stands for cpu-clock. */
-bool event_is_clock(const char *name);
 /* True for an event that the kernel counts itself, such as a page fault. */
 bool event_is_kernel_count(const char *name);
 
