@@ -3,6 +3,7 @@
  *   registers.h  the registers of a walk, and the smallest page
  *   rule.h       what a row of an unwind table can say
  *   step.h       the step from a frame to its caller by such a rule
+ *   tls.h        where a thread keeps a thread-local variable
  *   task.h       what BPF reads of a task: its saved registers, thread pointer and a probed call's arguments */
 #pragma once
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "bpf/abi/tls.h"
 #include "elf/elf_file.h"
 #include "unwind/functions.h"
 
@@ -17,6 +18,20 @@ struct stub {
 	enum { STUB_UNKNOWN, STUB_BY_SLOT, STUB_BY_INDEX } kind;
 	uint64_t value; /* the address of the slot that it jumps through, or the index of its relocation */
 };
+
+/* What an instruction names. Branches and jumps count only if they leave the function. */
+struct reference {
+	enum {
+		REFERS_TO_DATA, /* `value` is its address */
+		REFERS_TO_FIELD, /* `value` is its offset from a pointer, other than to the stack */
+		REFERS_BY_CALL, /* `value` is the address of code, here and below */
+		REFERS_BY_JUMP,
+		REFERS_BY_BRANCH,
+	} kind;
+	uint64_t value;
+};
+
+struct references VEC(struct reference);
 
 /* Runs of code without rows. They are traced together, since a function's cold part may lie in another than its start.
  */
@@ -61,6 +76,10 @@ struct arch {
 	bool (*decode_jump)(struct cursor code, uint64_t start, uint64_t *target);
 	/* How far the function that starts `code` is sure to reach, by its own branches. May be NULL. */
 	uint32_t (*function_size)(struct cursor code);
+	/* Appends those of the function `code`, at the address `start`, in order. May be NULL, with the next. */
+	void (*list_references)(struct cursor code, uint64_t start, struct references *references);
+	/* For a function that begins by loading a thread-local variable: where that is. */
+	bool (*find_thread_local)(struct cursor code, uint64_t start, struct thread_local *place);
 	uint32_t jump_slot, global_data, indirect, relative; /* types of relocation */
 
 	uint8_t arguments[ARCH_ARGUMENTS]; /* of a C function, as enum unwind_register */

@@ -2,6 +2,7 @@
 #include "arch/x86_64/flow.h"
 #include "arch/x86_64/idioms.h"
 #include "arch/x86_64/jumps.h"
+#include "arch/x86_64/references.h"
 #include "arch/x86_64/rewriting.h"
 
 static const struct arch_unwinding unwinding = {
@@ -22,6 +23,8 @@ const struct arch x86_64_arch = {
 	.decode_stub = x86_decode_stub,
 	.decode_jump = x86_decode_jump,
 	.function_size = x86_function_size,
+	.list_references = x86_list_references,
+	.find_thread_local = x86_find_thread_local,
 	.jump_slot = R_X86_64_JUMP_SLOT,
 	.global_data = R_X86_64_GLOB_DAT,
 	.indirect = R_X86_64_IRELATIVE,

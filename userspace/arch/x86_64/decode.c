@@ -345,3 +345,14 @@ struct x86_instruction x86_decode(struct cursor *code)
 	cursor_take(code, instruction.length);
 	return instruction;
 }
+
+uint8_t x86_memory_operand(struct cursor code, int32_t *displacement)
+{
+	struct parts parts = { 0 };
+	char letter = read_opcode(&code, &parts);
+
+	if (letter == 'm' || letter == 'B' || letter == 'Z')
+		read_modrm(&code, &parts);
+	*displacement = parts.displacement;
+	return parts.in_memory ? parts.base : X86_OTHER;
+}

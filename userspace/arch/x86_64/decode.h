@@ -39,6 +39,9 @@ struct x86_instruction {
 /* Consumes at least one byte, if there is one. */
 struct x86_instruction x86_decode(struct cursor *code);
 
+/* The base register of the first instruction's operand in memory, with its displacement; or X86_OTHER. */
+uint8_t x86_memory_operand(struct cursor code, int32_t *displacement);
+
 static inline bool x86_is(const struct x86_instruction *instruction, enum x86_effect effect, int reg, int base)
 {
 	return instruction->effect == effect && instruction->reg == reg && instruction->base == base;
