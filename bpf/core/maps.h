@@ -25,6 +25,7 @@ struct walk {
 	__u64 busy; /* only uprobe programs need it: they can be preempted */
 	__u64 hash;
 	__u64 copy_next, copy_top;
+	__u64 stack_top; /* above copy_top if the copy leaves out the middle of the stack */
 	__u64 copy_debt, copy_time;
 	__u64 events_left, picked_event;
 	__u32 top_is_known, by_frame_pointer, new_generation;

@@ -10,6 +10,8 @@
  * such as a coroutine's, whose top we do not know. */
 #define LARGEST_STACK (64ULL << 20)
 #define UNKNOWN_STACK_COPY (64ULL << 10)
+/* Of a stack too large to copy, the top is sent too: one huge frame may be most of it, as in Ruby's threads. */
+#define TOP_PAGES 3
 /* Each CPU may copy a byte every 16 ns, about 60 MB a second, after its burst. */
 #define COPY_NS_PER_BYTE 16
 
@@ -24,6 +26,7 @@ INLINE void plan_copy(struct walk *walk, struct task_struct *task)
 	walk->top_is_known = size <= LARGEST_STACK;
 	walk->copy_next = (sp - UNWIND_RED_ZONE) & -(__u64)COPY_PAGE;
 	walk->copy_top = sp + (walk->top_is_known ? size : UNKNOWN_STACK_COPY);
+	walk->stack_top = walk->copy_top;
 	if (walk->copy_top - walk->copy_next > MAX_COPY_PAGES * COPY_PAGE)
 		walk->copy_top = walk->copy_next + MAX_COPY_PAGES * COPY_PAGE;
 }
@@ -56,15 +59,18 @@ struct copying {
 INLINE long copy_page(const struct copying *copying, bool is_current)
 {
 	struct walk *walk = copying->walk;
-	__u64 address = walk->copy_next;
+	__u64 address = walk->copy_next, near_top = (walk->stack_top & -(__u64)COPY_PAGE) - (TOP_PAGES - 1) * COPY_PAGE;
+	bool is_piece = address >= walk->copy_top;
 
-	if (address >= walk->copy_top)
+	if (is_piece && address < near_top)
+		address = near_top;
+	if (address >= walk->stack_top)
 		return 1;
 	struct page_record *page = bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
 	if (!page)
 		return 1;
-	walk->copy_next += COPY_PAGE;
-	__u64 size = walk->copy_top - address;
+	walk->copy_next = address + COPY_PAGE;
+	__u64 size = walk->stack_top - address;
 	OPAQUE(size);
 	if (size > COPY_PAGE)
 		size = COPY_PAGE;
@@ -74,7 +80,8 @@ INLINE long copy_page(const struct copying *copying, bool is_current)
 		/* A large frame has pages that were never touched. */
 		return !walk->top_is_known && address > walk->user.state.sp;
 	}
-	page->header = (struct record_header){ RECORD_PAGE, walk->user.header.window, walk->user.header.id };
+	page->header = (struct record_header){ is_piece ? RECORD_PIECE : RECORD_PAGE, walk->user.header.window,
+					       walk->user.header.id };
 	page->address = address;
 	page->size = size;
 	bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
@@ -156,10 +163,10 @@ INLINE void copy_stack(struct walk *walk, struct task_struct *task, bool is_curr
 	walk->user.end = WALK_NOT_LOADED;
 	walk->user.header.id = finish_id(mix(mix(walk->hash, task->pid), bpf_ktime_get_ns()));
 	if (is_current) {
-		bpf_loop(MAX_COPY_PAGES, copy_current_page, &copying, 0);
+		bpf_loop(MAX_COPY_PAGES + TOP_PAGES, copy_current_page, &copying, 0);
 		copy_surroundings(walk, thread_pointer(task));
 	} else {
-		bpf_loop(MAX_COPY_PAGES, copy_sleepers_page, &copying, 0);
+		bpf_loop(MAX_COPY_PAGES + TOP_PAGES, copy_sleepers_page, &copying, 0);
 		__builtin_memset(walk->user.code, 0, sizeof(walk->user.code));
 	}
 }
