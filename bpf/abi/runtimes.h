@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/abi/lessons.h"
+#include "bpf/abi/tls.h"
 
 #include ARCH_HEADER(registers.h)
 
@@ -62,7 +63,15 @@ struct runtime_frame {
 
 /* A frame with this for its `code` says what the runtime is busy with, and its position is one of the marks. */
 #define CODE_OF_MARKS 1
-enum runtime_mark { MARK_COLLECTING, MARK_AWAITING_GIL, MARK_AWAITING_GVL, MARK_COUNT };
+enum runtime_mark { MARK_COLLECTING, MARK_AWAITING_GIL, MARK_AWAITING_GVL, MARK_GENERATED, MARK_COUNT };
+
+/* The positions of a TAG_LOOP that runtimes/loops.h places. */
+enum loop_end {
+	LOOP_BEGAN, /* with the run's last frame */
+	LOOP_GOES_ON, /* there was no room for more */
+	LOOP_NONE, /* the frames are the outermost, and C called them with no loop */
+	LOOP_ELSEWHERE, /* they are the outermost, and run on the stack of a coroutine that resumed this one */
+};
 
 /* Begins a runtime's own record of a code object, which is sent before any frame that has its key. */
 struct code_record {

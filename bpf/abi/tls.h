@@ -13,7 +13,8 @@ enum tls_model {
 	TLS_IN_MUSL,
 };
 
-struct thread_local {
+struct thread_local
+{
 	__u64 address;
 	__s32 offset;
 	__u32 model; /* enum tls_model */

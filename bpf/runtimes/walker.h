@@ -108,6 +108,22 @@ INLINE void runtime_push(struct runtime_walk *walk, enum runtime_kind runtime, e
 	walk->hash = mix(walk->hash + ((__u64)position << 32 | native << 8 | tag), tag == TAG_ANCHOR ? 0 : code);
 }
 
+/* For a chain's walk: whether the sample interrupted code that a JIT's step has left. */
+INLINE bool runtime_is_in_generated_code(const struct runtime_walk *walk)
+{
+	return walk->count && walk->frames[0].tag == TAG_JIT_FRAME && !walk->frames[0].native;
+}
+
+/* The entries that a frame, the end of its run and the next function may take. */
+#define LOOP_ROOM 4
+
+/* For runs that end in an enum loop_end. If the last has just ended, an empty one says that more were to come. */
+INLINE void runtime_end_too_deep(struct runtime_walk *walk, enum runtime_kind runtime)
+{
+	runtime_push(walk, runtime, TAG_LOOP, 0, LOOP_GOES_ON);
+	runtime_push(walk, runtime, TAG_TOO_DEEP, 0, 0);
+}
+
 /* Looks at one more native frame for walk->anchor, and clears that once it has ended the run. */
 INLINE void runtime_place_anchor(struct runtime_walk *walk, enum runtime_kind runtime)
 {
@@ -129,6 +145,8 @@ INLINE void runtime_place_anchor(struct runtime_walk *walk, enum runtime_kind ru
 }
 
 #include "bpf/runtimes/lesson.h"
+
+#include ARCH_HEADER(tls.h)
 
 #include "runtime_walkers.h"
 

@@ -43,10 +43,12 @@ void code_frames(const struct code *code, uint32_t position, const struct runtim
 		[MARK_COLLECTING] = "[garbage collection]",
 		[MARK_AWAITING_GIL] = "[waiting for the GIL]",
 		[MARK_AWAITING_GVL] = "[waiting for the GVL]",
+		[MARK_GENERATED] = "[generated code]",
 	};
 
 	if (code->is_marks) {
-		vec_push(frames, profile_add_marker(profile, marks[position % MARK_COUNT]));
+		if (position != MARK_GENERATED || options->show_interpreter)
+			vec_push(frames, profile_add_marker(profile, marks[position % MARK_COUNT]));
 		return;
 	}
 	if (code->decoded) {

@@ -57,7 +57,8 @@ static const struct {
 	  "handle_mm_fault __handle_mm_fault handle_pte_fault do_anonymous_page do_fault do_wp_page do_swap_page "
 	  "filemap_fault filemap_map_pages clear_page_*" },
 	{ "Garbage collection",
-	  "(garbage?collector) <GC> GC_* runtime.gc* runtime.scanobject runtime.scanblock runtime.scanstack "
+	  "?garbage?collection? (garbage?collector) <GC> GC_* runtime.gc* runtime.scanobject runtime.scanblock "
+	  "runtime.scanstack "
 	  "runtime.greyobject runtime.findObject runtime.markroot* runtime.bgsweep runtime.sweepone "
 	  "runtime.wbBufFlush* "
 	  "runtime.(?gcWork).* runtime.(?sweepLocked).* gc_collect* _PyGC_* visit_decref visit_reachable "

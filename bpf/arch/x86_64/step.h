@@ -103,6 +103,14 @@ INLINE enum walk_end unwind_by_frame_pointer(struct unwind_state *state, struct 
 	return WALK_ON;
 }
 
+/* For a JIT's step, in code that turns out to be no JIT's. */
+INLINE enum walk_end unwind_rowless(struct unwind_state *state, struct stack_reader *reader)
+{
+	__u64 size = frameless_size(state, reader);
+
+	return size ? unwind_frameless(state, size, reader) : unwind_by_frame_pointer(state, reader);
+}
+
 INLINE enum walk_end unwind_find_cfa(struct unwind_state *state, const struct unwind_rule *rule,
 				     struct stack_reader *reader, __u64 *cfa)
 {
