@@ -69,6 +69,8 @@ ends() {
 	start /usr/bin/python3 "$ROOT/tests/workloads/runtimes/stuck_page.py" >out
 	eventually grep -q ready out
 	local python=$PID
+	# The search for leaks would wait for the thread that is left behind.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
 	ends "$FLAMETAP" record --lines -p "$python" -d 500ms -o p.folded -o p.json
 	assert_accounted p.json p.folded
 	assert_share_at_least p.folded ';work' 90
