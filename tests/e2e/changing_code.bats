@@ -59,6 +59,7 @@ setup() {
 }
 
 @test "perf maps that would not fit in memory together still name what ran" {
+	needs_plain_build
 	(
 		ulimit -d 400000
 		record -- "${OWN_TMP[@]}" sh -c 'for i in 1 2 3; do ./generator map private 1 0.1 2000000 & done; wait'

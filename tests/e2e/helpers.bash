@@ -77,7 +77,7 @@ each_version() {
 	done
 }
 
-# For tests of flametap's own memory, which scripts/sanitize changes.
+# For tests of flametap's own memory and limits, which scripts/sanitize changes.
 needs_plain_build() {
 	[[ -z ${FLAMETAP_SANITIZER:-} ]] || skip "not under a sanitizer"
 }

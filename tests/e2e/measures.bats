@@ -36,8 +36,10 @@ assert_exactly() {
 	for option in --unwind=auto --unwind=copy --user-only; do
 		"$FLAMETAP" record "$option" --count-calls tiny,many --metric calls -o p.folded -- "$MEASURES/adjacent" 2>log
 		assert_exactly p.folded ';tiny$' 10000
-		assert_exactly p.folded ';main;many$' 2
+		assert_exactly p.folded ';many$' 2
 	done
+	# So many copies can fill the ring, so only a walk in the kernel is sure to be whole.
+	assert_exactly p.folded ';main;many$' 2
 }
 
 @test "calls in a library are exact in the process itself, and a lower bound once it forks" {

@@ -68,6 +68,14 @@ bash_offers() {
 	done <options
 }
 
+@test "make without a package names the command that installs it" {
+	local lack
+	for lack in CLANG=absent CPPFLAGS=-nostdinc; do
+		run -2 make -s -C "$ROOT" BUILD="$PWD/build" "$lack"
+		assert_contains "$output" 'sudo scripts/install-packages build'
+	done
+}
+
 @test "bash completes commands, options, choices and files" {
 	touch 'some profile.json'
 	assert_equal "$(bash_offers rec)" record

@@ -65,6 +65,7 @@ ends_with() {
 }
 
 @test "under ulimit -f a file that is too large is an error, and the others are written" {
+	needs_plain_build
 	run -2 bash -c 'ulimit -f 12; "$0" record -o p.html -o p.folded -- "$1" 0.2' "$FLAMETAP" "$WORKLOADS/split"
 	assert_contains "$output" 'cannot write p.html: File too large'
 	assert_split p.folded

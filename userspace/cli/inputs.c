@@ -38,18 +38,18 @@ static void on_interrupt(int number)
 /* Ctrl-C reaches a whole pipeline, and it is what makes a recorder at the other end write its profile. */
 static struct error *read_stream(FILE *file, const struct read_request *request, struct profile **out)
 {
+	struct sigaction before;
 	struct stat status;
 
 	if (fstat(fileno(file), &status) != 0 || S_ISREG(status.st_mode))
 		return read_profile(file, request, out);
 	if (S_ISDIR(status.st_mode))
 		return error_new("it is a folder: name the files in it");
-	sighandler_t before = signal(SIGINT, on_interrupt);
-	if (before == SIG_IGN)
-		signal(SIGINT, SIG_IGN);
+	if (sigaction(SIGINT, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+		sigaction(SIGINT, &(struct sigaction){ .sa_handler = on_interrupt, .sa_flags = SA_RESTART }, NULL);
 	TRY(read_profile(file, request, out));
 	if (!interrupted_at)
-		signal(SIGINT, before);
+		sigaction(SIGINT, &before, NULL);
 	if (interrupted_at && (*out)->info.taken == 0)
 		profile_add_once(*out, &(*out)->info.notes,
 				 "Ctrl-C came while this was read, so its end may be missing.");

@@ -4,6 +4,8 @@
 #include "cli/options.h"
 #include "formats/format.h"
 
+#include <stdatomic.h>
+
 struct output_arguments {
 	struct string_vec paths; /* -o */
 	const char *format; /* --format */
@@ -23,10 +25,10 @@ bool outputs_keep_addresses(const struct output_arguments *arguments);
  * could be written, it saves the profile in the temporary folder and prints the path. True if all were written. */
 bool outputs_write(const struct output_arguments *arguments, const struct profile *profile, bool rescue);
 
-/* Zeroed at first. */
+/* Zeroed at first. Another thread may go on from it. */
 struct output_progress {
-	size_t turn, written;
-	bool is_precious, has_tried_rescue;
+	atomic_size_t turn, written;
+	atomic_bool is_precious, has_tried_rescue;
 };
 
 /* The same, with rescue, for a call that may never return. Another call then goes on after the output that it was at.

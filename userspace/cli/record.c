@@ -35,7 +35,8 @@ struct run {
 	struct VEC(struct rotation) rotations; /* for each output, under --every */
 	struct profile *profile;
 	struct output_progress progress;
-	bool is_writing, write_failed, was_cut_short;
+	atomic_bool is_writing;
+	bool write_failed, was_cut_short;
 };
 
 static void free_paths(struct string_vec *paths)
