@@ -122,7 +122,9 @@ ends_with() {
 	for thread in flametap flametap-drain; do
 		rm -f p.* famine
 		FAMINE_THREAD=$thread LD_PRELOAD=$WORKLOADS/famine.so start_recording -p "$PID" -F 999 -o p.folded -o p.json
-		sleep 2.5
+		# The first collection is after two seconds.
+		sleep 2.2
+		eventually is_sampling "$RECORDER"
 		touch famine
 		ends_with 2
 		assert_split p.folded

@@ -71,7 +71,7 @@ ends() {
 	local python=$PID
 	# The search for leaks would wait for the thread that is left behind.
 	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
-	ends "$FLAMETAP" record --lines -p "$python" -d 500ms -o p.folded -o p.json
+	ends "$FLAMETAP" record --lines -p "$python" -F 999 -d 1 -o p.folded -o p.json
 	assert_accounted p.json p.folded
 	assert_share_at_least p.folded ';work' 90
 	ends "$FLAMETAP" dump -p "$python"
