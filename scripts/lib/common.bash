@@ -31,6 +31,13 @@ usage() {
 	sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
 }
 
+# Joins the indented fields of a generated initialiser into lines of up to 120 columns.
+pack_fields() {
+	awk '{ is_field = sub(/^\t/, "") }
+		line && (!is_field || length(line $0) > 111) { print "\t" line; line = "" }
+		is_field { line = line (line ? " " : "") $0; next } 1'
+}
+
 # build TARGET...
 build() {
 	make -s --no-print-directory -C "$ROOT" -j"${FLAMETAP_JOBS:-$(nproc)}" "$@"

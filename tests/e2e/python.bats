@@ -6,7 +6,8 @@ load helpers
 SCRIPTS=$ROOT/tests/workloads/runtimes
 export PYTHONDONTWRITEBYTECODE=1
 MAIN='<module>;main;handle'
-THREAD='Thread\._bootstrap;Thread\._bootstrap_inner;Thread\.run;work'
+# Before 3.11 a function does not know its class.
+THREAD='(Thread\.)?_bootstrap;(Thread\.)?_bootstrap_inner;(Thread\.)?run;work'
 
 setup() {
 	common_setup
@@ -21,10 +22,10 @@ conda_python() {
 
 # assert_mix FOLDED: the profile of mix.py is in it. Samples in the imports and in the threading module are not its.
 assert_mix() {
-	local own=';(handle|work|Request\.parse|compress|produce|fetch|weigh|deflate)(;|$)'
-	local chains="(start_call_main|\]);$MAIN;(Request\.parse|compress)(;|$)|(start_thread|\]);$THREAD;(produce|serve;fetch|weigh)(;|$)"
+	local own=';(handle|work|(Request\.)?parse|compress|produce|fetch|weigh|deflate)(;|$)'
+	local chains="(start_call_main|\]);$MAIN;((Request\.)?parse|compress)(;|$)|(start_thread|\]);$THREAD;(produce|serve;fetch|weigh)(;|$)"
 	assert_share_at_least "$1" "$chains" 99 "$own"
-	assert_share "$1" ";$MAIN;Request\.parse(;|$)" 30 "$own"
+	assert_share "$1" ";$MAIN;(Request\.)?parse(;|$)" 30 "$own"
 	assert_share "$1" ";$MAIN;compress(;|$)" 30 "$own"
 	assert_share "$1" ";$THREAD;produce(;|$)" 15 "$own"
 	assert_share "$1" ";$THREAD;serve;fetch(;|$)" 15 "$own"
@@ -43,24 +44,59 @@ check_interpreter() {
 	check_interpreter /usr/bin/python3
 }
 
-@test "Python 3.12 has its functions in their places" {
-	conda_python python3.12
-	check_interpreter "$PYTHON"
+in_version() {
+	"$1" "$RUNTIME_HOME/bin/python3"
 }
 
-@test "Python 3.13 has its functions in their places" {
-	conda_python python3.13
-	check_interpreter "$PYTHON"
+@test "each version has its functions in their places" {
+	each_version python in_version check_interpreter
 }
 
-@test "Python 3.14 has its functions in their places" {
-	conda_python python3.14
-	check_interpreter "$PYTHON"
+check_collection() {
+	local percent
+	percent=$("$FLAMETAP" record -o p.folded -- "$1" "$SCRIPTS/hidden_costs.py" collect)
+	assert_share p.folded ';collect;build;([^;]*<listcomp>;)?\[garbage collection\]' "$percent" ';collect;'
+	"$FLAMETAP" record -o p.folded -- "$1" "$SCRIPTS/hidden_costs.py" finalize
+	assert_samples p.folded ';work(;|$)' 50
+	refute_samples p.folded ';work;.*garbage'
 }
 
-@test "free-threaded Python 3.14 has its functions in their places" {
-	conda_python python3.14t
-	check_interpreter "$PYTHON"
+@test "collection is under the function that set it off, in no other thread, and in its category" {
+	check_collection /usr/bin/python3
+	echo 'python3;build;[garbage collection] 1' >p.folded
+	assert_matches "$("$FLAMETAP" report p.folded)" '100\.0%.*Garbage collection'
+	each_version python in_version check_collection
+}
+
+check_contention() {
+	"$FLAMETAP" record --mode wall -o p.json -- "$1" "$SCRIPTS/hidden_costs.py" contend
+	"$FLAMETAP" convert -t 'wörker with a long name' p.json -o workers.folded
+	"$FLAMETAP" convert -t idle p.json -o idle.folded
+	assert_equal "$(jq -r '.profiles[].name' p.json | grep -o 'wörker with a long name [0-3]' | sort -u | wc -l)" 4
+	[[ $1 != *t/bin/python3 ]] || return 0
+	assert_share_at_least workers.folded ';work;\[waiting for the GIL\];' 99 ';work;.*\[waiting: blocked\]'
+	assert_samples idle.folded 'wait;.*futex'
+	(($(samples idle.folded 'GIL') * 2 < $(samples idle.folded)))
+}
+
+@test "a wait for the GIL is told from other waits, and threads have the names that threading gave" {
+	check_contention /usr/bin/python3
+	each_version python in_version check_contention
+}
+
+@test "a file whose sections BOLT has renamed has its functions" {
+	local python
+	for python in /usr/bin/python3 "$WORKLOADS/python-static"; do
+		objcopy --rename-section .rodata=.bolt.org.rodata "$python" python3
+		PYTHONHOME=/usr "$FLAMETAP" record -o p.folded -- ./python3 "$SCRIPTS/mix.py" 0.2
+		assert_samples p.folded ";$MAIN;compress"
+	done
+}
+
+@test "no stack is rooted at a Python function while greenlets switch" {
+	"$FLAMETAP" record -F 4999 -o p.folded -- /usr/bin/python3 "$SCRIPTS/hidden_costs.py" switch
+	assert_samples p.folded ';switch\.<locals>\.descend' 100
+	refute_samples p.folded '^python3;(<module>|switch)'
 }
 
 @test "Python in a shared library has its functions in their places, also when each stack is copied" {
@@ -94,7 +130,7 @@ check_interpreter() {
 	local python first
 	first=$(grep -n 'def weigh' "$SCRIPTS/mix.py" | cut -d: -f1)
 	conda_python python3.14t
-	for python in /usr/bin/python3 "$PYTHON"; do
+	for python in /usr/bin/python3 "$PYTHON" "$CONDA"/python3.{8,10}/bin/python3; do
 		"$FLAMETAP" record --lines -o p.json -- "$python" "$SCRIPTS/mix.py" 0.3
 		run jq -r '.shared.frames[] | select(.name == "weigh") | "\(.kind) \(.file):\(.line)"' p.json
 		assert_contains "$output" "interpreted $SCRIPTS/mix.py:$((first + 2))"
@@ -154,10 +190,16 @@ check_interpreter() {
 }
 
 @test "an unknown version gives native stacks and one note" {
+	local at
 	conda_python python3.15
+	cp "$PYTHON" python3
+	at=$(readelf -SW python3 | sed -n 's/.* \.PyRuntime *PROGBITS *[^ ]* \([^ ]*\).*/\1/p')
+	# The minor version in _Py_DebugOffsets. The interpreter does not read it.
+	printf '\x63' | dd of=python3 bs=1 seek=$((16#$at + 10)) conv=notrunc status=none
+	export PYTHONHOME=$CONDA/python3.15
 	# shellcheck disable=SC2016
-	run -0 "$FLAMETAP" record -o p.folded -- sh -c '"$0" "$1" 0.1 && "$0" "$1" 0.1' "$PYTHON" "$SCRIPTS/mix.py"
-	assert_equal "$(grep -c 'Python 3\.15' <<<"$output")" 1
+	run -0 "$FLAMETAP" record -o p.folded -- sh -c '"$0" "$1" 0.1 && "$0" "$1" 0.1' ./python3 "$SCRIPTS/mix.py"
+	assert_equal "$(grep -c 'Python 3\.99' <<<"$output")" 1
 	assert_samples p.folded ';_PyEval_EvalFrameDefault' 50
 	refute_samples p.folded ';(handle|<module>)(;|$)'
 }
@@ -203,7 +245,7 @@ check_interpreter() {
 @test "the table of layouts is what each version's headers say" {
 	local python table
 	table=$(tr -d ' \t\n' <"$ROOT/userspace/runtimes/python/layouts.def")
-	for python in /usr/bin/python3 "$CONDA"/python3.1[234]/bin/python3; do
+	for python in /usr/bin/python3 "$CONDA"/python3.{8,10,12,13,14,15}/bin/python3; do
 		needs "$python"
 		run -0 "$ROOT/scripts/python-layout" "$python"
 		assert_contains "$table" "$(tr -d ' \t\n' <<<"$output")"

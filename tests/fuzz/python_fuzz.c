@@ -3,12 +3,9 @@
 #include "base/memory.h"
 #include "runtimes/python/code.h"
 #include "runtimes/python/interpreter.h"
+#include "runtimes/python/threads.h"
 
 #include <sys/mman.h>
-
-static const struct python_layout layouts[] = {
-#include "runtimes/python/layouts.def"
-};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -42,6 +39,8 @@ static void read_objects(const struct python_layout *layout, const uint8_t *data
 	memcpy(&snapshot, data, size < sizeof(snapshot) ? size : sizeof(snapshot));
 	if (python_code_from_snapshot(layout, &snapshot, &memory, true, &code))
 		use_code(&code);
+	python_name_threads(&memory, &(struct runtime_process){ .python.layout = *layout },
+			    &(struct named_thread){ 1, 2, 2 }, 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -52,7 +51,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	AUTO(elf_file) elf = elf_file_adopt(dup(fd), "/usr/lib/libpython3.9.so");
 	struct python_interpreter interpreter = python_interpreter_find(elf);
-	struct python_layout layout = interpreter.support == PYTHON_SUPPORTED ? interpreter.layout : layouts[size & 1];
+	struct python_layout layout = interpreter.support == PYTHON_SUPPORTED
+					      ? interpreter.layout
+					      : python_row_of(8 + size % 5, false)->layout;
 
 	layout.string_kind_shift = layout.string_kind_shift ?: 2;
 	read_objects(&layout, data, size);

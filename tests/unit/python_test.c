@@ -14,14 +14,17 @@
 
 /* For each code object, "ADDRESS NAME|FILE|FIRST_LINE" and then the line of each instruction. */
 static const char script[] =
-	"import argparse, sys\n"
+	"import argparse, ctypes, sys\n"
+	"line_at = ctypes.pythonapi.PyCode_Addr2Line\n"
+	"line_at.argtypes = ctypes.py_object, ctypes.c_int\n"
 	"codes = [compile(open(argparse.__file__).read(), '/a b/\\udcff.py', 'exec'),\n"
 	"         compile('class Caf\\xe9:\\n def \\u540d(): pass\\ndef \\U00020000(): pass', '\\u540d', 'exec')]\n"
 	"sys.stdout.reconfigure(encoding='utf-8', errors='surrogateescape')\n"
 	"for code in codes:\n"
 	"    codes += [inner for inner in code.co_consts if type(inner) is type(code)]\n"
-	"    print(id(code), f'{code.co_qualname}|{code.co_filename}|{code.co_firstlineno}')\n"
-	"    print(*(position[0] or 0 for position in code.co_positions()))\n"
+	"    print(id(code), f'{getattr(code, \"co_qualname\", "
+	"code.co_name)}|{code.co_filename}|{code.co_firstlineno}')\n"
+	"    print(*(max(line_at(code, at), 0) for at in range(0, len(code.co_code), 2)))\n"
 	"print(0, flush=True)\n"
 	"import time; time.sleep(60)\n";
 
@@ -106,15 +109,6 @@ static void names_and_lines_are_the_interpreters_own(void **state)
 	fclose(output);
 }
 
-static void a_newer_version_is_recognised_but_not_read(void **state)
-{
-	AUTO_FREE char *python = installed("python3.15");
-	struct python_interpreter interpreter = examine(python);
-
-	assert_int_equal(interpreter.support, PYTHON_UNSUPPORTED);
-	assert_string_equal(interpreter.version, "3.15");
-}
-
 static void another_program_is_not_taken_for_python(void **state)
 {
 	assert_int_equal(examine("/bin/sh").support, PYTHON_ABSENT);
@@ -129,13 +123,9 @@ static void another_program_is_not_taken_for_python(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN("/usr/bin/python3"),
-		IN("python3.12"),
-		IN("python3.13"),
-		IN("python3.14"),
-		IN("python3.14t"),
-		cmocka_unit_test(a_newer_version_is_recognised_but_not_read),
-		cmocka_unit_test(another_program_is_not_taken_for_python),
+		IN("/usr/bin/python3"), IN("python3.8"),  IN("python3.10"),
+		IN("python3.12"),	IN("python3.13"), IN("python3.14"),
+		IN("python3.14t"),	IN("python3.15"), cmocka_unit_test(another_program_is_not_taken_for_python),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

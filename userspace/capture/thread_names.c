@@ -6,11 +6,15 @@
 #define IDLE_ROUNDS 32
 #define PATIENCE (2 * NS_PER_S)
 
+/* A thread may be sampled before its runtime has heard of it. These count from that sample. */
+static const uint64_t attempt_times[] = { 0, 30 * NS_PER_MS, 300 * NS_PER_MS };
+
 struct thread_question {
 	struct errand errand;
 	struct thread_questions *owner;
 	struct runtime_process process;
 	struct named_threads threads;
+	struct waiting_threads asked; /* the same ones */
 };
 
 struct thread_key {
@@ -43,9 +47,14 @@ static void finish(struct errand *errand)
 	AUTO_FREE struct thread_question *question = (struct thread_question *)errand;
 
 	vec_each (thread, &question->threads) {
+		struct waiting_thread *asked = &question->asked.items[thread - question->threads.items];
+
 		if (*thread->name)
 			vec_push(&question->owner->answers, *thread);
+		else if (thread->tid != thread->pid && ++asked->attempts < ARRAY_LEN(attempt_times))
+			vec_push(&question->owner->waiting, *asked);
 	}
+	vec_free(&question->asked);
 	vec_free(&question->threads);
 }
 
@@ -60,7 +69,7 @@ static bool knows_names(const struct runtime_process *process)
 
 void thread_questions_add(struct thread_questions *questions, const struct thread_record *thread)
 {
-	vec_push(&questions->waiting, *thread);
+	vec_push(&questions->waiting, { *thread });
 }
 
 void thread_questions_send(struct thread_questions *questions, struct processes *processes)
@@ -68,15 +77,18 @@ void thread_questions_send(struct thread_questions *questions, struct processes 
 	AUTO_TABLE struct table open = TABLE(uint32_t, struct thread_question *);
 	size_t kept = 0;
 
-	vec_each (record, &questions->waiting) {
+	vec_each (waiting, &questions->waiting) {
+		const struct thread_record *record = &waiting->record;
 		const struct image *image = processes_current(processes, record->pid);
 		const struct runtime_process *process =
 			image ? hosts_find(questions->hosts, record->pid, image->layout) : NULL;
 		struct named_thread thread = { record->pid, record->tid };
+		bool is_early =
+			waiting->attempts && record->header.time + attempt_times[waiting->attempts] > clock_now();
 
-		if (process && process->awaited && record->header.time + PATIENCE > clock_now())
-			questions->waiting.items[kept++] = *record;
-		if (!process || process->awaited || !knows_names(process))
+		if (is_early || (process && process->awaited && record->header.time + PATIENCE > clock_now()))
+			questions->waiting.items[kept++] = *waiting;
+		if (is_early || !process || process->awaited || !knows_names(process))
 			continue;
 		struct thread_question **slot = table_put(&open, &record->pid, NULL);
 		if (!*slot) {
@@ -87,6 +99,7 @@ void thread_questions_send(struct thread_questions *questions, struct processes 
 		}
 		memcpy(thread.comm, record->name, sizeof(thread.comm));
 		vec_push(&(*slot)->threads, thread);
+		vec_push(&(*slot)->asked, *waiting);
 	}
 	questions->waiting.len = kept;
 	for (size_t i = 0; i < open.len; i++)

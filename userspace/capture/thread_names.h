@@ -6,12 +6,18 @@
 
 struct named_threads VEC(struct named_thread);
 
+struct waiting_thread {
+	struct thread_record record;
+	uint32_t attempts;
+};
+struct waiting_threads VEC(struct waiting_thread);
+
 /* The draining thread's part. */
 struct thread_questions {
 	/* Set by the owner. */
 	const struct hosts *hosts;
 
-	struct VEC(struct thread_record) waiting; /* for their process's runtime to be known */
+	struct waiting_threads waiting; /* for their process's runtime to be known, or to be asked again */
 	struct named_threads answers;
 };
 

@@ -19,6 +19,7 @@ struct runtime_options {
 /* What a runtime found in a file. It may begin a larger struct, and is one allocation. */
 struct recognition {
 	char refusal[256]; /* "", or why the file gets native frames only, as the rest of a sentence about it */
+	char version[32]; /* "" if it is not known */
 	bool is_interpreter; /* and nothing else, unlike a program with one linked in, so its frames are hidden */
 	/* Where a byte of its code is in the file, and what its symbols call that. These give the load bias. */
 	uint64_t text_offset, text_address;
@@ -56,8 +57,14 @@ enum lookup {
 	LOOKUP_VARIES, /* the address may have held different code in that time */
 };
 
+/* What a recording will and will not show, for `doctor`. Either may be NULL. */
+struct outlook {
+	const char *shows, *lacks;
+};
+
 struct runtime {
 	const char *label; /* "Python" */
+	struct outlook outlook;
 	const struct own_table_reader *own_table; /* of a language that is compiled ahead of time */
 
 	/* A runtime that is walked. These run on the draining thread. */
@@ -115,6 +122,8 @@ struct runtime {
 				    enum patience patience, struct profile *profile, struct u32_vec *frames);
 	/* True for a named native frame that only carries out the bytecode of its caller. */
 	bool (*hides)(const void *state, const struct profile *profile, uint32_t frame);
+	/* For a file that the process maps: the name of the runtime that it is, if only this row names its code. */
+	const char *(*foresee)(uint32_t pid, const char *path, struct outlook *outlook);
 	/* Prints what the user could do to get more names. */
 	void (*advise)(const void *state, const struct profile *profile);
 	/* Changes our environment, so that a command that inherits it gives more names. */

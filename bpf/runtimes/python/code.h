@@ -2,7 +2,7 @@
 /* Giving a CPython code object a key, and sending a copy of its names the first time. */
 #pragma once
 
-/* Of a name or a path, in a 3.11 code object's key. */
+/* Of a name or a path, in a code object's key before 3.12. */
 #define PYTHON_HASHED_WORDS 10
 #define PYTHON_HASHED_BYTES 128
 
@@ -35,7 +35,7 @@ INLINE __u64 python_hash_string(__u64 hash, const struct target *target, const _
 	return hash;
 }
 
-/* With no serial number, a new 3.11 object can be the same in every byte, and point to new strings in old places. */
+/* With no serial number, a new object can be the same in every byte, and point to new strings in old places. */
 INLINE __u64 python_hash_names(const struct target *target, bool is_current)
 {
 	struct python_walk *python = &target->walk->python;
@@ -89,7 +89,7 @@ INLINE bool python_identify(const struct target *target, bool is_current, __u64 
 	UNROLLED
 	for (int i = 0; i < PYTHON_IDENTITY_BYTES; i += 8)
 		hash = mix(hash, python_field(copy->identity, i));
-	if (target->walk->process.python.layout.minor == 11)
+	if (target->walk->process.python.layout.minor <= 11)
 		hash = mix(hash, python_hash_names(target, is_current));
 	python->code = code;
 	python->key = finish_id(hash);

@@ -31,10 +31,10 @@ INLINE bool python_try_state(const struct target *target, bool is_current, __u64
 
 	if (target_word(target, is_current, state + layout->at.thread_id) != target->walk->thread_pointer)
 		return false;
-	known->words[PYTHON_STATE] = state;
+	known->words[PYTHON_STATE] = python->state = state;
 	target->walk->native = 0;
 	python->frame = python->cframe = target_word(target, is_current, state + layout->at.thread_frame);
-	if (layout->minor <= 12)
+	if (layout->cframe_previous)
 		python->frame = target_word(target, is_current, python->cframe + layout->cframe_current);
 	return python->frame;
 }
@@ -49,6 +49,7 @@ INLINE long python_begin_search(const struct target *target, bool is_current, st
 
 	if (!interpreter)
 		return 1;
+	python->interpreter = interpreter;
 	python->next_interpreter = target_word(target, is_current, interpreter + at->interpreter_next);
 	python->stage = PYTHON_FOUND;
 	if (!python->next_interpreter && python_try_state(target, is_current, known->words[PYTHON_STATE], known))
@@ -84,6 +85,7 @@ INLINE long python_find_frames(const struct target *target, bool is_current)
 		return 1;
 	}
 	if (!state) {
+		python->interpreter = interpreter;
 		python->next_state = target_word(target, is_current, interpreter + at->interpreter_threads);
 		python->next_interpreter = target_word(target, is_current, interpreter + at->interpreter_next);
 	} else if (python_try_state(target, is_current, state, known)) {

@@ -5,9 +5,12 @@
 /* In bytes, named after the struct that they point into. From 3.13 on, _Py_DebugOffsets states all of these. */
 struct python_offsets {
 	__u32 runtime_interpreters;
-	__u32 interpreter_next, interpreter_threads;
+	__u32 interpreter_next, interpreter_threads, interpreter_modules;
+	__u32 interpreter_gil; /* before 3.12 it is in the runtime; from then on this is a pointer to it */
+	__u32 interpreter_gc; /* in 3.8 it is in the runtime */
+	__u32 gc_collecting, gc_frame; /* only 3.15 says which frame set it off */
 	__u32 thread_next, thread_id;
-	__u32 thread_frame; /* before 3.13 it leads to a _PyCFrame, which leads to the frame */
+	__u32 thread_frame; /* in 3.11 and 3.12 it leads to a _PyCFrame, which leads to the frame */
 	__u32 frame_previous, frame_code, frame_instruction;
 	__u32 frame_entry; /* a byte: `is_entry` in 3.11, then `owner` */
 	__u32 code_file, code_name, code_lines, code_first_line, code_instructions;
@@ -19,6 +22,12 @@ struct python_offsets {
 struct python_layout {
 	struct python_offsets at;
 	__u32 minor; /* 11 for 3.11 */
+	__u32 is_free_threaded;
+	__u32 frame_skipped; /* before 3.11 a frame is an object, and its offsets count from after this header */
+	__u32 frame_size; /* as much as every frame has */
+	__u32 gc_count; /* of the youngest generation */
+	__u32 gil_holder, gil_size;
+	__u32 interpreter_stopper; /* in a free-threaded build, the thread that has stopped the others */
 	__u32 cframe_current, cframe_previous;
 	__u32 entry_mark; /* frame_entry is at least this in the first frame of a call of the eval loop */
 	__u32 string_wide_gap; /* from string_ascii to the text of any other string */
@@ -29,7 +38,7 @@ struct python_layout {
 #define PYTHON_FRAME_BYTES 88
 /* The part of a code object that ends with code_lines. It never changes, and holds the first line, the pointers to the
  * names and, from 3.12 on, a serial number. */
-#define PYTHON_IDENTITY_BYTES 80
+#define PYTHON_IDENTITY_BYTES 88
 
 static inline __u32 python_identity_offset(const struct python_layout *layout)
 {
@@ -62,11 +71,13 @@ enum { PYTHON_STATE, PYTHON_LIST, PYTHON_REST_UNTIL };
 enum python_stage { PYTHON_BEGUN, PYTHON_SEARCHING, PYTHON_FOUND };
 
 struct python_walk {
-	__u64 next_interpreter, next_state; /* of the search */
+	__u64 interpreter, next_interpreter, next_state; /* of the search */
+	__u64 state; /* this thread's, until it has been asked what it is busy with */
+	__u64 own_state, collecting_frame;
 	__u64 frame, cframe; /* the next ones */
 	__u64 code, key; /* the last ones, which a recursion repeats */
-	__u64 file, file_hash; /* the same for a 3.11 path, which most calls repeat */
-	__u32 stage, searched, skipped, is_cut, first_frame;
+	__u64 file, file_hash; /* the same for a path before 3.12, which most calls repeat */
+	__u32 stage, searched, skipped, is_cut, first_frame, ends_run, awaits_gil;
 	__u64 last_frame, batch_start, batch_size; /* frames that start within this size are in `batch` */
 	__u8 batch[PYTHON_BATCH + PYTHON_BUFFER];
 	struct python_snapshot snapshot;

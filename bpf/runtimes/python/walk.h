@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The walk over a thread's CPython frames. Each call of the eval loop links a struct on the C stack into the chain,
- * which is its anchor. A frame's position is the number of its instruction. */
+/* The walk over a thread's CPython frames. From 3.11 on, each call of the eval loop links a struct on the C stack into
+ * the chain, which is its anchor. Before, each frame has a call to itself. A frame's position is the number of its
+ * instruction. */
 #pragma once
 
+#include "bpf/runtimes/python/busy.h"
 #include "bpf/runtimes/python/code.h"
 #include "bpf/runtimes/python/thread.h"
 
 #define PYTHON_MOST_SKIPPED 4096
+#define PYTHON_STATE_BYTES 1024
 
 INLINE __u32 python_instruction(const struct target *target, bool is_current, const __u8 *bytes, __u64 code)
 {
@@ -15,6 +18,10 @@ INLINE __u32 python_instruction(const struct target *target, bool is_current, co
 
 	if (!target->walk->wants_lines)
 		return NO_POSITION;
+	/* It is -1 until the first has begun, and before 3.10 it counts bytes. */
+	if (target->walk->process.python.layout.frame_skipped)
+		return (__s32)python_field(bytes, at->frame_instruction) >>
+		       (target->walk->process.python.layout.minor < 10);
 	/* The copies follow their count. */
 	if (at->code_copies)
 		first = target_word(target, is_current,
@@ -29,8 +36,7 @@ INLINE __u32 python_instruction(const struct target *target, bool is_current, co
 INLINE const __u8 *python_read_frame(const struct target *target, bool is_current, __u64 frame)
 {
 	struct python_walk *python = &target->walk->python;
-	/* Only a free-threaded build's frames are sure to have the last word. */
-	__u64 size = PYTHON_FRAME_BYTES - (target->walk->process.python.layout.at.frame_copy ? 0 : 8);
+	__u64 size = target->walk->process.python.layout.frame_size;
 
 	if (frame - python->batch_start >= python->batch_size) {
 		__u64 below = frame % ARCH_SMALLEST_PAGE < PYTHON_BATCH ? frame % ARCH_SMALLEST_PAGE : PYTHON_BATCH - 8;
@@ -55,14 +61,17 @@ INLINE bool python_take_frame(const struct target *target, bool is_current)
 	struct python_walk *python = &target->walk->python;
 	const struct python_layout *layout = &target->walk->process.python.layout;
 	__u64 frame = python->frame;
-	const __u8 *bytes = python_read_frame(target, is_current, frame);
+	const __u8 *bytes = python_read_frame(target, is_current, frame + layout->frame_skipped);
 
 	if (!bytes)
 		return false;
 	bool is_entry = bytes[layout->at.frame_entry % PYTHON_BUFFER] >= layout->entry_mark;
 	python->frame = python_field(bytes, layout->at.frame_previous);
+	if (frame == python->collecting_frame)
+		runtime_push(target->walk, RUNTIME_python, TAG_FRAME, CODE_OF_MARKS, MARK_COLLECTING);
 	if (is_entry && layout->minor > 11) {
-		target->walk->anchor = frame;
+		/* From 3.15 on, the chain ends in one more, which is part of the thread's state. */
+		target->walk->anchor = frame - python->own_state < PYTHON_STATE_BYTES ? 0 : frame;
 		return true;
 	}
 	/* From 3.14 on, the low bits are a tag. */
@@ -77,6 +86,9 @@ INLINE bool python_take_frame(const struct target *target, bool is_current)
 	} else {
 		return false;
 	}
+	python->ends_run = layout->frame_skipped;
+	if (python->ends_run)
+		return true;
 	if (is_entry) {
 		target->walk->anchor = python->cframe;
 		python->cframe = target_word(target, is_current, python->cframe + layout->cframe_previous);
@@ -90,7 +102,7 @@ INLINE void python_begin(struct runtime_walk *walk)
 	struct python_walk *python = &walk->python;
 
 	python->frame = python->code = python->file = python->last_frame = python->batch_size = 0;
-	python->is_cut = python->skipped = 0;
+	python->state = python->is_cut = python->skipped = python->ends_run = python->awaits_gil = 0;
 	python->first_frame = walk->count;
 	python->stage = PYTHON_BEGUN;
 }
@@ -101,8 +113,14 @@ INLINE long python_step(const struct target *target, bool is_current)
 	struct runtime_walk *walk = target->walk;
 	struct python_walk *python = &walk->python;
 
-	if (walk->anchor) {
-		runtime_place_anchor(walk, RUNTIME_python);
+	if (python->state) {
+		python_ask_state(target, is_current);
+	} else if (walk->anchor || python->ends_run) {
+		if (python->ends_run)
+			runtime_push(walk, RUNTIME_python, TAG_LOOP, 0, LOOP_BEGAN);
+		else
+			runtime_place_anchor(walk, RUNTIME_python);
+		python->ends_run = false;
 		python->is_cut = python->skipped || (python->frame && !runtime_has_room(walk));
 	} else if (python->is_cut) {
 		runtime_push(walk, RUNTIME_python, TAG_TOO_DEEP, 0, 0);

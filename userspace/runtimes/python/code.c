@@ -5,7 +5,7 @@
 
 enum { STATE_KIND = 7, STATE_COMPACT = 8, STATE_ASCII = 16, LONGEST_PLAUSIBLE_NAME = 1 << 24 };
 /* The forms of an entry in a line table. Those below FORM_ONE_LINE stay on the line and have one byte more. */
-enum { FORM_ONE_LINE = 10, FORM_NO_COLUMNS = 13, FORM_LONG = 14, FORM_NONE = 15 };
+enum { FORM_ONE_LINE = 10, FORM_NO_COLUMNS = 13, FORM_LONG = 14, FORM_NONE = 15, NO_LINE = -128 };
 
 struct reader {
 	const struct python_layout *layout;
@@ -38,7 +38,6 @@ static void append_utf8(struct byte_vec *text, uint32_t character)
 		vec_push(text, (char)(0x80 | ((character >> (6 * more)) & 0x3f)));
 }
 
-/* NULL for anything but a compact string, which is all that the compiler and marshal make. */
 static char *read_string(struct reader *reader, uint64_t address)
 {
 	const struct python_layout *layout = reader->layout;
@@ -71,15 +70,17 @@ static char *read_string(struct reader *reader, uint64_t address)
 	return TAKE(text.items);
 }
 
-static void read_line_table(struct reader *reader, uint64_t address, struct byte_vec *table)
+char *python_string_read(const struct python_layout *layout, const struct memory *memory, uint64_t address)
+{
+	return read_string(&(struct reader){ layout, memory }, address);
+}
+
+static bool read_line_table(struct reader *reader, uint64_t address, struct byte_vec *table)
 {
 	uint64_t size = read_uint(reader, address + reader->layout->at.bytes_size, 8);
 
-	if (!size || size > PYTHON_LARGEST_LINE_TABLE)
-		return;
-	vec_resize(table, size);
-	if (!reader->memory->read(reader->memory->context, address + reader->layout->at.bytes_data, table->items, size))
-		vec_free(table);
+	return !reader->failed && memory_append(reader->memory, address + reader->layout->at.bytes_data, size,
+						PYTHON_LARGEST_LINE_TABLE, table);
 }
 
 bool python_code_read(const struct python_layout *layout, const struct memory *memory, uint64_t address,
@@ -95,6 +96,7 @@ bool python_code_read(const struct python_layout *layout, const struct memory *m
 		.name = read_string(&reader, name),
 		.file = read_string(&reader, file),
 		.first_line = (uint32_t)first_line,
+		.minor = layout->minor,
 	};
 	if (!code->name || !code->file || first_line > INT32_MAX) {
 		python_code_deinit(code);
@@ -103,7 +105,7 @@ bool python_code_read(const struct python_layout *layout, const struct memory *m
 	/* From 3.13 on, a frame of _Py_InitCleanup lies under an inlined call of __init__. */
 	code->is_shim = name == file && strcmp(code->name, "__init__") == 0;
 	if (with_lines)
-		read_line_table(&reader, lines, &code->line_table);
+		code->has_lines = read_line_table(&reader, lines, &code->line_table);
 	return true;
 }
 
@@ -170,6 +172,26 @@ static int64_t read_line_change(struct cursor *cursor)
 	return value & 1 ? -(int64_t)(value >> 1) : (int64_t)(value >> 1);
 }
 
+/* Before 3.11 an entry is a number of bytes of code and a change of line. In 3.10 the change applies to those bytes,
+ * and before that to what follows them. */
+static uint32_t line_from_pairs(const struct python_code *code, uint64_t offset)
+{
+	struct cursor cursor = cursor_over(code->line_table.items, code->line_table.len);
+	int64_t line = code->first_line;
+	uint64_t end = 0;
+
+	while (cursor_left(&cursor) >= 2 && end <= offset) {
+		end += cursor_u8(&cursor);
+		int change = (cursor_u8(&cursor) ^ 0x80) - 0x80;
+
+		if (code->minor == 10 && change == NO_LINE && offset < end)
+			return 0;
+		if (code->minor == 10 ? change != NO_LINE : end <= offset)
+			line += change;
+	}
+	return !code->has_lines || line < 0 || line > INT32_MAX ? 0 : (uint32_t)line;
+}
+
 /* Only the first byte of an entry has its top bit set. It holds the form, and how many instructions the entry covers.
  */
 uint32_t python_code_line(const struct python_code *code, uint32_t instruction)
@@ -177,6 +199,8 @@ uint32_t python_code_line(const struct python_code *code, uint32_t instruction)
 	struct cursor cursor = cursor_over(code->line_table.items, code->line_table.len);
 	int64_t line = code->first_line;
 
+	if (code->minor <= 10)
+		return line_from_pairs(code, instruction * 2ULL);
 	for (uint64_t end = 0; cursor_left(&cursor);) {
 		uint8_t first = cursor_u8(&cursor);
 		unsigned form = (first >> 3) & 15;

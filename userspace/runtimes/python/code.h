@@ -11,12 +11,15 @@
 #define PYTHON_LARGEST_LINE_TABLE (1 << 20)
 
 struct python_code {
-	char *name, *file; /* the qualified name; both in UTF-8 */
-	uint32_t first_line;
-	struct byte_vec line_table; /* empty if it was not wanted or could not be read */
+	char *name, *file; /* in UTF-8. From 3.11 on, the name is the qualified one. */
+	uint32_t first_line, minor;
+	struct byte_vec line_table;
+	bool has_lines; /* they were wanted, and could be read */
 	bool is_shim; /* the interpreter's own, which Python's tracebacks leave out too */
 };
 
+/* In UTF-8. NULL for anything but a compact string, which is all that the compiler and marshal make. */
+char *python_string_read(const struct python_layout *layout, const struct memory *memory, uint64_t address);
 /* False, with `code` zeroed, if what lies at `address` does not look like a code object. */
 bool python_code_read(const struct python_layout *layout, const struct memory *memory, uint64_t address,
 		      bool with_lines, struct python_code *code);

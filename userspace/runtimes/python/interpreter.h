@@ -1,4 +1,4 @@
-/* Recognising CPython in a program or a shared library. It needs no symbols. */
+/* Recognising CPython in a program or a shared library. From 3.11 on it needs no symbols. */
 #pragma once
 
 #include "bpf/abi/runtimes.h"
@@ -6,15 +6,30 @@
 
 enum python_support { PYTHON_ABSENT, PYTHON_UNSUPPORTED, PYTHON_SUPPORTED };
 
+/* What only the host needs, to find an attribute or an item. */
+struct python_objects {
+	uint32_t type, header_size;
+	uint32_t type_dict_offset, type_keys;
+	uint32_t dict_keys, dict_values, values_items;
+	int32_t managed_dict; /* before an instance */
+};
+
+struct python_row {
+	struct python_layout layout;
+	struct python_objects objects;
+};
+
+/* NULL for a version that is not known. */
+const struct python_row *python_row_of(unsigned minor, bool is_free_threaded);
+
 struct python_interpreter {
 	enum python_support support;
 	char version[32]; /* "3.12", or "" if it is not known */
 	/* The rest is valid for PYTHON_SUPPORTED. */
 	struct python_layout layout;
-	/* _PyRuntime lies `runtime_distance` bytes after the place where the file offset `text_offset` is mapped. That
-	 * offset starts the first executable segment. */
-	uint64_t text_offset, runtime_distance;
+	uint64_t runtime; /* the address of _PyRuntime */
+	uint64_t loop; /* and before 3.11, of the eval loop */
 };
 
-/* `elf` is untrusted, and may be NULL. Of any other than CPython it reads only the headers. */
+/* `elf` is untrusted, and may be NULL. Of any other than CPython it reads little but the headers. */
 struct python_interpreter python_interpreter_find(struct elf_file *elf);
