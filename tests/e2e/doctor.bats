@@ -70,3 +70,37 @@ with_mount() {
 	run -0 setpriv --bounding-set -sys_ptrace "$FLAMETAP" doctor
 	assert_matches "$output" 'limited +other users.*add CAP_SYS_PTRACE'
 }
+
+# outlook_of COMMAND...: sets $output to what doctor says of it, once it has printed a line.
+outlook_of() {
+	start "$@" >out
+	eventually test -s out
+	run -0 "$FLAMETAP" doctor -p "$PID"
+	stop "$PID"
+	rm out
+}
+
+@test "-p names each runtime in a process, with what a recording will and will not show" {
+	needs lua5.4 luajit node
+	outlook_of /usr/bin/python3 -uc 'import time; print(); time.sleep(60)'
+	assert_matches "$output" 'Python 3\.[0-9]+, in /usr/bin/python3.*will show +functions.*will not show +suspended'
+	# shellcheck disable=SC2016
+	outlook_of /usr/bin/perl -e '$| = 1; print 1; sleep 60'
+	assert_matches "$output" 'Perl 5\.[0-9]+, in .*will show +subs'
+	outlook_of node -e 'console.log(); setTimeout(() => {}, 60000)'
+	assert_matches "$output" 'JavaScript.*, in .*will show +functions'
+	outlook_of lua5.4 -e 'print() io.flush() os.execute("sleep 60")'
+	assert_matches "$output" 'Lua 5\.4\.[0-9], in .*debug\.traceback'
+	outlook_of luajit -e 'print() io.flush() os.execute("sleep 60")'
+	assert_matches "$output" 'will show +native frames.*will not show .*LuaJIT'
+	outlook_of sh -c 'echo; sleep 60; :'
+	assert_contains "$output" 'No runtime'
+}
+
+@test "-p says when a process is absent, or cannot be read" {
+	run -2 "$FLAMETAP" doctor -p 4194305
+	assert_contains "$output" 'there is no such process'
+	open_to_all
+	run -1 "${AS_NOBODY[@]}" ./flametap doctor -p $$
+	assert_contains "$output" 'Its mappings cannot be read'
+}

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/command.h"
+#include "cli/doctor_process.h"
 #include "sources/bpf/requirements.h"
 
 #include <sys/utsname.h>
@@ -64,16 +65,33 @@ static struct error *run_doctor(void *arguments, const struct string_vec *operan
 		   : "\nflametap cannot record until what is missing is mended. report, convert and diff work as it "
 		     "is.");
 	*status = !ready;
+	vec_each (pid, (const struct u32_vec *)arguments) {
+		struct error *error = doctor_examine_process(*pid);
+
+		if (error)
+			return error;
+	}
 	return NULL;
 }
+
+static const struct option_row rows[] = {
+	{ "pid", 'p', "PID[,PID...]", option_ids, 0,
+	  "Also say which runtimes these processes hold, and what a recording will show." },
+	{ NULL },
+};
+
+static const struct option_group groups[] = { { "Options", rows, 0 }, { NULL } };
 
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "Say what this kernel and these privileges allow, and how to mend the rest",
-	.usage = "",
+	.usage = "[-p PID[,PID...]]",
 	.description =
 		"Checks each thing that recording needs, and changes nothing. The exit status is 0 if flametap can\n"
 		"record here, and 1 if it cannot.\n",
-	.examples = "  sudo flametap doctor\n",
+	.examples = "  sudo flametap doctor\n"
+		    "  sudo flametap doctor -p 812    will its Ruby methods have names?\n",
+	.groups = groups,
+	.arguments_size = sizeof(struct u32_vec),
 	.run = run_doctor,
 };

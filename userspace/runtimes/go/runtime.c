@@ -78,4 +78,9 @@ static const struct own_table_reader reader = {
 	.place_probe = place_probe,
 };
 
-const struct runtime go_runtime = { .label = "Go", .own_table = &reader };
+const struct runtime go_runtime = {
+	.label = "Go",
+	.outlook = { "functions, files and lines, inlined ones too, even if it is stripped",
+		     "goroutines that are waiting, which are on no thread" },
+	.own_table = &reader,
+};

@@ -126,6 +126,8 @@ static void add_frames(const void *decoded, uint32_t position, const struct runt
 
 const struct runtime hotspot_runtime = {
 	.label = "Java",
+	.outlook = { "methods with their classes, files and lines, inlined ones too; threads' names",
+		     "virtual threads that are not mounted" },
 	.suspect = has_javas_name,
 	.recognise = recognise,
 	.locate = locate,

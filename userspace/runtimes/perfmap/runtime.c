@@ -16,6 +16,8 @@
 #define IDLE_WATCH (10 * NS_PER_S)
 /* How long a name may take that is only on its way through a buffer. */
 #define BUFFER_DELAY (2 * NS_PER_S)
+#include <fcntl.h>
+
 enum { MOST_ENDED = 64, MOST_BYTES = 256 << 20 };
 
 struct jits {
@@ -289,6 +291,22 @@ static void advise(const void *state, const struct profile *profile)
 		       "-XX:+PreserveFramePointer");
 }
 
+static const char *foresee(uint32_t pid, const char *path, struct outlook *outlook)
+{
+	struct task_status status;
+
+	if (jit_runtime_of(path) != JIT_DOTNET || !procfs_status(pid, &status))
+		return NULL;
+	AUTO_FREE char *link = mem_printf("/proc/%u/root", pid), *name = mem_printf("perf-%u.map", status.local_pid);
+	AUTO_CLOSE int root = open(link, O_PATH | O_CLOEXEC), folder = safe_locate_without_links(root, JIT_MAP_FOLDER);
+	if (faccessat(folder, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+		*outlook = (struct outlook){ "compiled methods with their classes, from its perf map",
+					     "files, lines, or the names of precompiled methods" };
+	else
+		*outlook = (struct outlook){ "native frames", "its methods: start it with DOTNET_PerfMapEnabled=1" };
+	return ".NET";
+}
+
 const struct runtime perfmap_runtime = {
 	.label = "generated",
 	.meet = learn_owner,
@@ -299,6 +317,7 @@ const struct runtime perfmap_runtime = {
 	.expect = expect,
 	.name_address = name_address,
 	.hides = hides,
+	.foresee = foresee,
 	.advise = advise,
 	.set_flags = jit_runtime_set_flags,
 };

@@ -98,6 +98,9 @@ static void name_threads(const struct memory *memory, const struct runtime_proce
 
 const struct runtime ruby_runtime = {
 	.label = "Ruby",
+	.outlook = { "methods and blocks with their classes, files and lines; collection, waits for the GVL, and "
+		     "threads' names",
+		     "fibers that are suspended" },
 	.suspect = ruby_is_named,
 	.recognise = ruby_recognise,
 	.locate = locate,

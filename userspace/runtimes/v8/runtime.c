@@ -66,6 +66,8 @@ static void add_frames(const void *decoded, uint32_t position, const struct runt
 
 const struct runtime v8_runtime = {
 	.label = "JavaScript",
+	.outlook = { "functions with their scripts and lines, inlined ones too",
+		     "the callers before an await, or the names of WebAssembly functions" },
 	.suspect = has_nodes_name,
 	.recognise = v8_recognise,
 	.locate = locate,
