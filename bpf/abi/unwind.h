@@ -56,7 +56,7 @@ struct unwind_row {
 /* The address whose rule applies. A return address may lie beyond the end of the function that made the call. */
 static inline __u64 unwind_address(const struct unwind_state *state)
 {
-	return state->pc - !state->interrupted;
+	return state->pc - 1 + (state->interrupted & 1);
 }
 
 static inline int unwind_is_sentinel(const struct unwind_state *state, const struct unwind_rule *rule)

@@ -5,6 +5,7 @@
 #include "bpf/runtimes/sample.h"
 #include "bpf/unwind/rules.h"
 
+#include ARCH_HEADER(quick.h)
 #include ARCH_HEADER(stub.h)
 
 #define PLAIN_RUN 16
@@ -20,6 +21,14 @@ INLINE struct cached_rule *rule_slot(struct walk *walk, __u64 *tag)
 	return &walk->rules[*tag >> 40 & (RULE_CACHE_SIZE - 1)];
 }
 
+INLINE void put_frame(struct walk *walk, __u64 depth, __u64 address, __u64 sp)
+{
+	walk->user.words[depth] = address;
+	walk->runtimes.stack_pointers[depth] = sp;
+	walk->user.depth = depth + 1;
+	walk->hash = mix(walk->hash, address);
+}
+
 INLINE bool add_frame(struct walk *walk, __u64 address)
 {
 	__u64 depth = walk->user.depth;
@@ -27,10 +36,7 @@ INLINE bool add_frame(struct walk *walk, __u64 address)
 	OPAQUE(depth);
 	if (depth >= MAX_USER_FRAMES)
 		return false;
-	walk->user.words[depth] = address;
-	walk->runtimes.stack_pointers[depth] = walk->user.state.sp;
-	walk->user.depth = depth + 1;
-	walk->hash = mix(walk->hash, address);
+	put_frame(walk, depth, address, walk->user.state.sp);
 	return true;
 }
 
@@ -39,20 +45,20 @@ INLINE bool add_frame(struct walk *walk, __u64 address)
 VERIFIED_ONCE int walk_plain_frames(struct walk *walk)
 {
 	if (!walk)
-		return WALK_ON;
+		return 0;
 	struct unwind_state *state = &walk->user.state;
 #pragma nounroll
 	for (int i = 0; i < PLAIN_RUN; i++) {
-		__u64 tag;
+		__u64 tag, depth = walk->user.depth, address = unwind_address(state), sp = state->sp;
 		const struct cached_rule *cached = rule_slot(walk, &tag);
 
-		if (cached->tag != tag || !unwind_is_plain(&cached->rule) || !add_frame(walk, unwind_address(state)))
+		OPAQUE(depth);
+		if ((cached->tag ^ tag) | depth / MAX_USER_FRAMES ||
+		    !unwind_quickly(state, &cached->rule, &walk->reader))
 			break;
-		enum walk_end end = unwind_plain_step(state, &cached->rule, &walk->reader);
-		if (end != WALK_ON)
-			return end;
+		put_frame(walk, depth % MAX_USER_FRAMES, address, sp);
 	}
-	return WALK_ON;
+	return 0;
 }
 
 /* A JIT's code comes and goes with no change of token, so its step is never cached. */
@@ -108,9 +114,9 @@ static long walk_frames(__u32 round, struct walking *walking)
 	struct user_stack_record *user = &walk->user;
 	const struct runtime_process *process = &walk->runtimes.process;
 
-	user->end = settings.way == WAY_FRAME_POINTER ? WALK_ON : walk_plain_frames(walk);
-	if (user->end != WALK_ON)
-		return 1;
+	user->end = WALK_ON;
+	if (settings.way != WAY_FRAME_POINTER)
+		walk_plain_frames(walk);
 	__u32 jit = process->present ? runtime_of_code(process, unwind_address(&user->state)) : RUNTIME_COUNT;
 	if (jit != RUNTIME_COUNT)
 		return take_jit_frame(walk, jit);

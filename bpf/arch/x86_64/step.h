@@ -32,16 +32,23 @@ INLINE bool unwind_value(struct unwind_state *state, __u8 number, struct stack_r
 	return true;
 }
 
+/* 1 unless the value is 0, with no branch. A mask of all ones would not do: newer verifiers follow both of its values.
+ */
+INLINE __u64 unwind_bit(__u64 value)
+{
+	value |= -value;
+	OPAQUE(value);
+	value >>= 63;
+	OPAQUE(value);
+	return value;
+}
+
 /* It has no branches, since which registers a function saves is past predicting. */
 INLINE void unwind_note_saves(struct unwind_state *state, __u64 cfa, __u64 saves)
 {
 	UNROLLED
-	for (int i = 0; i < UNWIND_LAZY_REGISTERS; i++) {
-		__s64 is_saved = -(saves & 15 << 4 * i);
-
-		OPAQUE(is_saved);
-		state->saved[i] ^= (state->saved[i] ^ (cfa << 16 | saves)) & is_saved >> 63;
-	}
+	for (int i = 0; i < UNWIND_LAZY_REGISTERS; i++)
+		state->saved[i] += ((cfa << 16 | saves) - state->saved[i]) * unwind_bit(saves & 15 << 4 * i);
 }
 
 /* A register that cannot be restored ends the walk only if a later frame needs it. */
@@ -190,12 +197,7 @@ UNWIND_OUT_OF_LINE enum walk_end unwind_throwing(struct unwind_state *state, __s
 	return unwind_arrive(state, cfa);
 }
 
-/* Nearly every frame has one of these two rules. */
-INLINE bool unwind_is_plain(const struct unwind_rule *rule)
-{
-	return rule->kind == RULE_SP || rule->kind == RULE_BP;
-}
-
+/* Nearly every frame has RULE_SP or RULE_BP. */
 INLINE enum walk_end unwind_plain_step(struct unwind_state *state, const struct unwind_rule *rule,
 				       struct stack_reader *reader)
 {
