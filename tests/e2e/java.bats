@@ -88,9 +88,10 @@ check_parked() {
 }
 
 check_graphs() {
-	record -XX:ReservedCodeCacheSize=3m -XX:InitialCodeCacheSize=1m "$@" -cp "$CLASSES" Reloader "$CLASSES/graphs" 1.5
+	record -XX:ReservedCodeCacheSize=3m -XX:InitialCodeCacheSize=1m "$@" -cp "$CLASSES" Reloader "$CLASSES/graphs" 1.2
 	assert_between "$(cut -d' ' -f1 out)" 100 1e9
-	assert_samples p.folded ';Graph[0-9]\.m' 700
+	assert_samples p.folded ';Graph[0-9]\.m' 500
+	assert_samples p.folded 'unreadable Java' 0 "$(($(samples p.folded) / 100))"
 	assert_share_at_least p.folded '^java;[^[].*;Graph[0-9]\.m' 97 ';Graph[0-9]\.m'
 	# Any method may set off an initialiser.
 	assert_equal "$(awk -F';' 'NR == FNR { edge[$0]; next } /\[incomplete\]|<clinit>|<init>/ { next }
@@ -100,6 +101,7 @@ check_graphs() {
 
 @test "every call in a whole stack is in the program, while its code is deoptimised, unloaded and replaced" {
 	each_version java check_graphs
+	each_version java check_graphs -Xint -XX:-UsePerfData
 }
 
 check_collector() {

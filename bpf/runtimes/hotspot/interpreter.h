@@ -41,6 +41,27 @@ VERIFIED_ONCE int hotspot_is_in_own_frame(struct runtime_walk *walk, struct unwi
 	return hotspot_slot_address(walk, state, HOTSPOT_LAST_SP, reader) < state->sp + HOTSPOT_LINK_SIZE;
 }
 
+/* Sets the record's epoch, for the ConstMethod in the header. A JVM that keeps no counters does not tell when it
+ * unloads classes, so there the Symbols of the class and the method stand in. */
+VERIFIED_ONCE int hotspot_date_method(struct runtime_walk *walk)
+{
+	if (!MAY_RUN(hotspot, walk))
+		return 0;
+	const struct hotspot_process *jvm = &walk->process.hotspot;
+	__u64 pool = hotspot_field(walk, 0, JVM_CONST_METHOD_POOL);
+
+	if (walk->process.epoch_address) {
+		walk->hotspot.record.epoch = runtime_epoch(walk);
+		return 0;
+	}
+	__u64 name =
+		runtime_word(walk, pool + jvm->values[JVM_POOL] + hotspot_field(walk, 0, JVM_CONST_METHOD_NAME) * 8);
+	__u64 class = runtime_word(walk, runtime_word(walk, pool + jvm->values[JVM_POOL_CLASS]) +
+						 jvm->values[JVM_CLASS_NAME]);
+	walk->hotspot.record.epoch = hotspot_symbols_epoch(jvm, name, class, runtime_word(walk, class));
+	return 0;
+}
+
 VERIFIED_ONCE int hotspot_step_interpreted(struct runtime_walk *walk, struct unwind_state *state,
 					   struct stack_reader *reader)
 {
@@ -62,7 +83,7 @@ VERIFIED_ONCE int hotspot_step_interpreted(struct runtime_walk *walk, struct unw
 	if (state->interrupted && state->registers[HOTSPOT_BYTECODE_REGISTER] - constant < size)
 		bytecode = state->registers[HOTSPOT_BYTECODE_REGISTER];
 	bytecode = walk->wants_lines && bytecode - constant < size ? bytecode - constant + 1 : 0;
-	walk->hotspot.record.epoch = runtime_epoch(walk);
+	hotspot_date_method(walk);
 	hotspot_push(walk, HOTSPOT_POSITION(bytecode, HOTSPOT_NO_GUESS));
 
 	__u64 sp = frameless_word(reader, state->bp + HOTSPOT_SENDER_SP);

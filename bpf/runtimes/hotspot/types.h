@@ -91,6 +91,12 @@ INLINE __u64 hotspot_method_identity(__u64 pool, __u64 code_size, __u64 name, __
 	return mix(pool, code_size << 32 | name << 16 | signature);
 }
 
+/* A Symbol's first word has a random hash, and a count of references beside its length or its hash. */
+INLINE __u64 hotspot_symbols_epoch(const struct hotspot_process *jvm, __u64 name, __u64 class, __u64 class_head)
+{
+	return mix(mix(name, class), class_head & ~(jvm->values[JVM_SYMBOL_LENGTH] ? 0xffffULL : 0xffff0000ULL));
+}
+
 struct hotspot_walk {
 	__u64 blob;
 	__u64 safe_pc; /* the last step came to this address from a callee that the JVM itself would walk through */

@@ -57,6 +57,17 @@ static void discard(void *decoded)
 	free(code);
 }
 
+static uint64_t symbols_epoch(const struct jvm *jvm, uint64_t method)
+{
+	uint64_t constant = jvm_get(jvm, method, JVM_METHOD_CONSTANT_PART),
+		 pool = jvm_get(jvm, constant, JVM_CONST_METHOD_POOL);
+	uint64_t name =
+		jvm_word(jvm, pool + jvm_value(jvm, JVM_POOL) + jvm_get(jvm, constant, JVM_CONST_METHOD_NAME) * 8);
+	uint64_t class = jvm_get(jvm, jvm_get(jvm, pool, JVM_POOL_CLASS), JVM_CLASS_NAME);
+
+	return hotspot_symbols_epoch(jvm->layout, name, class, jvm_word(jvm, class));
+}
+
 /* Asked after reading, and not through the cache. Neither an ID nor an epoch ever comes back. */
 static bool is_unchanged(const struct memory *memory, const struct runtime_process *process,
 			 const struct hotspot_record *record)
@@ -64,7 +75,8 @@ static bool is_unchanged(const struct memory *memory, const struct runtime_proce
 	struct jvm jvm = { memory, &process->hotspot };
 
 	if (record->kind == HOTSPOT_INTERPRETED)
-		return jvm_word(&jvm, process->epoch_address) + 1 == record->epoch;
+		return record->epoch == (process->epoch_address ? jvm_word(&jvm, process->epoch_address) + 1
+								: symbols_epoch(&jvm, record->address));
 	return jvm_get(&jvm, record->address - jvm_value(&jvm, JVM_HEAP_BLOCK), JVM_BLOCK_IS_USED) &&
 	       jvm_get(&jvm, record->address, record->kind == HOTSPOT_STUB ? JVM_BLOB_NAME : JVM_NMETHOD_ID) ==
 		       record->identity;
