@@ -65,8 +65,9 @@ static struct error *start(struct recorder *recorder)
 			 &recorder->drain));
 	TRY(survey_targets(&(struct survey){ options, &recorder->targets, &recorder->program, recorder->drain,
 					     recorder->probes }));
-	TRY(drain_start(recorder->drain));
+	/* The draining thread reads it. Sampling begins when the end is set. */
 	recorder->program.control->start_time = recorder->window_start = clock_now();
+	TRY(drain_start(recorder->drain));
 	recorder->program.control->end_time =
 		options->duration ? recorder->window_start + options->duration : TIME_NEVER;
 	if (recorder->program.has_waits && !options->command_pid)
