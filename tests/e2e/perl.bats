@@ -62,6 +62,12 @@ check_version() {
 	assert_shapes
 }
 
+@test "a perl that a command starts has its subs once the walker has been loaded" {
+	# shellcheck disable=SC2016
+	"$FLAMETAP" record -o p.folded -- sh -c '/usr/bin/perl "$0" 0.1; :' "$SHAPES" >/dev/null
+	assert_samples p.folded ';Shapes::through_xs;.*;Shapes::spin' 20
+}
+
 @test "a sub has its file, and the line of its first statement" {
 	"$FLAMETAP" record -o p.json -- /usr/bin/perl "$SHAPES" 0.005
 	assert_equal "$(jq -r '.shared.frames[] | select(.name == "Shapes::all") | "\(.kind) \(.file):\(.line)"' p.json)" \
@@ -102,8 +108,10 @@ check_version() {
 }
 
 check_layout() {
-	run -0 "$ROOT/scripts/perl-layout" "$("${1:-$RUNTIME_HOME/bin/perl}" -MConfig -e 'print $Config{archlibexp}')/CORE"
-	assert_contains "$(<"$ROOT/userspace/runtimes/perl/layouts.def")" "$output"
+	local library rows
+	library=$("${1:-$RUNTIME_HOME/bin/perl}" -V:archlibexp | cut -d"'" -f2)
+	rows=$("$ROOT/scripts/perl-layout" "$library/CORE")
+	assert_contains "$(<"$ROOT/userspace/runtimes/perl/layouts.def")" "${rows:?}"
 }
 
 @test "the table of layouts is what each version's headers say" {

@@ -5,7 +5,7 @@
 #include "elf/elf_file.h"
 #include "process/procfs.h"
 
-enum { MOST_FILES = 16384, MOST_ATTEMPTS = 200 };
+enum { MOST_FILES = 16384, MOST_ATTEMPTS = 200, MOST_GENERATIONS = 64 };
 
 struct findings {
 	struct recognition *of[RUNTIME_COUNT];
@@ -271,7 +271,7 @@ uint32_t hosts_suspect(const struct mapping_vec *mappings)
 	return runtimes;
 }
 
-static uint32_t suspects_of(uint32_t pid)
+uint32_t hosts_suspect_process(uint32_t pid)
 {
 	AUTO_VEC struct mapping_vec mappings = { 0 };
 
@@ -288,19 +288,37 @@ void hosts_list_suspects(struct u32_vec *pids)
 
 	procfs_list("/proc", &all);
 	vec_each (pid, &all) {
-		if (suspects_of(*pid))
+		if (hosts_suspect_process(*pid))
 			vec_push(pids, *pid);
 	}
+}
+
+static bool descends_from(uint32_t pid, const struct u32_vec *ancestors)
+{
+	struct task_status status = { .parent = pid };
+
+	for (int depth = 0; depth < MOST_GENERATIONS && procfs_status(status.parent, &status); depth++) {
+		vec_each (ancestor, ancestors) {
+			if (*ancestor == status.parent)
+				return true;
+		}
+	}
+	return false;
 }
 
 uint32_t hosts_foretell(const struct capture_options *options)
 {
 	uint32_t runtimes = options->command_path ? suspects_in(options->command_path) : 0;
+	AUTO_VEC struct u32_vec all = { 0 };
 
 	each_runtime (runtime, is_everywhere)
 		runtimes |= (uint32_t)(!options->pids.len || options->children) << runtime_kind_of(runtime);
 	vec_each (pid, &options->pids)
-		runtimes |= suspects_of(*pid);
+		runtimes |= hosts_suspect_process(*pid);
+	if (options->children && options->pids.len)
+		procfs_list("/proc", &all);
+	vec_each (pid, &all)
+		runtimes |= descends_from(*pid, &options->pids) ? hosts_suspect_process(*pid) : 0;
 	return runtimes;
 }
 

@@ -36,6 +36,7 @@ void hosts_trim(struct hosts *hosts);
 /* The runtimes, as bits, for which a process is worth examining before its first sample, which may be the only one of a
  * long wait. */
 uint32_t hosts_suspect(const struct mapping_vec *mappings);
+uint32_t hosts_suspect_process(uint32_t pid);
 /* Those whose walkers a recording should start with. */
 uint32_t hosts_foretell(const struct capture_options *options);
 /* Appends the PIDs of the live processes that have any. */

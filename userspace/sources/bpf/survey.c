@@ -73,7 +73,7 @@ static struct error *learn_descendants(const struct survey *survey)
 	targets_list_descendants(survey->targets, survey->program, &pids);
 	vec_each (pid, &pids) {
 		drain_follow_process(survey->drain, *pid);
-		if (survey->probes || survey->program->has_waits)
+		if (survey->probes || survey->program->has_waits || hosts_suspect_process(*pid))
 			TRY(learn_process(survey, *pid, false));
 	}
 	return NULL;
