@@ -75,6 +75,7 @@ check_contention() {
 	assert_equal "$(jq -r '.profiles[].name' p.json | grep -o 'wörker with a long name [0-3]' | sort -u | wc -l)" 4
 	[[ $1 != *t/bin/python3 ]] || return 0
 	assert_share_at_least workers.folded ';work;\[waiting for the GIL\];' 99 ';work;.*\[waiting: blocked\]'
+	assert_matches "$("$FLAMETAP" report p.json | sed -n '/^Longest waits/,/^$/p')" 'blocked [^/]* \[waiting for the GIL\]'
 	assert_samples idle.folded 'wait;.*futex'
 	(($(samples idle.folded 'GIL') * 2 < $(samples idle.folded)))
 }
@@ -228,18 +229,24 @@ check_contention() {
 	assert_samples p.folded ';<module>;main;nap;.*clock_nanosleep'
 }
 
-@test "shares agree with py-spy's" {
+check_beside_py_spy() {
 	local name
 	needs "$CONDA/py-spy/bin/py-spy"
 	# It may report a failure when it finds that the command has ended.
 	"$CONDA/py-spy/bin/py-spy" record --gil --function --nonblocking --rate 250 --format raw -o theirs.folded -- \
-		/usr/bin/python3 "$SCRIPTS/mix.py" 1 || [[ -s theirs.folded ]]
-	"$FLAMETAP" record -o ours.folded -- /usr/bin/python3 "$SCRIPTS/mix.py" 1
+		"$1" "$SCRIPTS/mix.py" 1 || [[ -s theirs.folded ]]
+	"$FLAMETAP" record -o ours.folded -- "$1" "$SCRIPTS/mix.py" 1
 	# py-spy samples by the wall clock, so compare within one thread and among functions that hold the GIL.
 	for name in produce fetch weigh; do
 		assert_share theirs.folded ";$name " \
 			"$((100 * $(samples ours.folded ";$name(;|$)") / $(samples ours.folded ';work;')))" ';work '
 	done
+}
+
+@test "shares agree with py-spy's" {
+	conda_python python3.8
+	check_beside_py_spy /usr/bin/python3
+	check_beside_py_spy "$PYTHON"
 }
 
 @test "the table of layouts is what each version's headers say" {

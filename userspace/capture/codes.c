@@ -41,8 +41,8 @@ void code_frames(const struct code *code, uint32_t position, const struct runtim
 {
 	static const char *const marks[MARK_COUNT] = {
 		[MARK_COLLECTING] = "[garbage collection]",
-		[MARK_AWAITING_GIL] = "[waiting for the GIL]",
-		[MARK_AWAITING_GVL] = "[waiting for the GVL]",
+		[MARK_AWAITING_GIL] = MARKER_LOCK_PREFIX "the GIL]",
+		[MARK_AWAITING_GVL] = MARKER_LOCK_PREFIX "the GVL]",
 		[MARK_GENERATED] = "[generated code]",
 	};
 

@@ -30,6 +30,8 @@ enum frame_kind {
 #define MARKER_BLOCKED MARKER_WAIT_PREFIX "blocked]"
 #define MARKER_UNINTERRUPTIBLE MARKER_WAIT_PREFIX "uninterruptible]"
 #define MARKER_RUNNABLE MARKER_WAIT_PREFIX "runnable]"
+/* Among a runtime's frames, while the thread waits for the lock on its interpreter. */
+#define MARKER_LOCK_PREFIX "[waiting for "
 /* A leaf frame for the time that a uprobe took, which is not its function's own. */
 #define MARKER_PROBE_OVERHEAD "[probe overhead]"
 

@@ -41,13 +41,16 @@ static bool is_system_library(const struct profile *profile, const struct frame 
 	return false;
 }
 
-/* The innermost frame from `waiter` outwards that is the program's own, or `waiter` if there is none. */
+/* The innermost frame from `waiter` outwards that is the program's own or a runtime's lock, or `waiter` if there is
+ * none. */
 static size_t find_caller(const struct profile *profile, struct stack stack, size_t waiter)
 {
 	for (size_t i = waiter + 1; i-- > 0;) {
 		const struct frame *frame = profile_frame(profile, stack.frames[i]);
 
-		if (frame->kind != FRAME_MARKER && !is_system_library(profile, frame))
+		if (frame->kind == FRAME_MARKER
+			    ? text_starts_with(profile_string(profile, frame->name), MARKER_LOCK_PREFIX)
+			    : !is_system_library(profile, frame))
 			return i;
 	}
 	return waiter;
