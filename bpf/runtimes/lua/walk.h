@@ -5,6 +5,12 @@
 
 #include "bpf/runtimes/lua/state.h"
 
+INLINE __u64 lua_code_size(const struct lua_call *call)
+{
+	return (__u32)WORD_AT(call->bytes + LUA_PROTO_CODE_COUNT) * 4ULL;
+}
+
+/* False if its parts do not agree. */
 INLINE bool lua_read_call(const struct target *target, bool is_current, struct lua_call *call)
 {
 	struct lua_walk *lua = &target->walk->lua;
@@ -25,15 +31,17 @@ INLINE bool lua_read_call(const struct target *target, bool is_current, struct l
 		return call->type % 16 == LUA_FUNCTION && call->type != LUA_CLOSURE;
 	call->next_pc = WORD_AT(lua->head + LUA_CALL_NEXT_PC);
 	call->proto = target_word(target, is_current, call->function + LUA_CLOSURE_PROTO);
-	return call->type == LUA_CLOSURE &&
-	       target_read(target, is_current, call->bytes, sizeof(call->bytes), call->proto);
+	if (call->type != LUA_CLOSURE ||
+	    !target_read(target, is_current, call->bytes, sizeof(call->bytes), call->proto))
+		return false;
+	return call->next_pc - WORD_AT(call->bytes + LUA_PROTO_CODE) <= lua_code_size(call);
 }
 
 /* The loop saves its place only before what may call or fail, so the innermost is taken from a register. */
 INLINE __u32 lua_position(const struct runtime_walk *walk, const struct lua_call *call)
 {
 	__u64 first = WORD_AT(call->bytes + LUA_PROTO_CODE) + 4, next = call->next_pc;
-	__u64 size = (__u32)WORD_AT(call->bytes + LUA_PROTO_CODE_COUNT) * 4ULL;
+	__u64 size = lua_code_size(call);
 
 	if (!walk->wants_lines || !call->proto)
 		return NO_POSITION;
@@ -88,7 +96,7 @@ INLINE long lua_take_call(const struct target *target, bool is_current)
 	}
 	__u64 address = lua->call;
 	if (!lua_read_call(target, is_current, &lua->copy.caller)) {
-		/* Its results replace a function just before its call is taken off. */
+		/* The innermost is beginning, or its function has been replaced by its results or by a tail call. */
 		if (!lua->has_callee && lua->call && lua->call != address && lua->is_leaf) {
 			lua->is_leaf = false;
 			return 0;

@@ -71,7 +71,7 @@ INLINE bool perl_read_sub(const struct target *target, bool is_current, __u64 cv
 {
 	struct perl_walk *perl = &target->walk->perl;
 
-	if (cv == perl->cv)
+	if (cv && cv == perl->cv)
 		return true;
 	target_read(target, is_current, &perl->value, sizeof(perl->value), cv);
 	if ((__u8)(perl->value.flags - PERL_CODE_TYPE) > 1 ||

@@ -6,7 +6,7 @@
 
 enum { LARGEST_LOG_SIZE = 14, MOST_NODES = 1 << 17, INDEXES = 16 };
 
-/* A module that is loaded later is missed for so long. */
+/* A function that is added to a module is missed for so long. */
 #define INDEX_LIFE (100 * NS_PER_MS)
 
 struct item {
@@ -20,6 +20,8 @@ struct items VEC(struct item);
 struct index {
 	uint64_t global, made;
 	uint32_t pid;
+	uint64_t loaded; /* the table of modules */
+	size_t module_count;
 	struct items functions; /* in the order in which Lua would come upon them */
 };
 
@@ -45,27 +47,45 @@ static size_t list_items(const struct memory *memory, uint64_t table, uint64_t m
 	return bytes.len / LUA_NODE_BYTES;
 }
 
-static struct items list_functions(const struct memory *memory, uint64_t global)
+static uint64_t find_loaded(const struct memory *memory, uint64_t global)
 {
-	AUTO_VEC struct items registry = { 0 }, modules = { 0 };
-	struct items functions = { 0 };
-	size_t nodes = 0;
+	AUTO_VEC struct items registry = { 0 };
 
 	list_items(memory, memory_number(memory, global + LUA_GLOBAL_REGISTRY, 8), 0, &registry);
 	vec_each (item, &registry) {
-		AUTO_FREE char *key =
-			item->type == LUA_TABLE && !modules.len ? lua_string_read(memory, item->key) : NULL;
+		AUTO_FREE char *key = item->type == LUA_TABLE ? lua_string_read(memory, item->key) : NULL;
 
 		if (key && strcmp(key, "_LOADED") == 0)
-			list_items(memory, item->value, 0, &modules);
+			return item->value;
 	}
+	return 0;
+}
+
+static void refresh(struct index *index, const struct memory *memory, const struct lua_record *record)
+{
+	uint64_t time = record->record.header.time;
+	bool is_same =
+		index->global == record->global && index->pid == record->record.pid && index->made + INDEX_LIFE > time;
+	AUTO_VEC struct items modules = { 0 }, functions = { 0 };
+	size_t nodes = 0;
+
+	if (is_same && index->made > time)
+		return;
+	struct index fresh = { record->global, clock_now(), record->record.pid,
+			       is_same && index->loaded ? index->loaded : find_loaded(memory, record->global) };
+	list_items(memory, fresh.loaded, 0, &modules);
+	fresh.module_count = modules.len;
+	if (is_same && fresh.module_count == index->module_count)
+		return;
 	vec_each (module, &modules) {
 		if (module->type != LUA_TABLE)
 			vec_push(&functions, *module);
 		else if (nodes < MOST_NODES)
 			nodes += list_items(memory, module->value, module->key, &functions);
 	}
-	return functions;
+	fresh.functions = functions;
+	functions = index->functions;
+	*index = fresh;
 }
 
 static char *name_of(const struct memory *memory, const struct item *item)
@@ -83,14 +103,7 @@ char *lua_modules_name(void **kept, const struct memory *memory, const struct lu
 	*kept = *kept ?: mem_array(INDEXES, sizeof(struct index));
 	struct index *index = (struct index *)*kept + mix(record->global, record->record.pid) % INDEXES;
 
-	if (index->global != record->global || index->pid != record->record.pid ||
-	    index->made + INDEX_LIFE < record->record.header.time) {
-		struct index fresh = { record->global, clock_now(), record->record.pid,
-				       list_functions(memory, record->global) };
-
-		vec_free(&index->functions);
-		*index = fresh;
-	}
+	refresh(index, memory, record);
 	vec_each (item, &index->functions) {
 		if (item->value == record->callee.function && item->type == record->callee.type)
 			return name_of(memory, item);

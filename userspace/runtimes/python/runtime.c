@@ -29,7 +29,7 @@ static struct recognition *recognise(struct elf_file *elf)
 		return NULL;
 	struct python_recognition *python = mem_alloc(sizeof(*python));
 	struct recognition *base = &python->loops.base;
-	strcpy(base->version, found.version);
+	snprintf(base->version, sizeof(base->version), "%s", found.version);
 	base->is_interpreter = has_pythons_name(elf->path);
 	if (found.loop) {
 		AUTO_VEC struct function_ranges functions = function_ranges_read(elf);
