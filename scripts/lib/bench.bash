@@ -115,10 +115,11 @@ reach() {
 }
 
 # watch_memory TITLE COMMAND...: records it, and prints flametap's resident MiB at each tenth of $LONG_SECONDS.
+# A profile grows with its distinct stacks, so each is written out after 20 s.
 LONG_SECONDS=${FLAMETAP_LONG_SECONDS:-600}
 watch_memory() {
 	local tenth sizes=
-	"$FLAMETAP" record -F 999 -o p.folded -- "${@:2}" >/dev/null 2>log &
+	"$FLAMETAP" record -F 999 --every 20s --keep 1 -o %H%M%S.folded -- "${@:2}" >/dev/null 2>log &
 	for ((tenth = 0; tenth < 10; tenth++)); do
 		sleep $((LONG_SECONDS / 10))
 		sizes+=$(awk '/^VmRSS/ { printf "%.1f ", $2 / 1024 }' "/proc/$!/status")
