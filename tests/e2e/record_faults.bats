@@ -53,7 +53,7 @@ on_small_disk() {
 
 @test "samples of processes that there is no room to track are counted in a note" {
 	FLAMETAP_TEST_LIMITS=generations=1 "$FLAMETAP" record -o p.json -- sh -c '"$0" 0.2 & "$0" 0.2; wait' "$WORKLOADS/split"
-	assert_between "$(info p.json '.notes[] | capture("The stacks of (?<n>[0-9]+) samples").n')" 50 450
+	assert_between "$(info p.json '.notes[] | capture("The stacks of (?<n>[0-9]+) samples").n')" 50 "$(info p.json .user_stacks)"
 	"$FLAMETAP" record -o p.json -- "$WORKLOADS/split" 0.1
 	refute_contains "$(info p.json .notes)" 'room to track'
 }

@@ -197,7 +197,13 @@ static struct image *image_at(struct processes *processes, const struct sighting
 	return later->earlier;
 }
 
-/* What /proc says now holds for an earlier sample only if the process still has that sample's token. */
+static uint64_t present_token(const struct processes *processes, const struct sighting *sighting)
+{
+	return sighting->kernel_pid ? processes->tokens.current(processes->tokens.context, sighting->kernel_pid) : 0;
+}
+
+/* What /proc says now holds for an earlier sample only if the process had that sample's token all through the reading.
+ */
 static void settle_doubt(const struct processes *processes, struct image *image, const struct sighting *sighting)
 {
 	struct record_gap gap = { image->complete ? image->doubted_since : 0, TIME_NEVER,
@@ -207,11 +213,10 @@ static void settle_doubt(const struct processes *processes, struct image *image,
 	if (image->gap.until > sighting->time - LONGEST_DELAY && image->gap.from < gap.from)
 		gap = (struct record_gap){ image->gap.from, TIME_NEVER,
 					   image->gap.token_before == gap.token_before ? gap.token_before : 0 };
+	uint64_t token = present_token(processes, sighting);
 	if (read_proc(image, sighting->tid, sighting->layout)) {
 		gap.until = clock_now();
-		gap.token_after = sighting->kernel_pid
-					  ? processes->tokens.current(processes->tokens.context, sighting->kernel_pid)
-					  : 0;
+		gap.token_after = present_token(processes, sighting) == token ? token : 0;
 	}
 	image->gap = gap;
 	image->doubted_since = 0;
