@@ -76,10 +76,13 @@ struct arch {
 	bool (*decode_jump)(struct cursor code, uint64_t start, uint64_t *target);
 	/* How far the function that starts `code` is sure to reach, by its own branches. May be NULL. */
 	uint32_t (*function_size)(struct cursor code);
-	/* Appends those of the function `code`, at the address `start`, in order. May be NULL, with the next. */
+	/* Appends those of the function `code`, at the address `start`, in order. May be NULL, with the next two. */
 	void (*list_references)(struct cursor code, uint64_t start, struct references *references);
 	/* For a function that begins by loading a thread-local variable: where that is. */
 	bool (*find_thread_local)(struct cursor code, uint64_t start, struct thread_local *place);
+	/* The size of the frame that a function makes before it first branches, with the return address. Sets `length` to
+	 * the bytes up to the end of that branch. */
+	uint32_t (*measure_prologue)(struct cursor code, uint32_t *length);
 	uint32_t jump_slot, global_data, indirect, relative; /* types of relocation */
 
 	uint8_t arguments[ARCH_ARGUMENTS]; /* of a C function, as enum unwind_register */

@@ -25,6 +25,7 @@ const struct arch x86_64_arch = {
 	.function_size = x86_function_size,
 	.list_references = x86_list_references,
 	.find_thread_local = x86_find_thread_local,
+	.measure_prologue = x86_measure_prologue,
 	.jump_slot = R_X86_64_JUMP_SLOT,
 	.global_data = R_X86_64_GLOB_DAT,
 	.indirect = R_X86_64_IRELATIVE,

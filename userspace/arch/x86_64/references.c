@@ -58,3 +58,21 @@ bool x86_find_thread_local(struct cursor code, uint64_t start, struct thread_loc
 	}
 	return false;
 }
+
+uint32_t x86_measure_prologue(struct cursor code, uint32_t *length)
+{
+	uint32_t size = 8;
+
+	while (cursor_left(&code)) {
+		struct x86_instruction is = x86_decode(&code);
+
+		if (is.effect == X86_PUSH)
+			size += 8;
+		else if (x86_is(&is, X86_ADDRESS, X86_SP, X86_SP))
+			size -= (uint32_t)is.value;
+		else if (is.effect >= X86_STOP && is.effect <= X86_CALL_INDIRECT)
+			break;
+	}
+	*length = (uint32_t)code.at;
+	return size;
+}
