@@ -16,11 +16,9 @@ plain() {
 }
 
 # The program is stopped at any instruction, so both see the same frames. Each stop is a wait in our recording.
-compare_chains() {
-	local target recorder stop version
-	# rbspy refuses releases that are newer than itself.
-	version=$("$@" -e 'print RUBY_VERSION[/^\d+\.\d+/], ".2"')
-	"$@" "${RDOC[@]}" 1000 >/dev/null 2>target.log &
+compare_with_rbspy() {
+	local target recorder stop
+	ruby "${RDOC[@]}" 1000 >/dev/null 2>target.log &
 	target=$!
 	"$FLAMETAP" record --mode off-cpu -o stops.json -p "$target" 2>log &
 	recorder=$!
@@ -29,7 +27,7 @@ compare_chains() {
 		sleep 0.01
 		kill -STOP "$target" || die "RDoc has ended: $(<target.log)"
 		while grep -qs '^State:.[RSD]' "/proc/$target/status"; do :; done
-		"$RBSPY" snapshot --nonblocking --force-version "$version" --pid "$target" 2>/dev/null |
+		"$RBSPY" snapshot --nonblocking --pid "$target" 2>/dev/null |
 			awk '{ sub(/.*\[c function\].*/, "C"); sub(/ - .*/, ""); printf ";%s", $0 } END { print "" }' || true
 		kill -CONT "$target"
 	done | plain >theirs
@@ -42,12 +40,36 @@ compare_chains() {
 	figure "  chains beside rbspy's" "$(python3 "$HERE/chains.py" ours theirs)"
 }
 
-for ruby in ruby "$CONDA/ruby4.0/bin/ruby --yjit"; do
-	read -ra ruby <<<"$ruby"
-	"$FLAMETAP" record -o p.json -- "${ruby[@]}" "${RDOC[@]}" 1 >/dev/null 2>log
-	reach "RDoc, $("${ruby[@]}" -v | grep -oE '^ruby [0-9.]+|\+YJIT' | xargs)" '[ruby]' '^\[(unreadable Ruby|anonymous) code\]$'
-	compare_chains "${ruby[@]}"
-done
+# In a backtrace, a C function or one of Ruby's own has the place of its caller. So frames that repeat a place are left
+# out on both sides.
+compare_with_backtraces() {
+	cat >trap.rb <<-'END'
+		trap(:USR1) do
+		  frames = caller_locations(1).reject { _1.path.start_with?('<internal:') }.reverse.chunk { "#{_1.path}:#{_1.lineno}" }
+		  File.write('theirs', "#{frames.map { |place, same| "#{same[0].label} #{place}" }.join(';')}\n", mode: 'a')
+		  sleep 0.0001
+		end
+		spawn("while sleep 0.01 && kill -USR1 #{Process.pid}; do :; done", err: File::NULL)
+	END
+	: >theirs
+	"$FLAMETAP" record --mode off-cpu --lines -o stops.json -- "$@" -e 'require "./trap.rb"' "${RDOC[@]}" 2 >/dev/null 2>log
+	jq -r '.shared.frames as $frames | .profiles[].samples[] | map($frames[.] | select(.module == "[ruby]"))
+		| select(.[-1].name == "Kernel#sleep") | .[:-2] | map(select(.file // "<internal:" | startswith("<internal:") | not))
+		| reduce .[] as $frame ([]; if [.[-1].file, .[-1].line] == [$frame.file, $frame.line] then . else . + [$frame] end)
+		| map("\(.name) \(.file):\(.line // 0)") | join(";")' stops.json >ours
+	figure "  chains and lines beside caller_locations" "$(python3 "$HERE/chains.py" ours theirs)"
+}
+
+measure_ruby() {
+	"$FLAMETAP" record -o p.json -- "$@" "${RDOC[@]}" 1 >/dev/null 2>log
+	reach "RDoc, $("$@" -v | grep -oE '^ruby [0-9.]+|\+YJIT' | xargs)" '[ruby]' '^\[(unreadable Ruby|anonymous) code\]$'
+}
+
+# On newer versions, rbspy 0.45 leaves out methods that have matched a regular expression.
+measure_ruby ruby
+compare_with_rbspy
+measure_ruby "$CONDA/ruby4.0/bin/ruby" --yjit
+compare_with_backtraces "$CONDA/ruby4.0/bin/ruby" --yjit
 
 # Distinct methods, since one recursive method would flatter every cache.
 {

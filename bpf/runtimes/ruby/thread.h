@@ -41,6 +41,7 @@ INLINE bool ruby_find_frames(const struct target *target, bool is_current)
 	    !target_read(target, is_current, &context, sizeof(context), address) || !context.frame)
 		return false;
 	walk->ruby.frame = context.frame;
+	walk->ruby.stack = context.stack;
 	walk->ruby.end = context.stack + 8 * context.stack_words;
 	walk->ruby.record.vm = target_word(target, is_current, thread + at->thread_vm);
 	bool waits = ruby_awaits_lock(target, is_current, thread);

@@ -102,7 +102,8 @@ struct ruby_walk {
 	__u64 frame, end; /* the next control frame, or 0 before the first */
 	__u64 scope; /* the next environment to look in for the method of `current`, or 0 */
 	__u64 flags; /* of `current` */
-	__u64 batch_start;
+	__u64 stack; /* the start of the VM stack */
+	__u64 batch_start, values_start, values_size; /* environments that start within this size are in `values` */
 	__u32 is_open; /* the run has frames */
 	__u32 is_replaced; /* the next frame has given way to its `rescue` */
 	__u32 lacks_line; /* the next frame's pc is stale */
@@ -112,5 +113,5 @@ struct ruby_walk {
 	struct ruby_iseq iseq;
 	struct ruby_body body;
 	struct ruby_record record;
-	__u8 batch[RUBY_BATCH + sizeof(struct ruby_frame)];
+	__u8 batch[RUBY_BATCH + sizeof(struct ruby_frame)], values[RUBY_BATCH + sizeof(struct ruby_environment)];
 };

@@ -33,6 +33,29 @@ INLINE bool ruby_read_frame(const struct target *target, bool is_current)
 	return ruby->scope;
 }
 
+/* Environments lie at the start of the VM stack, each above its caller's, unless a Proc has moved them to the heap. */
+INLINE bool ruby_read_environment(const struct target *target, bool is_current)
+{
+	struct ruby_walk *ruby = &target->walk->ruby;
+	__u64 address = ruby->scope - __builtin_offsetof(struct ruby_environment, flags), below = address - ruby->stack;
+
+	if (below >= ruby->end - ruby->stack)
+		return target_read(target, is_current, &ruby->environment, sizeof(ruby->environment), address);
+	if (address - ruby->values_start >= ruby->values_size) {
+		OPAQUE(below);
+		if (below >= RUBY_BATCH)
+			below = RUBY_BATCH - 8;
+		ruby->values_start = address - below;
+		ruby->values_size = below + 1;
+		if (!target_read(target, is_current, ruby->values, below + sizeof(ruby->environment), address - below))
+			return false;
+	}
+	const __u8 *bytes = ruby->values + (address - ruby->values_start) % RUBY_BATCH;
+
+	ruby->environment = (struct ruby_environment){ WORD_AT(bytes), WORD_AT(bytes + 8), WORD_AT(bytes + 16) };
+	return true;
+}
+
 /* A method's environment holds its entry, or else its $~ and $_, which then do. */
 INLINE bool ruby_read_entry(const struct target *target, bool is_current)
 {
@@ -96,8 +119,7 @@ INLINE bool ruby_take_scope(const struct target *target, bool is_current)
 {
 	struct ruby_walk *ruby = &target->walk->ruby;
 
-	if (!target_read(target, is_current, &ruby->environment, sizeof(ruby->environment), ruby->scope - 16) ||
-	    !(ruby->environment.flags & 1))
+	if (!ruby_read_environment(target, is_current) || !(ruby->environment.flags & 1))
 		return false;
 	ruby->flags = ruby->flags ?: ruby->environment.flags;
 	ruby->scope = 0;
@@ -124,7 +146,7 @@ INLINE void ruby_begin(struct runtime_walk *walk)
 {
 	struct ruby_walk *ruby = &walk->ruby;
 
-	ruby->frame = ruby->scope = ruby->batch_start = 0;
+	ruby->frame = ruby->scope = ruby->batch_start = ruby->values_size = 0;
 	ruby->is_open = ruby->is_replaced = 0;
 	/* Generated code stores its pc only before it calls out. */
 	ruby->lacks_line = runtime_is_in_generated_code(walk);

@@ -127,6 +127,6 @@ def Shop.deep_in(&block)
   { key: 1 }.each_pair { -> { block.call }.call }
 end
 
-def park(_) = Parker.new.other
+def park(_) = eval('Parker.new.other', binding, 'evaluated.rb', 7)
 
 send(ARGV[0], Float(ARGV[1]))

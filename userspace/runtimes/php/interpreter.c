@@ -91,6 +91,7 @@ struct recognition *php_recognise(struct elf_file *elf)
 	const struct php_layout *layout = choose_layout(version);
 	const char *reason = NULL;
 
+	snprintf(found->version, sizeof(found->version), "%s", version);
 	found->is_interpreter = php_is_named(elf->path);
 	if (!layout)
 		reason = "flametap reads PHP 8.0 to 8.5";

@@ -110,6 +110,8 @@ static void add_frames(const void *decoded, uint32_t position, const struct runt
 
 const struct runtime php_runtime = {
 	.label = "PHP",
+	.outlook = { "functions, methods, closures and generators with their files and lines; collections",
+		     "generators and fibers that are suspended" },
 	.suspect = php_is_named,
 	.recognise = php_recognise,
 	.locate = locate,

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum { ISEQ_RESCUE = 4, ISEQ_ENSURE = 5, MOST_NESTED_CLAUSES = 32, LARGEST_TABLE = 1 << 20 };
+enum { ISEQ_RESCUE = 4, ISEQ_ENSURE = 5, ISEQ_EVAL = 6, MOST_NESTED_CLAUSES = 32, LARGEST_TABLE = 1 << 20 };
 /* The index has nine counts of 7 bits in each of its first six words. Blocks follow: a count, seven more of 9 bits for
  * the words of the block, and those eight words, with a bit for each position. */
 enum { COUNTS_IN_WORD = 9, DIRECT_WORDS = 6, DIRECT = 54, BLOCK_POSITIONS = 512, BLOCK_BYTES = 80 };
@@ -44,31 +44,31 @@ static void read_lines(const struct ruby_reader *reader, uint64_t body, uint64_t
 			      8 * words + BLOCK_BYTES * blocks, LARGEST_TABLE, &code->index);
 }
 
-/* `rescue` and `ensure` clauses are compiled apart, but are no functions to whoever wrote them. */
-static uint64_t skip_clauses(const struct ruby_reader *reader, uint64_t body)
+/* Goes outwards from code of the types from ISEQ_RESCUE to `last`. */
+static uint64_t enclosing_body(const struct ruby_reader *reader, uint64_t body, uint64_t last)
 {
 	for (int i = 0; i < MOST_NESTED_CLAUSES; i++) {
 		uint64_t type = memory_number(reader->memory, body + offsetof(struct ruby_body, type), 4);
+		uint64_t parent = ruby_word(reader, body + reader->process->at.body_parent);
 
-		if (type != ISEQ_RESCUE && type != ISEQ_ENSURE)
+		if (type < ISEQ_RESCUE || type > last || !parent)
 			break;
-		body = ruby_word(reader, ruby_word(reader, body + reader->process->at.body_parent) +
-						 offsetof(struct ruby_iseq, body));
+		body = ruby_word(reader, parent + offsetof(struct ruby_iseq, body));
 	}
 	return body;
 }
 
-/* A block's label is "block in " or "block (2 levels) in ", and then its method's. */
+/* `rescue` and `ensure` clauses are compiled apart, but are no functions to whoever wrote them. An `eval` has a file of
+ * its own, and the name of the code around it. A block's label is "block in " or the like, and then its method's. */
 static bool read_names(const struct ruby_reader *reader, uint64_t body, const char *qualifier, struct ruby_code *code)
 {
 	const struct ruby_layout *at = &reader->process->at;
-	struct ruby_location location;
 
-	if (!memory_read(reader->memory, body + at->body_location, &location, sizeof(location)))
-		return false;
-	AUTO_FREE char *label = ruby_string(reader, location.label);
-	AUTO_FREE char *base = ruby_string(reader, location.base_label);
-	code->file = ruby_path(reader, location.path);
+	body = enclosing_body(reader, body, ISEQ_ENSURE);
+	uint64_t named = enclosing_body(reader, body, ISEQ_EVAL) + at->body_location;
+	AUTO_FREE char *label = ruby_string(reader, ruby_word(reader, named + offsetof(struct ruby_location, label)));
+	AUTO_FREE char *base = ruby_string(reader, ruby_word(reader, named + offsetof(struct ruby_location, base_label)));
+	code->file = ruby_path(reader, ruby_word(reader, body + at->body_location + offsetof(struct ruby_location, path)));
 	if (!label || !base || !code->file)
 		return false;
 	int32_t line = (int32_t)memory_number(reader->memory, body + at->body_first_line, 4) >> at->first_line_shift;
@@ -93,7 +93,7 @@ struct ruby_code *ruby_code_read(const struct ruby_reader *reader, const struct 
 	}
 	if (!memory_read(reader->memory, record->body, &body, sizeof(body)) ||
 	    ruby_body_identity(&body, &reader->process->at) != record->identity ||
-	    !read_names(reader, skip_clauses(reader, record->body), qualifier, code))
+	    !read_names(reader, record->body, qualifier, code))
 		return NULL;
 	if (record->wants_lines)
 		read_lines(reader, record->body, body.size, code);

@@ -139,8 +139,8 @@ struct recognition *ruby_recognise(struct elf_file *elf)
 	struct recognition *found = &ruby->loops.base;
 	const struct ruby_layout *layout = choose_layout(elf, symbol.address, version);
 
-	found->is_interpreter = ruby_is_named(elf->path);
 	snprintf(found->version, sizeof(found->version), "%.31s", layout ? version : "");
+	found->is_interpreter = ruby_is_named(elf->path);
 	if (layout && recognition_place(found, elf) && find_variables(elf, ruby))
 		ruby->process.at = *layout;
 	else
