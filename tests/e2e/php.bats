@@ -157,8 +157,8 @@ check_fpm() {
 }
 
 @test "an unknown version gets native frames and one note" {
-	sed 's|X-Powered-By: PHP/8|X-Powered-By: PHP/9|g' "$(realpath "$(command -v php)")" >php
-	chmod +x php
+	cp "$(command -v php)" .
+	sed -i 's,X-Powered-By: PHP/8,X-Powered-By: PHP/9,g' php
 	run -0 "$FLAMETAP" record -o p.folded -- ./php -n "$SHAPES" split 0.2
 	assert_equal "$(grep -c 'is PHP 9\.[0-9.]*, which gets native frames only' <<<"$output")" 1
 	assert_samples p.folded ';execute_ex'

@@ -80,8 +80,8 @@ struct arch {
 	void (*list_references)(struct cursor code, uint64_t start, struct references *references);
 	/* For a function that begins by loading a thread-local variable: where that is. */
 	bool (*find_thread_local)(struct cursor code, uint64_t start, struct thread_local *place);
-	/* The size of the frame that a function makes before it first branches, with the return address. Sets `length` to
-	 * the bytes up to the end of that branch. */
+	/* The size of the frame that a function makes before it first branches, with the return address. Sets `length`
+	 * to the bytes up to the end of that branch. */
 	uint32_t (*measure_prologue)(struct cursor code, uint32_t *length);
 	uint32_t jump_slot, global_data, indirect, relative; /* types of relocation */
 

@@ -2,7 +2,8 @@
 /* PHP's loop and generated code on x86-64, as GCC builds them.
  *
  * execute_ex jumps to generated code, which runs in its frame. So the step goes to execute_ex, and that function's own
- * row does the rest. Only the stubs by which a trace exits move the stack pointer, and some builds' code by two words. */
+ * row does the rest. Only the stubs by which a trace exits move the stack pointer, and some builds' code by two words.
+ */
 #pragma once
 
 /* Of struct leaf_registers: r14 and r15. */

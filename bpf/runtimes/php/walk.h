@@ -56,7 +56,8 @@ INLINE bool php_add_frame(const struct target *target, bool is_current, __u64 fr
 	/* The host keeps this if it finds the collector among the native frames. */
 	if (!php->has_frames)
 		runtime_push(walk, RUNTIME_php, TAG_JIT_FRAME, CODE_OF_MARKS, MARK_COLLECTING);
-	runtime_push(walk, RUNTIME_php, TAG_FRAME, php_identify(target, is_current), php_line(target, is_current, frame));
+	runtime_push(walk, RUNTIME_php, TAG_FRAME, php_identify(target, is_current),
+		     php_line(target, is_current, frame));
 	php->has_frames = php->is_open = true;
 	php->lacks_line = false;
 	if (php->function.type != PHP_INTERNAL && php->frame.flags & PHP_CALL_TOP && is_running && !php->is_elsewhere) {
@@ -121,7 +122,8 @@ INLINE long php_step(const struct target *target, bool is_current)
 	struct php_walk *php = &walk->php;
 
 	if (!php->steps++ && walk->tid == walk->pid)
-		php->next = target_word(target, is_current, walk->process.php.globals + walk->process.php.at.globals_frame);
+		php->next =
+			target_word(target, is_current, walk->process.php.globals + walk->process.php.at.globals_frame);
 	if (!php->next && !php->delegator) {
 		if (php->is_open)
 			runtime_push(walk, RUNTIME_php, TAG_LOOP, 0, php->is_elsewhere ? LOOP_ELSEWHERE : LOOP_NONE);

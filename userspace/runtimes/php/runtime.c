@@ -51,13 +51,15 @@ static char *string_of(const struct memory *live, const struct memory_piece *pie
 	AUTO_VEC struct byte_vec whole = { 0 };
 
 	if (copied < length && memory_append(live, piece->address, sizeof(head) + length, SIZE_MAX, &whole) &&
-	    memcmp(whole.items + sizeof(head.counts), copy + sizeof(head.counts), piece->size - sizeof(head.counts)) == 0)
+	    memcmp(whole.items + sizeof(head.counts), copy + sizeof(head.counts), piece->size - sizeof(head.counts)) ==
+		    0)
 		return mem_copy(whole.items + sizeof(head), length);
 	return mem_printf("%.*s%s", (int)copied, copy + sizeof(head),
 			  copied < length && !memchr(copy + sizeof(head), 0, copied) ? "..." : "");
 }
 
-/* A file's own code goes by its path. Before 8.4 all closures have one name, so they get their place, as from then on. */
+/* A file's own code goes by its path. Before 8.4 all closures have one name, so they get their place, as from then on.
+ */
 static char *name_of(const char *name, const char *class, const struct php_code *code)
 {
 	if (!name)

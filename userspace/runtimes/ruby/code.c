@@ -67,8 +67,10 @@ static bool read_names(const struct ruby_reader *reader, uint64_t body, const ch
 	body = enclosing_body(reader, body, ISEQ_ENSURE);
 	uint64_t named = enclosing_body(reader, body, ISEQ_EVAL) + at->body_location;
 	AUTO_FREE char *label = ruby_string(reader, ruby_word(reader, named + offsetof(struct ruby_location, label)));
-	AUTO_FREE char *base = ruby_string(reader, ruby_word(reader, named + offsetof(struct ruby_location, base_label)));
-	code->file = ruby_path(reader, ruby_word(reader, body + at->body_location + offsetof(struct ruby_location, path)));
+	AUTO_FREE char *base =
+		ruby_string(reader, ruby_word(reader, named + offsetof(struct ruby_location, base_label)));
+	code->file =
+		ruby_path(reader, ruby_word(reader, body + at->body_location + offsetof(struct ruby_location, path)));
 	if (!label || !base || !code->file)
 		return false;
 	int32_t line = (int32_t)memory_number(reader->memory, body + at->body_first_line, 4) >> at->first_line_shift;
