@@ -89,10 +89,17 @@ check_parked() {
 	assert_share_at_least p.folded "${MAIN}Shop.digest;gzdeflate;deflate(;|$)" 99 ';deflate(;|$)'
 }
 
+@test "in PCRE's generated code, the PHP frames are still there" {
+	record -r 'function scan($text) { preg_match("/(a|b)+c\d/", $text); } for ($i = 0; $i < 200; $i++) scan(str_repeat("ab", 500) . "c");'
+	assert_share_at_least p.folded ';scan;preg_match;\[anonymous code\]' 99 'anonymous code'
+}
+
 check_fiber() {
 	[[ ${VERSION:-} != 8.0 ]] || return 0
 	record "$SHAPES" fiber 0.2
-	assert_share_at_least p.folded "^php;[^[].*/shapes\.php;Shop.fiber;Fiber::start;Shop.in_fiber;$BURN" 99 ";$BURN"
+	assert_share_at_least p.folded "/shapes\.php;Shop.fiber;Fiber::start;Shop.in_fiber;$BURN" 99 ";$BURN"
+	# Until its tables are loaded, a stack is copied, and nothing tells where a fiber's ends.
+	assert_equal "$(info p.json '[.incomplete[].cause] - ["too many stacks to copy"] | length')" 0
 }
 
 @test "a fiber is under the frames that resumed it" {

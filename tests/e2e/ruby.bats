@@ -93,7 +93,7 @@ check_parked() {
 	stop "$PID"
 	sed -nE '/Object#rest/,/<main>/ { s/^ +//; s/ at <internal:.*| in \[ruby\]$//; s/ at / /; p }' stacks >ours
 	grep -q 'Object#rest' expected || sed -i -E 's/^(.* in )?[A-Z][A-Za-z:]*[#.]/\1/' ours
-	assert_equal "$(<ours)" "$(sed -E 's/^(([A-Za-z]*#)?(instance_eval|each_pair)) .*/\1/' expected)"
+	assert_equal "$(<ours)" "$(sed -E 's/^(([A-Za-z]*#)?(instance_eval|eval|each_pair)) .*/\1/' expected)"
 	assert_contains "$(<ours)" 'padded padded.rb:402'
 }
 

@@ -32,14 +32,19 @@ static bool is_loop(const struct placing *placing, size_t native)
 	return found && whole_function_holds(&found->loop, placing->addresses[native]);
 }
 
-/* Runs of one, such as those of generated code, come before these or after them. */
+static bool ends_in_loop(const struct run *run)
+{
+	return run->first->tag != TAG_JIT_FRAME && run->end->tag == TAG_LOOP;
+}
+
+/* Other runs, such as those of generated code, come before these or after them. */
 void loops_place(const struct placing *placing)
 {
 	struct run *first = placing->runs, *end = first + placing->count;
 
-	while (first < end && first->first->tag == TAG_JIT_FRAME)
+	while (first < end && !ends_in_loop(first))
 		first++;
-	while (first < end && end[-1].first->tag == TAG_JIT_FRAME)
+	while (first < end && !ends_in_loop(end - 1))
 		end--;
 	if (first == end)
 		return;

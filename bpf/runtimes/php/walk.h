@@ -54,8 +54,10 @@ INLINE bool php_add_frame(const struct target *target, bool is_current, __u64 fr
 		return true;
 	}
 	/* The host keeps this if it finds the collector among the native frames. */
-	if (!php->has_frames)
-		runtime_push(walk, RUNTIME_php, TAG_JIT_FRAME, CODE_OF_MARKS, MARK_COLLECTING);
+	if (!php->has_frames) {
+		runtime_push(walk, RUNTIME_php, TAG_FRAME, CODE_OF_MARKS, MARK_COLLECTING);
+		runtime_push(walk, RUNTIME_php, TAG_PLACED_ANCHOR, 0, 0);
+	}
 	runtime_push(walk, RUNTIME_php, TAG_FRAME, php_identify(target, is_current),
 		     php_line(target, is_current, frame));
 	php->has_frames = php->is_open = true;
@@ -129,7 +131,7 @@ INLINE long php_step(const struct target *target, bool is_current)
 			runtime_push(walk, RUNTIME_php, TAG_LOOP, 0, php->is_elsewhere ? LOOP_ELSEWHERE : LOOP_NONE);
 		return 1;
 	}
-	if (walk->count + 1 + LOOP_ROOM > MAX_RUNTIME_FRAMES || php->steps > PHP_MOST_STEPS) {
+	if (walk->count + 2 + LOOP_ROOM > MAX_RUNTIME_FRAMES || php->steps > PHP_MOST_STEPS) {
 		runtime_end_too_deep(walk, RUNTIME_php);
 		return 1;
 	}

@@ -29,7 +29,7 @@ static void place(const struct placing *placing)
 
 	loops_place(placing);
 	for (struct run *run = placing->runs; run < placing->runs + placing->count; run++) {
-		if (run->first->tag != TAG_JIT_FRAME || run->first->position != MARK_COLLECTING)
+		if (run->first->code != CODE_OF_MARKS || run->first->position != MARK_COLLECTING)
 			continue;
 		run->native = RUN_IS_DROPPED;
 		for (size_t i = 0; php && i < placing->depth; i++) {
