@@ -129,6 +129,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fuzzed->reads_left = MOST_READS;
 	take_from_stream(&fuzzed->memory, (uint8_t *)&walk->process, sizeof(walk->process));
 	take_from_stream(&fuzzed->memory, (uint8_t *)&state, sizeof(state));
+	walk->leaf.sp = state.sp;
+	walk->layout = state.sp + LARGEST_READ;
 	if (data[0] & 2) {
 		ask_host(runtime_table[kind], fuzzed);
 		return 0;

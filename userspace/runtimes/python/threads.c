@@ -6,12 +6,13 @@
 
 #include <stdio.h>
 
-enum { MOST_ITEMS = 1 << 16, MOST_ATTRIBUTES = 256, MOST_INTERPRETERS = 64 };
+enum { MOST_ITEMS = 1 << 16, MOST_ATTRIBUTES = 256, MOST_INTERPRETERS = 64, MOST_COMPARED = 1 << 18 };
 
 struct heap {
 	const struct memory *memory;
 	const struct python_layout *layout;
 	const struct python_objects *at;
+	size_t *compared; /* keys so far, which bounds the time that a hostile heap can take */
 };
 
 /* A dict's entries. `values` is 0 unless those are kept apart, as an instance's are. */
@@ -73,7 +74,7 @@ static uint64_t value_at(const struct heap *heap, const struct items *items, uin
 
 static uint64_t find(const struct heap *heap, struct items items, const char *name)
 {
-	for (uint64_t i = 0; i < items.count; i++) {
+	for (uint64_t i = 0; i < items.count && ++*heap->compared < MOST_COMPARED; i++) {
 		uint64_t key = word(heap, items.first_key + i * items.stride);
 		AUTO_FREE char *text = key && word(heap, key + heap->layout->at.string_length) == strlen(name)
 					       ? python_string_read(heap->layout, heap->memory, key)
@@ -99,7 +100,7 @@ static void name_from(const struct heap *heap, uint64_t dict, struct named_threa
 {
 	struct items all = items_of_dict(heap, dict);
 
-	for (uint64_t i = 0; i < all.count; i++) {
+	for (uint64_t i = 0; i < all.count && ++*heap->compared < MOST_COMPARED; i++) {
 		uint64_t object = value_at(heap, &all, i);
 		struct items attributes = object ? attributes_of(heap, object) : (struct items){ 0 };
 		uint32_t id = attributes.count <= MOST_ATTRIBUTES
@@ -128,7 +129,7 @@ void python_name_threads(const struct memory *memory, const struct runtime_proce
 
 	if (!row || (count == 1 && threads->tid == threads->pid))
 		return;
-	struct heap heap = { memory_cache_init(&cache, memory), layout, &row->objects };
+	struct heap heap = { memory_cache_init(&cache, memory), layout, &row->objects, &(size_t){ 0 } };
 	uint64_t interpreter = word(&heap, process->python.runtime + layout->at.runtime_interpreters);
 	for (int i = 0; interpreter && i < MOST_INTERPRETERS; i++) {
 		uint64_t module =
