@@ -119,12 +119,13 @@ check_apart() {
 
 check_collection() {
 	start_ruby "$RUBY" "$SHAPES" collect 600
-	"$FLAMETAP" record --mode wall -F 999 -d 0.3 -p "$PID" -o p.folded -o p.json
+	"$FLAMETAP" record --mode wall -F 999 -d 0.3 -p "$PID" -o p.folded
+	"$FLAMETAP" record -F 999 -d 0.2 -p "$PID" -o p.json
 	stop "$PID"
 	assert_share_at_least p.folded ';Object#tidy;GC\.start;\[garbage collection\]' 95 ';Object#collect;Object#(tidy|cpu)'
 	assert_samples p.folded ';start_thread;block in Object#collect;Object#nap;Kernel#sleep'
 	refute_samples p.folded ';Object#nap;.*\[(garbage|waiting for)'
-	assert_matches "$("$FLAMETAP" report p.json)" '[1-9][0-9]\.[0-9]%[^%]*Garbage collection'
+	assert_matches "$("$FLAMETAP" report p.json)" '(100|[89][0-9])\.[0-9]%[^%]*Garbage collection'
 }
 
 @test "a collection is under the method that set it off, and in no other thread" {
