@@ -41,7 +41,7 @@ static void append_utf8(struct byte_vec *text, uint32_t character)
 static char *read_string(struct reader *reader, uint64_t address)
 {
 	const struct python_layout *layout = reader->layout;
-	uint64_t state = read_uint(reader, address + layout->at.string_state, 4) >> layout->string_kind_shift;
+	uint64_t state = read_uint(reader, address + layout->at.string_state, 4) >> layout->string_kind_shift % 32;
 	uint64_t length = read_uint(reader, address + layout->at.string_length, 8);
 	size_t width = state & STATE_KIND;
 	bool ascii = state & STATE_ASCII;

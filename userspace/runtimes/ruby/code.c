@@ -73,7 +73,7 @@ static bool read_names(const struct ruby_reader *reader, uint64_t body, const ch
 		ruby_path(reader, ruby_word(reader, body + at->body_location + offsetof(struct ruby_location, path)));
 	if (!label || !base || !code->file)
 		return false;
-	int32_t line = (int32_t)memory_number(reader->memory, body + at->body_first_line, 4) >> at->first_line_shift;
+	int32_t line = (int32_t)memory_number(reader->memory, body + at->body_first_line, 4) >> !!at->first_line_shift;
 	code->first_line = line > 0 ? (uint32_t)line : 0;
 	code->name = text_ends_with(label, base)
 			     ? mem_printf("%.*s%s%s", (int)(strlen(label) - strlen(base)), label, qualifier, base)
