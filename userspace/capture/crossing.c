@@ -108,6 +108,9 @@ static void cross(struct errand *errand, const struct memory *memory)
 	} while (ahead->end == WALK_ON &&
 		 (walk->caller_is_generated ||
 		  runtime_of_code(&walk->process, unwind_address(&ahead->state)) == crossing->jit));
+	/* A walker says this to leave a step to the host. Here the stack would wait for ever. */
+	if (ahead->end == WALK_NOT_LOADED)
+		ahead->end = WALK_JIT_UNSURE;
 	uint64_t epoch;
 	if (crossing->record->epoch && memory_read(memory, walk->process.epoch_address, &epoch, sizeof(epoch)) &&
 	    epoch + 1 != crossing->record->epoch) {
