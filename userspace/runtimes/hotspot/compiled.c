@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/compiled.h"
 
-enum { LARGEST_PART = 8 << 20, MOST_METHODS = 4096, DEEPEST_INLINING = 256 };
+enum { LARGEST_PART = 8 << 20, MOST_METHODS = 4096, MOST_LINES = 1 << 20, DEEPEST_INLINING = 256 };
 
 /* From JDK 23 on, the tables are outside the blob, and in another order. */
 struct tables {
@@ -70,6 +70,7 @@ struct scope_reader {
 	struct byte_vec bytes;
 	struct table scopes; /* the JVM's offsets; an entry's number is that of the scope */
 	struct table methods; /* their addresses, likewise */
+	size_t lines; /* of all the methods */
 };
 
 static uint32_t add_method(struct scope_reader *reader, uint64_t address)
@@ -80,9 +81,11 @@ static uint32_t add_method(struct scope_reader *reader, uint64_t address)
 	if (!is_new)
 		return number;
 	vec_push(&reader->compiled->methods, { 0 });
-	return number < MOST_METHODS && java_method_read(reader->jvm, address, &vec_last(&reader->compiled->methods))
-		       ? number
-		       : NO_SCOPE;
+	struct java_method *method = &vec_last(&reader->compiled->methods);
+	if (number >= MOST_METHODS || !java_method_read(reader->jvm, address, method))
+		return NO_SCOPE;
+	reader->lines += method->lines.len;
+	return reader->lines <= MOST_LINES ? number : NO_SCOPE;
 }
 
 /* A scope is its caller's offset, an index from 1 into the metadata, and 1 plus the bytecode's index. The list grows

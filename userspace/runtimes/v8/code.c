@@ -52,7 +52,7 @@ static bool add_function(const struct v8_reader *reader, uint64_t shared, struct
 	*number = table_insert(known, &shared, &is_new);
 	if (is_new)
 		vec_push(&code->functions, { 0 });
-	return !is_new || js_function_read(reader, shared, &vec_last(&code->functions));
+	return !is_new || (*number <= MOST_INLININGS && js_function_read(reader, shared, &vec_last(&code->functions)));
 }
 
 /* The callee is given as an index into the code's literals, or as -1 if it is the function itself. */

@@ -68,7 +68,7 @@ static void find_lines(void *context, const void *units, size_t count, bool is_w
 	}
 }
 
-static struct script *read_script(const struct v8_heap *heap, uint64_t address)
+static struct script *read_script(const struct v8_heap *heap, uint64_t address, uint64_t id)
 {
 	uint64_t name = heap_field(heap, address, V8_SCRIPT_NAME), source = heap_field(heap, address, V8_SCRIPT_SOURCE);
 	AUTO_FREE char *url = heap_name(heap, name);
@@ -79,9 +79,9 @@ static struct script *read_script(const struct v8_heap *heap, uint64_t address)
 	script.has_lines = heap_string_each(heap, source, LONGEST_SOURCE, find_lines,
 					    &(struct line_finder){ &script.line_starts }) &&
 			   script.line_starts.len < MOST_LINES;
-	/* A string that has moved may have been overwritten. */
+	/* A string that has moved may have been overwritten. The ID shows that reads still work, and of this script. */
 	if (!url || heap_field(heap, address, V8_SCRIPT_NAME) != name ||
-	    heap_field(heap, address, V8_SCRIPT_SOURCE) != source) {
+	    heap_field(heap, address, V8_SCRIPT_SOURCE) != source || heap_field(heap, address, V8_SCRIPT_ID) != id) {
 		vec_free(&script.line_starts);
 		return NULL;
 	}
@@ -94,8 +94,11 @@ const struct script *scripts_find(struct scripts *scripts, const struct v8_heap 
 {
 	uint64_t id = heap_field(heap, address, V8_SCRIPT_ID), key = mix(isolate, id);
 	struct script **known = table_get(&scripts->by_key, &key);
-	struct script *script = known ? *known : read_script(heap, address) ?: read_script(heap, address);
 
+	/* Nothing is trimmed while one code object is read, and it may name thousands of scripts. */
+	if (!known && scripts->bytes > 4 * (size_t)MOST_BYTES)
+		return NULL;
+	struct script *script = known ? *known : read_script(heap, address, id) ?: read_script(heap, address, id);
 	if (!script)
 		return NULL;
 	script->last_used = ++scripts->uses;
