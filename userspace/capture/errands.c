@@ -1,5 +1,6 @@
 #include "capture/errands.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/worker.h"
 
@@ -7,6 +8,9 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
+
+/* After this an errand's reads fail. A target chooses how many there are, and how slow, and all others wait. */
+#define LONGEST_ERRAND (2 * NS_PER_S)
 
 struct errands {
 	struct worker *worker;
@@ -16,6 +20,7 @@ struct errands {
 struct visit {
 	struct worker *worker;
 	const struct errand *errand;
+	uint64_t deadline;
 };
 
 struct transfer {
@@ -41,7 +46,8 @@ static bool read_target(void *context, uint64_t address, void *to, size_t size)
 	AUTO_FREE void *bytes = mem_resize(NULL, size + 1, 1);
 	struct transfer read = { (pid_t)errand->pid, (pid_t)errand->tid, { bytes, size }, { (void *)address, size } };
 
-	if (!worker_risk(visit->worker, errand->pid, transfer, &read) || read.got != (ssize_t)size)
+	if (clock_now() > visit->deadline || !worker_risk(visit->worker, errand->pid, transfer, &read) ||
+	    read.got != (ssize_t)size)
 		return false;
 	memcpy(to, bytes, size);
 	return true;
@@ -50,7 +56,7 @@ static bool read_target(void *context, uint64_t address, void *to, size_t size)
 static void run(void *context, void *job)
 {
 	struct errand *errand = job;
-	struct visit visit = { ((struct errands *)context)->worker, errand };
+	struct visit visit = { ((struct errands *)context)->worker, errand, clock_now() + LONGEST_ERRAND };
 
 	setpriority(PRIO_PROCESS, (id_t)gettid(), HURRIED_NICENESS);
 	errand->run(errand, &(struct memory){ read_target, &visit });

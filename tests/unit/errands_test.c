@@ -1,0 +1,50 @@
+#include "capture/errands.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+struct reading {
+	struct errand errand;
+	uint64_t wanted, done;
+};
+
+static void read_on(struct errand *errand, const struct memory *memory)
+{
+	struct reading *reading = (struct reading *)errand;
+
+	while (reading->done < reading->wanted && memory_number(memory, (uintptr_t)&reading->wanted, sizeof(uint64_t)))
+		reading->done++;
+}
+
+static void keep(struct errand *errand)
+{
+}
+
+static void an_endless_errand_gives_way_to_the_next(void **state)
+{
+	struct errand errand = { read_on, keep, (uint32_t)getpid(), (uint32_t)getpid() };
+	struct reading endless = { errand, UINT64_MAX }, next = { errand, 3 };
+	struct errands *errands;
+
+	assert_null(errands_create(-1, &errands));
+	errands_add(errands, &endless.errand);
+	errands_add(errands, &next.errand);
+	for (int look = 0; look < 3000 && errands_finished(errands) < 2; look++) {
+		usleep(10000);
+		errands_update(errands);
+	}
+	assert_int_equal(errands_finished(errands), 2);
+	errands_destroy(errands);
+	assert_true(endless.done > 0);
+	assert_int_equal(next.done, next.wanted);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(an_endless_errand_gives_way_to_the_next) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
