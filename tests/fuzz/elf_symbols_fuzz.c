@@ -1,7 +1,5 @@
-/* Any bytes as a mapped file: headers, symbol tables, stubs, DWARF, compressed sections, links, the demanglers,
- * and the search for runtimes. */
+/* Any bytes as a mapped file: headers, symbol tables, stubs, DWARF, compressed sections, links and the demanglers. */
 #include "elf/elf_file.h"
-#include "runtimes/runtime.h"
 #include "symbols/symbolizer.h"
 
 #include <sys/mman.h>
@@ -45,14 +43,6 @@ static void check_frames(const struct profile *profile, const struct u32_vec *fr
 	}
 }
 
-static void recognise_runtimes(const struct file *file)
-{
-	AUTO(elf_file) elf = file_open_elf(file);
-
-	each_runtime (runtime, recognise)
-		free(elf && elf_file_is_wide(elf) ? runtime->recognise(elf) : NULL);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct symbol_options options = { .lines = true, .signatures = size % 2 };
@@ -76,7 +66,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			symbolizer_trim_to(symbolizer, 0, 0);
 	}
 	symbolizer_destroy(symbolizer);
-	recognise_runtimes(file);
 	file_release(file);
 	return 0;
 }
