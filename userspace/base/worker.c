@@ -17,6 +17,7 @@ struct hand {
 	atomic_uint references;
 	_Atomic uint64_t risking_since; /* 0 outside worker_risk() */
 	uint64_t cause;
+	uint64_t barred_until;
 };
 
 struct worker {
@@ -24,6 +25,7 @@ struct worker {
 	const char *name;
 	struct hand *hand;
 	struct VEC(struct hand *) stuck; /* belongs to the working thread */
+	uint64_t given_up;
 	worker_function *work;
 	void *context;
 	int done_fd;
@@ -80,7 +82,7 @@ static bool is_stuck_on(struct worker *worker, uint64_t cause)
 	for (size_t i = worker->stuck.len; i-- > 0;) {
 		struct hand *hand = worker->stuck.items[i];
 
-		if (hand->references == 1) {
+		if (hand->references == 1 && clock_now() >= hand->barred_until) {
 			free(hand);
 			worker->stuck.items[i] = worker->stuck.items[--worker->stuck.len];
 		} else if (hand->cause == cause) {
@@ -114,6 +116,8 @@ static bool give_up(struct worker *worker, uint64_t patience)
 	    !atomic_compare_exchange_strong(&worker->hand->risking_since, &since, GIVEN_UP))
 		return false;
 	pthread_detach(worker->thread);
+	/* What the job had allocated is lost, so a target must not be able to repeat this at will. */
+	worker->hand->barred_until = ++worker->given_up > MOST_STUCK ? clock_now() + worker->given_up * NS_PER_S : 0;
 	vec_push(&worker->stuck, TAKE(worker->hand));
 	return true;
 }

@@ -7,7 +7,7 @@
 struct code {
 	atomic_uint references;
 	const struct runtime *runtime;
-	void *decoded; /* NULL if it could not be read */
+	void *_Atomic decoded; /* NULL if it could not be read */
 	bool is_pending, is_lasting, is_marks;
 	uint8_t failures;
 	uint32_t first_window, window; /* that it was sent in */
