@@ -1,6 +1,6 @@
 #include "capture/namer.h"
 
-#include "capture/codes.h"
+#include "capture/hosting/codes.h"
 
 #define REPLACED_CODE "[replaced code]"
 

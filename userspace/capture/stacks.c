@@ -1,9 +1,9 @@
 #include "capture/stacks.h"
 
 #include "base/clock.h"
+#include "capture/hosting/merge.h"
+#include "capture/hosting/stubs.h"
 #include "capture/likeness.h"
-#include "capture/merge.h"
-#include "capture/stubs.h"
 #include "unwind/walk.h"
 
 #include ARCH_HEADER(stub.h)

@@ -2,10 +2,10 @@
  * waits if it needs a table that is still being built. The draining thread owns this. */
 #pragma once
 
-#include "capture/crossing.h"
+#include "capture/hosting/crossing.h"
+#include "capture/hosting/watches.h"
 #include "capture/options.h"
-#include "capture/tables.h"
-#include "capture/watches.h"
+#include "capture/tables/tables.h"
 #include "capture/window.h"
 #include "process/processes.h"
 

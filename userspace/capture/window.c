@@ -1,7 +1,7 @@
 #include "capture/window.h"
 
 #include "base/hash.h"
-#include "capture/codes.h"
+#include "capture/hosting/codes.h"
 
 struct window *window_create(uint32_t number)
 {

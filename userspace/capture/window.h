@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "bpf/abi/shared.h"
-#include "capture/thread_names.h"
+#include "capture/hosting/thread_names.h"
 #include "process/image.h"
 #include "profile/profile.h"
 

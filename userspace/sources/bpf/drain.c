@@ -1,7 +1,7 @@
 #include "sources/bpf/drain.h"
 
 #include "base/clock.h"
-#include "capture/merge.h"
+#include "capture/hosting/merge.h"
 #include "capture/stacks.h"
 #include "sources/bpf/counts.h"
 #include "sources/bpf/requirements.h"

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "capture/hosts.h"
+#include "capture/hosting/hosts.h"
 #include "process/procfs.h"
 #include "sources/bpf/probes/uprobe.h"
 #include "sources/bpf/requirements.h"

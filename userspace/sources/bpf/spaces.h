@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "capture/tables.h"
+#include "capture/tables/tables.h"
 #include "process/image.h"
 #include "sources/bpf/program.h"
 

@@ -1,6 +1,6 @@
 #include "sources/bpf/survey.h"
 
-#include "capture/hosts.h"
+#include "capture/hosting/hosts.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
  * from the target, with the walker that BPF has. */
 #pragma once
 
-#include "capture/codes.h"
+#include "capture/hosting/codes.h"
 #include "unwind/walk.h"
 
 /* How far the host has walked a stack. */

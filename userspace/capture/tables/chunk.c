@@ -1,4 +1,4 @@
-#include "capture/chunk.h"
+#include "capture/tables/chunk.h"
 
 #include "base/memory.h"
 

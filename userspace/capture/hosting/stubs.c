@@ -1,4 +1,4 @@
-#include "capture/stubs.h"
+#include "capture/hosting/stubs.h"
 
 #include "base/memory.h"
 

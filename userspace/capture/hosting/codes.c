@@ -1,4 +1,4 @@
-#include "capture/codes.h"
+#include "capture/hosting/codes.h"
 
 #include "base/clock.h"
 

@@ -1,7 +1,7 @@
 /* Puts the frames of runtimes among a stack's native frames. bpf/abi/runtimes.h describes their runs. */
 #pragma once
 
-#include "capture/codes.h"
+#include "capture/hosting/codes.h"
 #include "capture/window.h"
 
 struct merging {

@@ -1,7 +1,7 @@
 /* The names that threads have in their runtimes, which the kernel cuts short or never hears. */
 #pragma once
 
-#include "capture/hosts.h"
+#include "capture/hosting/hosts.h"
 #include "process/processes.h"
 
 struct named_threads VEC(struct named_thread);

@@ -1,4 +1,4 @@
-#include "capture/thread_names.h"
+#include "capture/hosting/thread_names.h"
 
 #include "base/clock.h"
 #include "process/procfs.h"

@@ -1,4 +1,4 @@
-#include "capture/hosts.h"
+#include "capture/hosting/hosts.h"
 
 #include "base/clock.h"
 #include "base/hash.h"

@@ -1,4 +1,4 @@
-#include "capture/excerpts.h"
+#include "capture/tables/excerpts.h"
 
 #include "base/memory.h"
 #include "base/table.h"

@@ -1,4 +1,4 @@
-#include "capture/crossing.h"
+#include "capture/hosting/crossing.h"
 
 struct keyed_lesson {
 	uint64_t key;

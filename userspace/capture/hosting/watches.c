@@ -1,4 +1,4 @@
-#include "capture/watches.h"
+#include "capture/hosting/watches.h"
 
 #include "runtimes/runtime.h"
 

@@ -1,4 +1,4 @@
-#include "capture/merge.h"
+#include "capture/hosting/merge.h"
 
 struct runs {
 	struct VEC(struct run) all;

@@ -1,7 +1,7 @@
 /* The code objects that runtimes' frames refer to, by their keys. The draining thread owns the table. */
 #pragma once
 
-#include "capture/hosts.h"
+#include "capture/hosting/hosts.h"
 
 /* Any thread may hold one. It does not change once the errands that were added before it was found have finished. */
 struct code {
