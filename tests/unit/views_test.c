@@ -164,9 +164,6 @@ static void tiers_are_one_function_with_a_compiled_share(void **state)
 static void the_summary_accounts_for_every_sample_and_blames_a_module(void **state)
 {
 	AUTO(profile) profile = profile_create();
-	AUTO_FREE char *text = NULL;
-	size_t size;
-	FILE *file = mem_check(open_memstream(&text, &size));
 
 	for (int i = 0; i < 11; i++) {
 		AUTO_FREE char *stack = mem_printf("nmain;nf%c\033", 'a' + i);
@@ -178,8 +175,7 @@ static void the_summary_accounts_for_every_sample_and_blames_a_module(void **sta
 	profile_add_tally(&profile->info.incomplete, profile_add_string(profile, "no table"),
 			  profile_add_string(profile, "/lib/x.so"), 1);
 	profile_add_once(profile, &profile->info.notes, "Mind this.");
-	summary_print(profile, file);
-	fclose(file);
+	AUTO_FREE char *text = summary_text(profile);
 	assert_holds(text, "fj\\x1b\n");
 	assert_null(strstr(text, "fk"));
 	assert_holds(text, "Samples: 10,003 taken, 10,000 reported, 3 lost\n  3 lost: ring full\n");

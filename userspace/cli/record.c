@@ -236,7 +236,8 @@ static void print_summary(struct run *run)
 	struct grouping_arguments weighing = { .metric = run->arguments->grouping.metric };
 
 	error_report(grouping_apply(&weighing, &run->profile));
-	summary_print(run->profile);
+	AUTO_FREE char *summary = summary_text(run->profile);
+	fputs(summary, stderr);
 }
 
 /* With --every, only the last interval is left, and a summary of that would pass for the whole. */

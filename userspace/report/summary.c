@@ -5,7 +5,6 @@
 #include "report/views/views.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum { HOTTEST = 10, SHOWN_SITES = 5, SHOWN_CAUSES = 5 };
 
@@ -70,7 +69,7 @@ static void add_hottest(struct report *report)
 	sheet->footnote = NULL;
 }
 
-void summary_print(const struct profile *profile)
+char *summary_text(const struct profile *profile)
 {
 	struct report_options options = { .top = HOTTEST };
 	AUTO_DOCUMENT document = { 0 };
@@ -87,6 +86,5 @@ void summary_print(const struct profile *profile)
 	view_arguments(&report);
 	add_accounts(&report);
 	heading_add_notes(&report);
-	AUTO_VEC struct byte_vec text = render_to_memory(&document, render_style_for(STDERR_FILENO));
-	fputs(text.items, stderr);
+	return render_to_memory(&document, render_style_for(STDERR_FILENO)).items;
 }
