@@ -85,8 +85,8 @@ check_graphs() {
 	assert_share_at_least p.folded '^[^;]*;_start;.*;g[0-9]_' 98 ';g[0-9]_'
 	assert_equal "$(awk -F';' 'NR == FNR { edge[$0]; next } /\[incomplete\]/ { next } { sub(/ [0-9]+$/, ""); caller = ""
 		for (i = 2; i <= NF; i++) {
-			if ($i ~ /^g[0-9]_/ && caller !~ /^\[unreadable/ && !(caller ";" $i in edge)) print caller ";" $i
-			if ($i ~ /^(g[0-9]_|even$|odd$|\[unreadable)/) caller = $i
+			if ($i ~ /^g[0-9]_/ && caller !~ /^\[un/ && !(caller ";" $i in edge)) print caller ";" $i
+			if ($i ~ /^(g[0-9]_|even$|odd$|\[unreadable|\[unknown inlining)/) caller = $i
 		} }' out p.folded | sort -u)" ''
 	# The host reads a function a moment after its first sample, and these flags move it all the time.
 	(($#)) || assert_samples p.folded '\[unreadable.*;g[0-9]_|;(even|odd);.*\[unreadable' 0 "$(($(samples p.folded) / 50))"

@@ -45,6 +45,14 @@ setup() {
 	assert_samples p.folded ';bpf_prog_[0-9a-f]+_second(;|$)' 40
 }
 
+@test "they are named while another recording listens for them too" {
+	"$FLAMETAP" record -o outer.folded -- "$FLAMETAP" record -o inner.folded -- "$PROGRAMS/bpf_burner" . first second
+	for file in outer inner; do
+		assert_samples $file.folded ';bpf_prog_[0-9a-f]+_first(;|$)' 40
+		assert_samples $file.folded ';bpf_prog_[0-9a-f]+_second(;|$)' 40
+	done
+}
+
 @test "a BPF program that was loaded before the recording is named" {
 	start "$PROGRAMS/bpf_burner" gate early >loaded
 	eventually test -s loaded

@@ -249,6 +249,8 @@ void image_replace(struct image *image, struct mapping_vec *present, uint64_t ti
 	vec_each (mapping, present) {
 		size_t at = first_after(image, mapping->start);
 
+		/* Where the past is known, what is new must not stand in for it once it has been replaced in turn. */
+		mapping->born = image->complete ? time : mapping->born;
 		if (at == image->live.len)
 			continue;
 		if (!covers(&image->live.items[at], mapping)) {

@@ -106,15 +106,15 @@ static struct stub stub_at(struct elf_file *elf, uint64_t address)
 		size_t size =
 			section->header.sh_size - place < sizeof(code) ? section->header.sh_size - place : sizeof(code);
 		if (elf_file_read(elf, section->header.sh_offset + place, code, size))
-			return arch_of(elf)->decode_stub(cursor_over(code, size), section->header.sh_addr + place, address);
+			return arch_of(elf)->decode_stub(cursor_over(code, size), section->header.sh_addr + place,
+							 address);
 	}
 	return (struct stub){ STUB_UNKNOWN };
 }
 
 bool plt_find(struct plt *plt, uint64_t address, struct plt_target *target)
 {
-	struct stub stub =
-		plt->arch ? stub_at(plt->elf, address) : (struct stub){ STUB_UNKNOWN };
+	struct stub stub = plt->arch ? stub_at(plt->elf, address) : (struct stub){ STUB_UNKNOWN };
 	const struct slot *slot = stub.kind == STUB_UNKNOWN ? NULL : slot_of(plt, stub);
 
 	if (!slot)

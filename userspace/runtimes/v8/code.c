@@ -113,11 +113,17 @@ static bool read_calls_if_need_be(const struct v8_reader *reader, const struct v
 {
 	const int16_t *at = reader->heap.layout->at;
 
-	if (code->sites.len || !code->inlinings.len)
+	if (!code->inlinings.len)
 		return true;
+	/* Once code has been given up, its calls return to exits at its end, which have no positions. */
+	if (code->sites.len) {
+		code->unknown_from =
+			(uint32_t)v8_number(heap_element(&reader->heap, record->code_data, at[V8_DATA_EXITS]));
+		return true;
+	}
 	if (!at[V8_DATA_FIRST_EXIT] ||
 	    (heap_field(&reader->heap, record->code, V8_CODE_FLAGS) & at[V8_KIND_MASK]) != at[V8_KIND_BASELINE] + 1U) {
-		code->hides_callers = true;
+		code->unknown_from = 1;
 		return true;
 	}
 	bool is_read = v8_calls_each(&reader->heap, record->code, record->code_data, add_call,
@@ -226,8 +232,9 @@ void js_code_frames(const struct js_code *code, uint32_t position, const struct 
 	bool is_interpreted = code->kind == V8_FUNCTION && position != V8_COMPILED;
 	struct js_site chain[DEEPEST_INLINING] = { { 0 } };
 	size_t depth = 1;
+	bool is_unknown = code->unknown_from && position + 1 >= code->unknown_from;
 
-	if (code->kind != V8_FUNCTION || (is_interpreted && position))
+	if (!is_unknown && (code->kind != V8_FUNCTION || (is_interpreted && position)))
 		chain[0] = site_at(code, position - is_interpreted);
 	for (; chain[depth - 1].inlining && depth < ARRAY_LEN(chain); depth++)
 		chain[depth] = code->inlinings.items[chain[depth - 1].inlining - 1].caller;
@@ -240,6 +247,6 @@ void js_code_frames(const struct js_code *code, uint32_t position, const struct 
 		frame.inlined = i + 1 < depth;
 		vec_push(frames, profile_add_frame(profile, &frame));
 	}
-	if (code->hides_callers && !options->no_inline)
-		vec_push(frames, profile_add_marker(profile, "[it or a function inlined into it]"));
+	if (is_unknown && !options->no_inline)
+		vec_push(frames, profile_add_marker(profile, "[unknown inlining]"));
 }

@@ -17,7 +17,7 @@ struct js_inlining {
 
 struct js_code {
 	enum v8_kind kind;
-	bool hides_callers; /* it has inlined functions, and nothing tells where */
+	uint32_t unknown_from; /* 0, or the offset from which nothing tells which inlined functions are running */
 	struct VEC(struct js_function) functions; /* the first is the one that was compiled */
 	struct VEC(struct js_inlining) inlinings;
 	struct VEC(struct js_site) sites;

@@ -19,6 +19,18 @@ static void copy_out(const struct perf_event_mmap_page *ring, uint64_t position,
 	memcpy((char *)to + first, data, size - first);
 }
 
+/* The time ends a record. But the kernel adds to the size of a symbol's record for each listener that it has already
+ * written it for, and leaves that much unwritten at the end. */
+static size_t time_offset(const char *record, const struct perf_event_header *header)
+{
+	enum { SYMBOL_NAME = 24 };
+	size_t last = header->size - sizeof(uint64_t);
+
+	if (header->type != PERF_RECORD_KSYMBOL || last <= SYMBOL_NAME)
+		return last;
+	return SYMBOL_NAME + strnlen(record + SYMBOL_NAME, last - SYMBOL_NAME - 1) / 8 * 8 + 8;
+}
+
 /* Returns true if records may have been dropped. The kernel says so too, but only with this CPU's next record. */
 static bool read_ring(struct sideband *sideband, struct perf_event_mmap_page *ring)
 {
@@ -39,7 +51,7 @@ static bool read_ring(struct sideband *sideband, struct perf_event_mmap_page *ri
 		memcpy(&header, bytes->items + at, sizeof(header));
 		if (header.size < sizeof(header) + sizeof(queued.time) || header.size > bytes->len - at)
 			break;
-		memcpy(&queued.time, bytes->items + at + header.size - sizeof(queued.time), sizeof(queued.time));
+		memcpy(&queued.time, bytes->items + at + time_offset(bytes->items + at, &header), sizeof(queued.time));
 		vec_push(&sideband->queue, queued);
 	}
 	uint64_t fullest = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) - start;
