@@ -45,12 +45,13 @@ VERIFIED_ONCE int ruby_find_caller(struct runtime_walk *walk, struct unwind_stat
 		return false;
 	int slots = state->interrupted ? RUBY_ENTRY_SLOTS : 0;
 
-	if (ruby_is_generated(walk, state, reader)) {
+	if (ruby_is_generated(walk, state, reader))
 		slots = RUBY_MOST_SLOTS;
-		walk->term = state->bp + 16;
-		if (ruby_keeps_frame(walk, state, reader))
-			return true;
-	}
+	walk->term = state->bp + 16;
+	/* ZJIT's entry has its frame before it has set those registers, and after it has restored them. */
+	if ((slots == RUBY_MOST_SLOTS || (slots && state->bp - state->sp <= RUBY_ENTRY_SLOTS * 16ULL)) &&
+	    ruby_keeps_frame(walk, state, reader))
+		return true;
 	walk->term = (state->sp | 8) + 8;
 	NOT_UNROLLED
 	for (int i = 0; i < slots; i++, walk->term += 16) {
