@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The few kernel structs that the programs read. CO-RE finds the fields' real offsets when they are loaded. */
+/* The few kernel structs that the programs read. CO-RE finds the fields' real offsets when they are loaded.
+ * A pointer that is followed directly costs the verifier a search of all the kernel's types, on every path. */
 #pragma once
 
 #include "bpf/arch/arch.h"

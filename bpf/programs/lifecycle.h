@@ -44,7 +44,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 {
 	__u32 pid = task->tgid;
 
-	if (!task->signal->live.counter && bpf_map_lookup_elem(&generations, &pid))
+	if (!BPF_CORE_READ(task, signal, live.counter) && bpf_map_lookup_elem(&generations, &pid))
 		bpf_map_delete_elem(&generations, &pid);
 	return 0;
 }
