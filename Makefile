@@ -14,7 +14,7 @@ COMPILE = -std=gnu11 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) -MMD -MP
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LIBRARIES := -lbpf -ldw -lelf -llzma -lzstd -liberty -lyajl -lprotobuf-c -lncursesw -ltinfo -levent -lz -lm -pthread
 HEADERS := bpf/libbpf.h elfutils/debuginfod.h dwarf.h libelf.h lzma.h zstd.h libiberty/demangle.h yajl/yajl_parse.h \
-	protobuf-c/protobuf-c.h curses.h event2/event.h zlib.h
+	protobuf-c/protobuf-c.h curses.h event2/event.h zlib.h capstone/capstone.h openssl/ssl.h
 
 SOURCES := $(sort $(shell find userspace -name "*.c"))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/release/%.o)

@@ -21,7 +21,10 @@ uninstall:
 
 # libdw and libelf use bzip2, and zstd from version 0.189.
 if_archive = $(if $(filter /%,$(shell $(CC) -print-file-name=lib$1.a)),-l$1)
-STATIC_LIBRARIES = $(patsubst -lyajl,-lyajl_s,$(LIBRARIES)) $(call if_archive,bz2) $(call if_archive,zstd)
+# The usual binary loads these when it needs them, so that they do not slow every start.
+ON_DEMAND_LIBRARIES := -lcapstone -levent_openssl -lssl -lcrypto
+STATIC_LIBRARIES = $(patsubst -lyajl,-lyajl_s,$(LIBRARIES)) $(ON_DEMAND_LIBRARIES) $(call if_archive,bz2) \
+	$(call if_archive,zstd)
 
 static: $(BUILD)/static/flametap
 # The linker warns that name look-ups and dlopen load libraries, which static.c prevents.
