@@ -1,19 +1,33 @@
 # The kernel and the files that scripts/guest boots.
 # shellcheck shell=bash disable=SC2153,SC2154
 
+# index_kernel FOLDER: puts the modules and the image where they were before Debian moved them under /usr.
+index_kernel() {
+	local release
+	[[ -e $1/lib/modules ]] || { mkdir -p "$1/lib" && mv "$1/usr/lib/modules" "$1/lib/"; } || return
+	release=$(ls "$1/lib/modules")
+	[[ -e $1/boot/vmlinuz-$release ]] || { mkdir -p "$1/boot" && mv "$1/lib/modules/$release/vmlinuz" "$1/boot/vmlinuz-$release"; } &&
+		depmod -b "$1" "$release"
+}
+
 # unpack_kernel DEB FOLDER
 unpack_kernel() {
-	dpkg-deb -x "$1" "$2" || return
-	[[ -e $2/lib/modules ]] || { mkdir -p "$2/lib" && mv "$2/usr/lib/modules" "$2/lib/"; } || return
-	depmod -b "$2" "$(ls "$2/lib/modules")"
+	dpkg-deb -x "$1" "$2" && index_kernel "$2"
 }
 
 # download_kernel VERSION FOLDER
 download_kernel() {
-	local package
-	package=$(apt-cache pkgnames "linux-image-$1." | grep -E -- '-cloud-amd64$' | sort -V | tail -n 1) || return
-	mkdir "$2" && (cd "$2" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package") &&
-		unpack_kernel "$2"/*.deb "$2" && rm "$2"/*.deb
+	local suites=(bookworm{,-security}) prefix=$1. release
+	case $1 in
+	5.10) suites=(bullseye-security) ;;
+	newest) suites=(testing) prefix='' ;;
+	esac
+	use_suites amd64 "${suites[@]}" || return
+	release=$(suite_apt cache pkgnames "linux-image-$prefix" | grep -oP '^linux-image-\K\d.*-cloud-amd64$' | sort -V | tail -n 1) || return
+	# Later releases have the image and the modules in packages of their own.
+	# shellcheck disable=SC2046
+	unpack_packages "$2" $(suite_apt cache pkgnames linux- | grep -xFf <(printf "linux-%s-$release\n" image binary modules)) &&
+		index_kernel "$2"
 }
 
 # fetch_kernel VERSION|DEB: prints the folder in which it is unpacked.
@@ -23,7 +37,7 @@ fetch_kernel() {
 		once "$folder" unpack_kernel "$1" || die "cannot unpack $1"
 	else
 		once "$folder" download_kernel "$1" ||
-			die "cannot get Debian's Linux $1 from apt: run apt-get update, or give --kernel a .deb file"
+			die "cannot get Linux $1 from this system's Debian mirror: run apt-get update, or give --kernel a .deb file"
 	fi
 	echo "$folder"
 }
