@@ -29,7 +29,7 @@ TEST_PROGRAMS :=
 include $(wildcard bpf/build.mk userspace/*/build.mk tests/build.mk tests/*/build.mk tests/*/*/build.mk scripts/*/build.mk)
 
 # Without this, a missing package shows as a missing header, halfway through.
-$(GENERATED) $(BUILD)/bpf/flametap.o: | $(BUILD)/packages-found
+$(GENERATED): | $(BUILD)/packages-found
 $(BUILD)/packages-found: scripts/packages/build
 	@mkdir -p $(@D)
 	@{ command -v $(firstword $(CLANG)) && command -v $(BPFTOOL) && command -v protoc-c && \

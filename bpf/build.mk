@@ -11,11 +11,13 @@ $(RUNTIME_LISTS): $(BUILD)/include/runtime_%.h: bpf/runtimes/runtimes.def
 	@mkdir -p $(@D)
 	printf '#include "%s"\n' $(sort $(wildcard bpf/runtimes/*/$(*:walkers=walk).h)) > $@
 
-# Linking drops the DWARF and keeps the BTF.
-$(BUILD)/bpf/flametap.o: bpf/flametap.bpf.c $(RUNTIME_LISTS) $(shell find bpf -name "*.h" -o -name "*.def")
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c $(RUNTIME_LISTS) $(shell find bpf -name "*.h" -o -name "*.def") | $(BUILD)/packages-found
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -c -o $@.full $<
-	$(BPFTOOL) gen object $@ $@.full
+	$(CLANG) $(BPF_FLAGS) -c -o $@ $<
+
+# Linking drops the DWARF and keeps the BTF.
+$(BUILD)/bpf/flametap.o: $(BUILD)/bpf/flametap.bpf.o $(BUILD)/bpf/basic.bpf.o
+	$(BPFTOOL) gen object $@ $^
 
 $(BUILD)/generated/flametap.skel.h: $(BUILD)/bpf/flametap.o
 	@mkdir -p $(@D)

@@ -49,6 +49,7 @@ struct control {
 	/* Set by the program that looks at flametap itself. */
 	__u32 namespace_level;
 	__u64 namespace_address;
+	__u64 registers_offset; /* of a task's user registers in its kernel stack, for the basic sampler */
 };
 
 enum count_kind {

@@ -13,6 +13,8 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "bpf/core/tier.h"
+
 #define READ_ONCE(value) (*(volatile __typeof__(value) *)&(value))
 
 #define PF_EXITING 0x4

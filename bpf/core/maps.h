@@ -53,7 +53,7 @@ struct outer_allocation {
 };
 
 #define MAP(name, kind, key_type, value_type, entries, flags)                                                          \
-	struct {                                                                                                       \
+	DEFINED_ONCE struct {                                                                                          \
 		__uint(type, BPF_MAP_TYPE_##kind);                                                                     \
 		__uint(key_size, sizeof(key_type));                                                                    \
 		__uint(value_size, sizeof(value_type));                                                                \
@@ -61,10 +61,10 @@ struct outer_allocation {
 		__uint(map_flags, flags);                                                                              \
 	} name SEC(".maps")
 
-const volatile struct settings settings = {};
-struct control control = {};
+DEFINED_ONCE const volatile struct settings settings;
+DEFINED_ONCE struct control control;
 
-struct {
+DEFINED_ONCE struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
@@ -90,7 +90,7 @@ struct chunk_map {
 	__uint(map_flags, BPF_F_MMAPABLE | BPF_F_INNER_MAP);
 };
 
-struct {
+DEFINED_ONCE struct {
 	__uint(type, BPF_MAP_TYPE_HASH_OF_MAPS);
 	__type(key, __u32);
 	__uint(max_entries, 256);
@@ -111,6 +111,13 @@ INLINE void hand_over(void *context, void *successor)
 {
 	if (!settings.is_successor)
 		bpf_tail_call(context, successor, 0);
+}
+
+INLINE struct walk *walk_of_cpu(__u32 which)
+{
+	__u32 index = bpf_get_smp_processor_id() * settings.walks_per_cpu + which;
+
+	return bpf_map_lookup_elem(&walks, &index);
 }
 
 MAP(waits, HASH, __u32, struct wait, 1, 0);

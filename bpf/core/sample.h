@@ -6,11 +6,16 @@
 #include "bpf/unwind/copy.h"
 #include "bpf/unwind/walk.h"
 
-INLINE struct walk *walk_of_cpu(__u32 which)
+INLINE void read_name(__u64 *words, struct task_struct *task)
 {
-	__u32 index = bpf_get_smp_processor_id() * settings.walks_per_cpu + which;
+	const __u64 *name = (const __u64 *)task->comm;
 
-	return bpf_map_lookup_elem(&walks, &index);
+	if (IS_BASIC) {
+		bpf_probe_read_kernel(words, COMM_SIZE, name);
+	} else {
+		words[0] = name[0];
+		words[1] = name[1];
+	}
 }
 
 INLINE void begin_sample(struct walk *walk, const struct claim *claim, struct task_struct *task, __u32 kind)
@@ -19,18 +24,14 @@ INLINE void begin_sample(struct walk *walk, const struct claim *claim, struct ta
 	__u64 *words = &thread->cgroup_id;
 	__u64 hash = first_hash(claim->window, RECORD_THREAD);
 
-	thread->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+	thread->cgroup_id = FIELD(task, cgroups, dfl_cgrp, kn, id);
 	thread->pid = visible_pid(task);
 	thread->tid = visible_id(task);
 	/* An exiting thread loses its numbers a moment before it stops running. */
 	if (!thread->tid)
 		thread->tid = thread->pid;
-	const __u64 *name = (const __u64 *)task->comm;
-	const __u64 *process = (const __u64 *)task->group_leader->comm;
-	words[2] = name[0];
-	words[3] = name[1];
-	words[4] = process[0];
-	words[5] = process[1];
+	read_name(words + 2, task);
+	read_name(words + 4, FIELD(task, group_leader));
 #pragma unroll
 	for (int i = 0; i < 6; i++)
 		hash = mix(hash, words[i]);
@@ -82,8 +83,9 @@ INLINE void count_tokenless(__u32 window)
  * that is swapped for other code of the same size between two samples. */
 INLINE __u64 current_token(struct walk *walk, struct task_struct *task, struct mm_struct *mm)
 {
-	__u32 pid = task->tgid;
-	struct generation now = { task->group_leader->start_time, task->self_exec_id, mm->exec_vm };
+	__u32 pid = FIELD(task, tgid);
+	struct generation now = { FIELD(task, group_leader, start_time), FIELD(task, self_exec_id),
+				  FIELD(mm, exec_vm) };
 	struct generation *last = bpf_map_lookup_elem(&generations, &pid);
 
 	walk->new_generation = !last || last->start_time != now.start_time || last->exec_count != now.exec_count ||
@@ -101,12 +103,12 @@ INLINE __u64 current_token(struct walk *walk, struct task_struct *task, struct m
 INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool is_current)
 {
 	struct user_stack_record *user = &walk->user;
-	struct mm_struct *mm = task->mm;
+	struct mm_struct *mm = FIELD(task, mm);
 
-	if (settings.kernel_only || !mm || task->flags & (PF_KTHREAD | PF_EXITING) || !mm->end_code ||
+	if (settings.kernel_only || !mm || FIELD(task, flags) & (PF_KTHREAD | PF_EXITING) || !FIELD(mm, end_code) ||
 	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
 		return false;
-	if (bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers), (void *)bpf_task_pt_regs(task)) ||
+	if (bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers), (void *)task_registers(task)) ||
 	    !registers_are_users(&walk->registers) || !registers_pc(&walk->registers))
 		return false;
 	/* The kernel has put the pc back before it runs a probe's program. */
@@ -116,10 +118,10 @@ INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool i
 	unwind_begin(&user->state, &walk->registers);
 	user->header = (struct record_header){ RECORD_USER_STACK, walk->thread.header.window };
 	user->token = current_token(walk, task, mm);
-	user->layout = mm->start_stack | (task->flags & PF_RANDOMIZE ? 0 : LAYOUT_IS_COMMON);
+	user->layout = FIELD(mm, start_stack) | (FIELD(task, flags) & PF_RANDOMIZE ? 0 : LAYOUT_IS_COMMON);
 	user->pid = walk->thread.pid;
 	user->tid = walk->thread.tid;
-	user->kernel_pid = task->tgid;
+	user->kernel_pid = FIELD(task, tgid);
 	user->end = WALK_NOT_LOADED;
 	user->depth = user->runtime_frames = 0;
 	walk->by_frame_pointer = false;
@@ -136,7 +138,7 @@ INLINE void take_user_stack(struct walk *walk, struct task_struct *task, bool is
 {
 	struct user_stack_record *user = &walk->user;
 
-	if (is_current && user->end == WALK_NOT_LOADED && settings.way != WAY_COPY)
+	if (!IS_BASIC && is_current && user->end == WALK_NOT_LOADED && settings.way != WAY_COPY)
 		walk_user_stack(walk);
 	if (user->end == WALK_NOT_LOADED) {
 		plan_copy(walk, task);
@@ -146,7 +148,10 @@ INLINE void take_user_stack(struct walk *walk, struct task_struct *task, bool is
 			return;
 		}
 		walk->by_frame_pointer = true;
-		walk_user_stack(walk);
+		if (IS_BASIC)
+			add_frame(walk, unwind_address(&user->state));
+		else
+			walk_user_stack(walk);
 		user->end = WALK_NO_BUDGET;
 	}
 	user->header.id = finish_id(mix(walk->hash, user->end));
@@ -168,8 +173,9 @@ INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is
 		walk->key.moment =
 			bpf_ktime_get_ns() >> MOMENT_SHIFT & -(walk->key.kind == COUNT_EVENT ? 1 : COARSE_MOMENTS);
 	/* User space must open the files of a new process while it lives. */
-	bool urgent = walk->new_generation || (user->end == WALK_NOT_LOADED && settings.way != WAY_COPY);
-	user->mount_namespace = urgent ? task->nsproxy->mnt_ns->ns.inum : 0;
+	bool urgent = walk->new_generation ||
+		      (user->end == WALK_NOT_LOADED && (settings.way != WAY_COPY || has_jit(&walk->runtimes)));
+	user->mount_namespace = urgent ? FIELD(task, nsproxy, mnt_ns, ns.inum) : 0;
 	user->root_mount = urgent ? task_root_mount(task) : 0;
 	__u64 words = user->depth + user->runtime_frames * (sizeof(struct runtime_frame) / 8);
 	OPAQUE(words);

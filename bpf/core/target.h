@@ -25,7 +25,7 @@ INLINE struct plain_upid upid_at(struct pid *pid, __u32 level)
 INLINE __u32 visible_id(struct task_struct *task)
 {
 	if (!settings.nested)
-		return task->pid;
+		return FIELD(task, pid);
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 	if (!pid || BPF_CORE_READ(pid, level) < control.namespace_level)
 		return 0;
@@ -35,7 +35,7 @@ INLINE __u32 visible_id(struct task_struct *task)
 
 INLINE __u32 visible_pid(struct task_struct *task)
 {
-	return settings.nested ? visible_id(task->group_leader) : (__u32)task->tgid;
+	return settings.nested ? visible_id(FIELD(task, group_leader)) : (__u32)FIELD(task, tgid);
 }
 
 INLINE bool pid_is_marked(__u32 pid)
@@ -46,31 +46,28 @@ INLINE bool pid_is_marked(__u32 pid)
 	return bits && (*bits >> pid % 64 & 1);
 }
 
+/* Adding is the one atomic operation that Linux 5.10 has. Only this task's birth or exec changes its bit here. */
 INLINE void mark_pid(__u32 pid, bool is_target)
 {
 	__u32 word = pid / 64;
 	__u64 *bits = bpf_map_lookup_elem(&target_pids, &word);
 	__u64 bit = 1ULL << pid % 64;
 
-	if (!bits || !pid)
-		return;
-	if (is_target)
-		__sync_fetch_and_or(bits, bit);
-	else if (*bits & bit)
-		__sync_fetch_and_and(bits, ~bit);
+	if (bits && pid && is_target != !!(*bits & bit))
+		__sync_fetch_and_add(bits, is_target ? bit : -bit);
 }
 
 INLINE bool is_in_cgroup(struct task_struct *task)
 {
-	struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+	struct cgroup *cgroup = FIELD(task, cgroups, dfl_cgrp);
 
 	for (int depth = 0; cgroup && depth < MAX_CGROUP_DEPTH; depth++) {
-		if (cgroup->kn->id == settings.cgroup_id)
+		if (FIELD(cgroup, kn, id) == settings.cgroup_id)
 			return true;
-		struct cgroup_subsys_state *parent = cgroup->self.parent;
+		struct cgroup_subsys_state *parent = FIELD(cgroup, self.parent);
 		if (!parent)
 			break;
-		cgroup = parent->cgroup;
+		cgroup = FIELD(parent, cgroup);
 	}
 	return false;
 }
@@ -79,7 +76,7 @@ enum standing { NOT_TARGET, TARGET, OUTSIDE_NAMESPACE };
 
 INLINE enum standing standing_of(struct task_struct *task)
 {
-	if (!task->pid)
+	if (!FIELD(task, pid))
 		return settings.idle ? TARGET : NOT_TARGET;
 	if (settings.target == TARGET_CGROUP && !is_in_cgroup(task))
 		return NOT_TARGET;

@@ -10,8 +10,8 @@ INLINE bool is_interrupt_of_idle_cpu(struct task_struct *task, const struct unwi
 {
 	__u64 sp = registers_sp(registers);
 
-	return settings.target == TARGET_ALL && !task->pid &&
-	       (sp < (__u64)BPF_CORE_READ(task, stack) || sp > (__u64)bpf_task_pt_regs(task));
+	return settings.target == TARGET_ALL && !FIELD(task, pid) &&
+	       (sp < (__u64)BPF_CORE_READ(task, stack) || sp > task_registers(task));
 }
 
 /* Takes one event at random from each run of `period`. Every Nth would fall on the same place in a loop. */
@@ -28,7 +28,7 @@ SEC("perf_event")
 int on_event(struct event_context *context)
 {
 	hand_over(context, &event_successor);
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	enum standing standing = is_interrupt_of_idle_cpu(task, &context->registers) ? TARGET : standing_of(task);
 	struct claim claim;
 

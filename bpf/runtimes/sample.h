@@ -70,6 +70,16 @@ INLINE bool lesson_find(struct runtime_walk *walk, enum runtime_kind runtime, __
 
 #include "bpf/runtimes/walker.h"
 
+/* True if the host must read the live process to finish a copy of this stack. */
+INLINE bool has_jit(const struct runtime_walk *walk)
+{
+	__u32 jits = 0;
+
+#define JIT(name) jits |= 1U << RUNTIME_##name;
+#include "bpf/runtimes/runtimes.def"
+	return walk->process.present & jits;
+}
+
 /* A process that has no runtime costs one look-up. */
 VERIFIED_ONCE int begin_runtimes(struct walk *walk, __u64 thread_pointer)
 {
@@ -108,7 +118,8 @@ VERIFIED_ONCE int begin_runtimes(struct walk *walk, __u64 thread_pointer)
 	static long name##_step_sleeper(__u32 round, const struct target *target)                                      \
 	{                                                                                                              \
 		return name##_step(target, false);                                                                     \
-	}
+	}                                                                                                              \
+	REPEATABLE(name##_step_current, WALKER_IS_LOADED(name), &(struct target){ &walk->runtimes })
 #include "bpf/runtimes/runtimes.def"
 
 INLINE void walk_chains(struct runtime_walk *walk, struct task_struct *task, bool is_current)
@@ -119,7 +130,10 @@ INLINE void walk_chains(struct runtime_walk *walk, struct task_struct *task, boo
 	if (WALKER_IS_LOADED(name) && walk->process.present >> RUNTIME_##name & 1) {                                   \
 		walk->anchor = walk->native = 0;                                                                       \
 		name##_begin(walk);                                                                                    \
-		bpf_loop(MOST_CHAIN_STEPS, is_current ? name##_step_current : name##_step_sleeper, &target, 0);        \
+		if (is_current)                                                                                        \
+			REPEAT(MOST_CHAIN_STEPS, name##_step_current, &target);                                        \
+		else                                                                                                   \
+			bpf_loop(MOST_CHAIN_STEPS, name##_step_sleeper, &target, 0);                                   \
 	}
 #include "bpf/runtimes/runtimes.def"
 }

@@ -129,6 +129,9 @@ static long copy_piece_page(__u32 round, const struct copying *copying)
 	return 0;
 }
 
+REPEATABLE(copy_current_page, true, &(struct copying){ walk })
+REPEATABLE(copy_piece_page, true, &(struct copying){ walk })
+
 INLINE void copy_code(struct walk *walk, int which, __u64 address)
 {
 	long failed =
@@ -151,7 +154,7 @@ VERIFIED_ONCE int copy_surroundings(struct walk *walk, __u64 thread_pointer)
 #define RULES(name) name##_list_pieces(&walk->pieces, walk->user.state.sp, thread_pointer, &walk->reader);
 #include "bpf/runtimes/runtimes.def"
 	if (walk->pieces.each[0].until)
-		bpf_loop(MAX_COPY_PAGES, copy_piece_page, &copying, 0);
+		REPEAT(MAX_COPY_PAGES, copy_piece_page, &copying);
 	return 0;
 }
 
@@ -161,9 +164,9 @@ INLINE void copy_stack(struct walk *walk, struct task_struct *task, bool is_curr
 	struct copying copying = { walk, task };
 
 	walk->user.end = WALK_NOT_LOADED;
-	walk->user.header.id = finish_id(mix(mix(walk->hash, task->pid), bpf_ktime_get_ns()));
+	walk->user.header.id = finish_id(mix(mix(walk->hash, FIELD(task, pid)), bpf_ktime_get_ns()));
 	if (is_current) {
-		bpf_loop(MAX_COPY_PAGES + TOP_PAGES, copy_current_page, &copying, 0);
+		REPEAT(MAX_COPY_PAGES + TOP_PAGES, copy_current_page, &copying);
 		copy_surroundings(walk, thread_pointer(task));
 	} else {
 		bpf_loop(MAX_COPY_PAGES + TOP_PAGES, copy_sleepers_page, &copying, 0);

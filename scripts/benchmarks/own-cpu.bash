@@ -19,7 +19,12 @@ with_perf() {
 	own_cost "perf record -q -N -F 999 $1 -o perf.data bash work && DEBUGINFOD_URLS= perf script --no-inline >perf.txt" perf.data
 }
 
+with_flametap() {
+	own_cost "$1 record -o p.json -o p.svg -- bash work" p.json
+}
+
 compare 'Own cost' 'CPU s,% of the work,MiB on disk' \
 	'perf, dwarf' 'with_perf "--call-graph dwarf"' \
 	'perf -g' 'with_perf -g' \
-	flametap "own_cost '\"\$FLAMETAP\" record -o p.json -o p.svg -- bash work' p.json"
+	flametap 'with_flametap "$FLAMETAP"' \
+	'flametap, basic sampler' 'FLAMETAP_TEST_LIMITS=basic=1 with_flametap "$FLAMETAP"'

@@ -188,3 +188,7 @@ check_virtual() {
 	assert_equal "$(grep -c 'a JVM whose structures flametap does not know' <<<"$output")" 1
 	assert_share_at_least p.folded ';start_thread;.*;Interpreter;(Hot\.run;)?Hot\.crunch' 99 ';Hot\.crunch(;|$)'
 }
+
+@test "the basic sampler names methods too, up to the JVM's last moment" {
+	FLAMETAP_TEST_LIMITS=basic=1 each_version java check_tier interpreted,false -Xint
+}

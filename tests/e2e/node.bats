@@ -182,3 +182,7 @@ check_others() {
 	"$FLAMETAP" record --jit-flags -o p.folded -- "${edited[@]}"
 	assert_samples p.folded "$TIMER;(repeat|round|mill)(;|$)" 100
 }
+
+@test "the basic sampler names functions too" {
+	FLAMETAP_TEST_LIMITS=basic=1 each_version node check_tier jit,false --no-opt --no-maglev --always-sparkplug
+}

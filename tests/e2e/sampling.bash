@@ -2,9 +2,9 @@
 # shellcheck shell=bash
 
 # is_sampling PID: its draining thread has started, and its main thread has settled down to wait. Before that thread
-# starts, the main one waits too, for the tables of the files that it is about to probe.
+# starts, the main one waits too, for the tables of the files that it is about to probe. Linux 5.10 has no wchan.
 is_sampling() {
-	grep -qsx flametap-drain "/proc/$1"/task/*/comm && [[ $(cat "/proc/$1/wchan") == *poll* ]]
+	grep -qsx flametap-drain "/proc/$1"/task/*/comm && grep -qs poll "/proc/$1"/{wchan,stack}
 }
 
 # info JSON FILTER: applies the jq filter to flametap's own key in a speedscope file.

@@ -89,16 +89,16 @@ test_a_recording_that_the_kernel_throttles_says_so() {
 	assert_contains "$(info p.json '.notes[]')" throttl
 }
 
-# No kernel that old can be had from Debian 12, so this one is made to describe itself as one.
+# No kernel that old can be had from Debian, so this one is made to describe itself as one.
 test_a_kernel_without_the_needed_features_gets_a_message_that_names_them() {
 	local status=0 btf=/sys/kernel/btf/vmlinux name at
 	cp $btf old.btf
 	chmod u+w old.btf
-	for name in BPF_FUNC_loop BPF_MAP_TYPE_RINGBUF; do
+	for name in bpf_prog_test_run_raw_tp BPF_MAP_TYPE_RINGBUF; do
 		at=$(strings -t d old.btf | awk -v name="$name" '$2 == name { print $1 }')
 		printf X | dd of=old.btf bs=1 seek="$at" conv=notrunc
 	done
 	unshare -m sh -c "mount --bind old.btf $btf && flametap record -a -d 1 -o p.folded" 2>log || status=$?
 	assert_equal "$status $(wc -l <log)" '2 1'
-	assert_matches "$(cat log)" 'lacks the BPF ring buffer \(Linux 5.8\), bpf_loop \(Linux 5.17\): use'
+	assert_matches "$(cat log)" 'lacks the BPF ring buffer \(Linux 5.8\), programs .* \(Linux 5.10\): use'
 }

@@ -336,7 +336,7 @@ void stacks_add_user(struct stacks *stacks, struct window *window, const struct 
 	struct unfinished stack = { stacks, window, processes_find(stacks->processes, &sighting), record };
 	const struct copy *copy = table_get(&stacks->copies, &record->header.id);
 
-	stack.mapped_at = image_time_of(stack.image, record->header.time, record->token);
+	stack.mapped_at = image_time_of(stack.image, record->header.time, stacks->trusts_tokens ? record->token : 0);
 	hosts_examine(stacks->hosts, stack.image, record->layout, record->token);
 	if (copy) {
 		stack.copy = *copy;

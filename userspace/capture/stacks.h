@@ -19,6 +19,7 @@ struct stacks {
 	struct codes *codes;
 	struct errands *errands;
 	size_t pending_limit, kernel_depth_limit;
+	bool trusts_tokens; /* to change with every change of code */
 
 	struct table copies; /* by ID: those whose record has not come yet */
 	struct VEC(struct unfinished *) pending;

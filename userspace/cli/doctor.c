@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "cli/command.h"
 #include "cli/doctor_process.h"
+#include "sources/bpf/recorder.h"
 #include "sources/bpf/requirements.h"
 
 #include <sys/utsname.h>
@@ -34,6 +35,26 @@ static bool examine(const struct requirement *requirements, const char *failure,
 	return all_met;
 }
 
+/* Starts a recording of this process, since only that shows that the kernel's verifier agrees. */
+static bool examine_sampler(void)
+{
+	uint32_t self = (uint32_t)getpid();
+	struct capture_options options = { .pids = { &self, 1 } };
+	AUTO(recorder) recorder = NULL;
+	struct error *error = recorder_start(&options, &recorder);
+
+	if (error) {
+		print_row("MISSING", "sampler", error->message);
+		error_destroy(error);
+		return false;
+	}
+	const char *why = recorder_why_basic(recorder);
+	AUTO_FREE char *basic =
+		mem_printf("the basic one, which copies stacks and has no waits or probes: %s", why ?: "");
+	print_row(why ? "limited" : "ok", "sampler", why ? basic : "the full one, which walks stacks in the kernel");
+	return true;
+}
+
 static void print_machine(void)
 {
 	struct utsname system = { 0 };
@@ -57,7 +78,7 @@ static struct error *run_doctor(void *arguments, const struct string_vec *operan
 	error_destroy(unprivileged);
 	print_machine();
 	puts("\nNeeded to record:");
-	bool ready = examine(requirements_essential, "MISSING", privileged);
+	bool ready = examine(requirements_essential, "MISSING", privileged) && examine_sampler();
 
 	puts("\nOptional:");
 	examine(requirements_optional, "limited", privileged);

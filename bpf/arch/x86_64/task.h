@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/abi/unwind.h"
-#include "bpf/core/kernel.h"
+#include "bpf/core/maps.h"
 
 /* The context of a perf_event program: struct bpf_perf_event_data. */
 struct event_context {
@@ -20,7 +20,9 @@ struct task_struct___x86_64 {
 } __attribute__((preserve_access_index));
 
 #define SEGMENT_USER_32 0x23
+#define SEGMENT_USER_64 0x33
 #define SYSTEM_CALL_MREMAP 25
+#define SYSTEM_CALL_BPF 321
 #define LONGEST_INSTRUCTION 15
 #define BREAKPOINT_BYTE 0xcc
 
@@ -44,9 +46,25 @@ INLINE bool registers_are_32_bit(const struct unwind_registers *registers)
 	return (__u16)registers->cs == SEGMENT_USER_32;
 }
 
+/* Where in its kernel stack the current task, which is in the bpf system call, has its registers, or 0. They are at
+ * the top, or 16 bytes below it, of a stack of 16 KiB, or of 32 under KASAN. */
+INLINE __u64 find_saved_registers(__u64 stack)
+{
+	struct unwind_registers registers;
+
+	for (int i = 0; i < 4; i++) {
+		__u64 offset = (16384 << i / 2) - sizeof(registers) - i % 2 * 16;
+
+		bpf_probe_read_kernel(&registers, sizeof(registers), (void *)stack + offset);
+		if ((__u16)registers.cs == SEGMENT_USER_64 && registers.orig_ax == SYSTEM_CALL_BPF)
+			return offset;
+	}
+	return 0;
+}
+
 INLINE bool task_is_in_mremap(struct task_struct *task)
 {
-	const struct unwind_registers *registers = (void *)bpf_task_pt_regs(task);
+	const struct unwind_registers *registers = (void *)task_registers(task);
 	__u64 call = 0;
 
 	bpf_probe_read_kernel(&call, sizeof(call), &registers->orig_ax);
@@ -56,7 +74,7 @@ INLINE bool task_is_in_mremap(struct task_struct *task)
 /* The thread's control block, which a thread library puts just above its stack. */
 INLINE __u64 thread_pointer(struct task_struct *task)
 {
-	return ((struct task_struct___x86_64 *)task)->thread.fsbase;
+	return FIELD((struct task_struct___x86_64 *)task, thread.fsbase);
 }
 
 /* While the kernel handles a uprobe, the saved pc is past the breakpoint, or in the page where the displaced
@@ -65,13 +83,13 @@ INLINE __u64 thread_pointer(struct task_struct *task)
  * the pc may then be a probe on another function, one byte long. */
 INLINE void undo_uprobe(struct task_struct *task, struct unwind_registers *registers, bool is_exact)
 {
-	struct uprobe_task *probed = bpf_core_field_exists(task->utask) ? task->utask : NULL;
+	struct uprobe_task *probed = bpf_core_field_exists(task->utask) ? FIELD(task, utask) : NULL;
 	__u8 before = 0;
 
 	if (!probed)
 		return;
-	if (probed->xol_vaddr && registers->ip - probed->xol_vaddr <= LONGEST_INSTRUCTION)
-		registers->ip += probed->vaddr - probed->xol_vaddr;
+	if (FIELD(probed, xol_vaddr) && registers->ip - FIELD(probed, xol_vaddr) <= LONGEST_INSTRUCTION)
+		registers->ip += FIELD(probed, vaddr) - FIELD(probed, xol_vaddr);
 	else if (!is_exact && registers->orig_ax == ~0ULL && registers->ip % 16 &&
 		 !bpf_probe_read_user(&before, 1, (void *)(registers->ip - 1)) && before == BREAKPOINT_BYTE)
 		registers->ip--;

@@ -306,6 +306,7 @@ static struct error *set_up_capture(struct drain *drain, const struct limits *li
 		.hosts = &drain->hosts,
 		.codes = &drain->codes,
 		.errands = drain->errands,
+		.trusts_tokens = drain->program->sees_mappings,
 		.pending_limit = limits->pending,
 		.kernel_depth_limit =
 			kernel_depth > 0 && kernel_depth < MAX_KERNEL_FRAMES ? (size_t)kernel_depth : MAX_KERNEL_FRAMES,

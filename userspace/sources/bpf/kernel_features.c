@@ -9,43 +9,58 @@
 #include <linux/btf.h>
 #include <sys/utsname.h>
 
-enum feature_kind { FEATURE_PROGRAM, FEATURE_MAP, FEATURE_HELPER };
+enum feature_kind { FEATURE_PROGRAM, FEATURE_MAP, FEATURE_OTHER };
 
 struct feature {
+	enum feature_need need;
 	enum feature_kind kind;
 	int id;
-	const char *enumerator, *name;
+	const char *in_btf, *name;
 };
 
-#define FEATURE(kind, id, name)                                                                                        \
+#define FEATURE(need, kind, id, name)                                                                                  \
 	{                                                                                                              \
-		kind, id, #id, name                                                                                    \
+		need, kind, id, #id, name                                                                              \
 	}
 
 static const struct feature features[] = {
-	FEATURE(FEATURE_PROGRAM, BPF_PROG_TYPE_PERF_EVENT, "perf_event programs (CONFIG_BPF_EVENTS)"),
-	FEATURE(FEATURE_MAP, BPF_MAP_TYPE_RINGBUF, "the BPF ring buffer (Linux 5.8)"),
-	FEATURE(FEATURE_HELPER, BPF_FUNC_get_current_task_btf, "bpf_get_current_task_btf (Linux 5.11)"),
-	FEATURE(FEATURE_HELPER, BPF_FUNC_task_pt_regs, "bpf_task_pt_regs (Linux 5.15)"),
-	FEATURE(FEATURE_HELPER, BPF_FUNC_loop, "bpf_loop (Linux 5.17)"),
+	FEATURE(NEED_BASIC, FEATURE_PROGRAM, BPF_PROG_TYPE_PERF_EVENT, "perf_event programs (CONFIG_BPF_EVENTS)"),
+	FEATURE(NEED_BASIC, FEATURE_MAP, BPF_MAP_TYPE_RINGBUF, "the BPF ring buffer (Linux 5.8)"),
+	{ NEED_BASIC, FEATURE_OTHER, 0, "bpf_prog_test_run_raw_tp", "programs that run on request (Linux 5.10)" },
+	{ NEED_FULL, FEATURE_OTHER, 0, "BPF_FUNC_task_pt_regs", "bpf_task_pt_regs (Linux 5.15)" },
+	{ NEED_FULL, FEATURE_OTHER, 0, "BPF_FUNC_loop", "bpf_loop (Linux 5.17)" },
+	{ NEED_FULL, FEATURE_OTHER, 0, "BPF_FUNC_copy_from_user_task", "bpf_copy_from_user_task (Linux 5.18)" },
+	{ NEED_FULL, FEATURE_OTHER, 0, "bpf_mem_alloc", "maps that grow in an interrupt (Linux 6.1)" },
+	{ NEED_MAPPINGS, FEATURE_OTHER, 0, "mm_mt", "a maple tree of mappings (Linux 6.1)" },
 };
 
-static struct error *name_missing(bool (*has)(const struct feature *, const void *), const void *context)
+/* A bit for each feature. */
+static unsigned undeclared;
+
+static char *name_missing(unsigned missing, enum feature_need need)
 {
-	AUTO_VEC struct byte_vec missing = { 0 };
-	struct utsname system = { 0 };
+	struct byte_vec names = { 0 };
 
 	for (size_t i = 0; i < ARRAY_LEN(features); i++) {
-		if (has(&features[i], context))
+		if (features[i].need != need || !(missing >> i & 1))
 			continue;
-		vec_append(&missing, ", ", missing.len ? 2 : 0);
-		vec_append(&missing, features[i].name, strlen(features[i].name));
+		vec_append(&names, ", ", names.len ? 2 : 0);
+		vec_append(&names, features[i].name, strlen(features[i].name));
 	}
-	if (!missing.len)
-		return NULL;
+	if (names.len)
+		vec_push(&names, 0);
+	return (char *)names.items;
+}
+
+static struct error *refuse_if_missing(unsigned missing)
+{
+	AUTO_FREE char *names = name_missing(missing, NEED_BASIC);
+	struct utsname system = { 0 };
+
 	uname(&system);
-	return error_new("Linux %s lacks %.*s: use a distribution's kernel of version 6.1 or later", system.release,
-			 (int)missing.len, missing.items);
+	return names ? error_new("Linux %s lacks %s: use a distribution's kernel of version 5.10 or later",
+				 system.release, names)
+		     : NULL;
 }
 
 /* sysfs gives a page at a time. */
@@ -83,32 +98,39 @@ static struct error *read_btf_strings(struct byte_vec *strings)
 	return error_new(KERNEL_BTF_PATH " does not hold BTF: unmount whatever hides the kernel's own");
 }
 
-static bool is_declared(const struct feature *feature, const void *context)
-{
-	const struct byte_vec *strings = context;
-
-	return memmem(strings->items, strings->len, feature->enumerator, strlen(feature->enumerator) + 1);
-}
-
 struct error *kernel_features_declared(void)
 {
 	AUTO_VEC struct byte_vec strings = { 0 };
 
 	TRY(read_btf_strings(&strings));
-	return name_missing(is_declared, &strings);
+	undeclared = 0;
+	for (size_t i = 0; i < ARRAY_LEN(features); i++) {
+		if (!memmem(strings.items, strings.len, features[i].in_btf, strlen(features[i].in_btf) + 1))
+			undeclared |= 1U << i;
+	}
+	return refuse_if_missing(undeclared);
+}
+
+char *kernel_features_missing(enum feature_need need)
+{
+	return name_missing(undeclared, need);
 }
 
 /* A negative result means that libbpf could not tell, which is no reason to blame the kernel. */
-static bool is_usable(const struct feature *feature, const void *context)
+static bool is_usable(const struct feature *feature)
 {
 	if (feature->kind == FEATURE_PROGRAM)
 		return libbpf_probe_bpf_prog_type(feature->id, NULL) != 0;
 	if (feature->kind == FEATURE_MAP)
 		return libbpf_probe_bpf_map_type(feature->id, NULL) != 0;
-	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, feature->id, NULL) != 0;
+	return true;
 }
 
 struct error *kernel_features_usable(void)
 {
-	return name_missing(is_usable, NULL);
+	unsigned missing = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(features); i++)
+		missing |= (unsigned)!is_usable(&features[i]) << i;
+	return refuse_if_missing(missing);
 }

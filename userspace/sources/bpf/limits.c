@@ -43,6 +43,7 @@ static struct error * override(struct limits *limits, const char *text)
 		{ "pending=", &limits->pending },
 		{ "walkers=", &limits->walkers },
 		{ "runtimes=", &limits->runtimes },
+		{ "basic=", &limits->basic },
 	};
 
 	while (*text) {

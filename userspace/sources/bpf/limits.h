@@ -17,6 +17,7 @@ struct limits {
 	uint64_t tables; /* bytes of unwind tables */
 	uint64_t walkers; /* a bit for each runtime whose walker is loaded at once, whatever the targets */
 	uint64_t runtimes; /* a bit for each whose walker may be loaded */
+	uint64_t basic; /* 1 for the basic sampler, whatever the kernel */
 	uint64_t burst; /* bytes of stacks that a CPU may copy at once */
 	uint64_t pending; /* bytes of copied stacks that wait for a table */
 };

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "capture/hosting/hosts.h"
 #include "process/procfs.h"
+#include "sources/bpf/kernel_features.h"
 #include "sources/bpf/probes/uprobe.h"
 #include "sources/bpf/requirements.h"
 
@@ -14,6 +15,7 @@
 #include <sys/stat.h>
 
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
+#define BASIC_RUNTIME_PROCESSES 2048
 #define LOG_STATISTICS 4 /* the verifier's BPF_LOG_STATS */
 
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
@@ -50,7 +52,7 @@ static struct settings settings_for(const struct program *program, const struct 
 		.known_mask = (uint32_t)limits->known - 1,
 		.runtimes = program->walkers,
 		.target = target_of(options),
-		.way = ways[options->unwind],
+		.way = program->why_basic ? WAY_COPY : ways[options->unwind],
 		.nested = is_in_nested_namespace(),
 		.follow_forks = options->children || options->command_pid,
 		.filter_threads = options->tids.len > 0,
@@ -91,6 +93,16 @@ static void size_maps(const struct program *program, const struct capture_option
 
 	for (size_t i = 0; i < ARRAY_LEN(sizes); i++)
 		bpf_map__set_max_entries(sizes[i].map, sizes[i].entries ? (uint32_t)sizes[i].entries : 1);
+	/* Before Linux 6.1, a sampler may use only maps that are allocated in advance. */
+	if (program->why_basic) {
+		bpf_map__set_map_flags(bpf->maps.runtimes, 0);
+		bpf_map__set_max_entries(bpf->maps.runtimes, BASIC_RUNTIME_PROCESSES);
+	}
+}
+
+static struct bpf_program *event_program(const struct program *program, const struct flametap_bpf *bpf)
+{
+	return program->why_basic ? bpf->progs.on_event_basic : bpf->progs.on_event;
 }
 
 static void choose_programs(const struct program *program, const struct capture_options *options)
@@ -98,7 +110,10 @@ static void choose_programs(const struct program *program, const struct capture_
 	struct flametap_bpf *bpf = program->skeleton;
 
 	bpf_program__set_autoload(bpf->progs.find_namespace, bpf->rodata->settings.nested);
-	bpf_program__set_autoload(bpf->progs.on_event, options->mode != MODE_OFF_CPU);
+	bpf_program__set_autoload(bpf->progs.find_registers, program->why_basic);
+	bpf_program__set_autoload(bpf->progs.on_event_basic, program->why_basic);
+	bpf_program__set_autoload(bpf->progs.on_event, !program->why_basic && options->mode != MODE_OFF_CPU);
+	bpf_program__set_autoload(bpf->progs.on_mmap, program->sees_mappings);
 	bpf_program__set_autoload(bpf->progs.on_fork, target_of(options) == TARGET_PIDS);
 	bpf_program__set_autoload(bpf->progs.on_exec, options->command_pid != 0);
 	bpf_program__set_autoload(bpf->progs.on_switch, program->has_waits);
@@ -131,7 +146,7 @@ static struct error *expose(struct program *program)
 	program->probes = program->probe_count ? share(bpf->maps.probes) : NULL;
 	if (!program->totals || !program->target_pids || (program->probe_count && !program->probes))
 		return error_errno(errno, "cannot map the sampler's counters");
-	program->on_event = bpf_program__fd(bpf->progs.on_event);
+	program->on_event = bpf_program__fd(event_program(program, bpf));
 	program->on_probe = bpf_program__fd(bpf->progs.on_probe);
 	program->ring = bpf_map__fd(bpf->maps.ring);
 	program->counts[0] = bpf_map__fd(bpf->maps.counts_even);
@@ -153,6 +168,9 @@ static struct error *attach(const struct program *program)
 	if (bpf->rodata->settings.nested &&
 	    bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.find_namespace), &run) != 0)
 		return error_errno(errno, "cannot find flametap's own PID namespace");
+	if (program->why_basic && (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.find_registers), &run) != 0 ||
+				   !program->control->registers_offset))
+		return error_new("cannot find where this kernel keeps a task's registers: use Linux 6.1 or later");
 	if (flametap_bpf__attach(bpf) != 0)
 		return error_errno(errno, "cannot attach to the kernel's tracepoints");
 	return NULL;
@@ -165,20 +183,16 @@ static struct flametap_bpf *open_skeleton(void)
 	return flametap_bpf__open_opts(&opening);
 }
 
-struct error *program_init(struct program *program, const struct capture_options *options, const struct limits *limits,
-			   unsigned cpus, uint64_t cgroup_id, uint64_t period)
+/* Returns 0, or an errno value. */
+static int load(struct program *program, const struct capture_options *options, const struct limits *limits,
+		uint64_t cgroup_id, uint64_t period)
 {
-	*program = (struct program){
-		.cpus = cpus,
-		.has_waits = options->mode != MODE_CPU,
-		.probe_count = options->count_calls.len || options->allocs ? MAX_PROBES : 0,
-		.allowed_walkers = options->kernel_only ? 0 : (uint32_t)limits->runtimes,
-	};
-	program->walkers = (hosts_foretell(options) | (uint32_t)limits->walkers) & program->allowed_walkers;
-	libbpf_set_print(getenv("FLAMETAP_DEBUG") ? print_libbpf : NULL);
+	AUTO_FREE char *for_mappings = kernel_features_missing(NEED_MAPPINGS);
+
+	program->sees_mappings = !program->why_basic && !for_mappings;
 	program->skeleton = open_skeleton();
 	if (!program->skeleton)
-		return error_errno(errno, "cannot open the sampler's BPF object");
+		return errno;
 	program->skeleton->rodata->settings = settings_for(program, options, limits);
 	program->skeleton->rodata->settings.cgroup_id = cgroup_id;
 	program->skeleton->rodata->settings.period = period;
@@ -188,10 +202,36 @@ struct error *program_init(struct program *program, const struct capture_options
 						      (enum bpf_attach_type)UPROBE_BATCH_ATTACH_TYPE);
 	size_maps(program, options, limits);
 	choose_programs(program, options);
-	if (flametap_bpf__load(program->skeleton) != 0)
-		return requirements_explain(errno);
+	return -flametap_bpf__load(program->skeleton);
+}
+
+struct error *program_init(struct program *program, const struct capture_options *options, const struct limits *limits,
+			   unsigned cpus, uint64_t cgroup_id, uint64_t period)
+{
+	AUTO_FREE char *missing =
+		limits->basic ? mem_string("what a test denies it") : kernel_features_missing(NEED_FULL);
+
+	*program = (struct program){
+		.cpus = cpus,
+		.has_waits = options->mode != MODE_CPU,
+		.probe_count = options->count_calls.len || options->allocs ? MAX_PROBES : 0,
+		.allowed_walkers = options->kernel_only ? 0 : (uint32_t)limits->runtimes,
+		.why_basic = missing ? mem_printf("this kernel lacks %s", missing) : NULL,
+	};
+	uint32_t foretold = (hosts_foretell(options) | (uint32_t)limits->walkers) & program->allowed_walkers;
+	if (program->why_basic && (program->has_waits || program->probe_count))
+		return error_new("%s Linux 6.1 or later: 'flametap doctor' says what this kernel lacks",
+				 program->has_waits ? "waits and dump need" : "probes on functions need");
+	/* An old verifier that refuses a walker must not refuse the sampler with it. */
+	program->walkers = program->why_basic ? 0 : foretold;
+	libbpf_set_print(getenv("FLAMETAP_DEBUG") ? print_libbpf : NULL);
+	int code = load(program, options, limits, cgroup_id, period);
+	if (code)
+		return requirements_explain(code);
 	TRY(expose(program));
-	return attach(program);
+	TRY(attach(program));
+	program_add_walkers(program, foretold);
+	return NULL;
 }
 
 /* Only the programs that take stacks are loaded again. */
@@ -211,7 +251,7 @@ static bool load_successor(const struct program *program, struct flametap_bpf *n
 	}
 	bpf_object__for_each_program (each, next->obj) {
 		const struct bpf_program *same = bpf_object__find_program_by_name(first->obj, bpf_program__name(each));
-		bool takes_stacks = each == next->progs.on_event || each == next->progs.on_switch ||
+		bool takes_stacks = each == event_program(program, next) || each == next->progs.on_switch ||
 				    each == next->progs.on_probe ||
 				    (each == next->progs.find_sleepers && !program->control->start_time);
 
@@ -236,7 +276,8 @@ void program_add_walkers(struct program *program, uint32_t walkers)
 		return;
 	program->walkers |= walkers & program->allowed_walkers;
 	struct flametap_bpf *next = open_skeleton();
-	if (!next || !load_successor(program, next) || !hand_over(first->maps.event_successor, next->progs.on_event) ||
+	if (!next || !load_successor(program, next) ||
+	    !hand_over(first->maps.event_successor, event_program(program, next)) ||
 	    !hand_over(first->maps.switch_successor, next->progs.on_switch) ||
 	    !hand_over(first->maps.probe_successor, next->progs.on_probe)) {
 		error_report(error_errno(errno, "cannot load a runtime's walker, so its functions may be missing"));
@@ -258,6 +299,7 @@ void program_deinit(struct program *program)
 	if (program->probes)
 		munmap(program->probes, size_of(bpf->maps.probes));
 	flametap_bpf__destroy(bpf);
+	free(program->why_basic);
 	*program = (struct program){ 0 };
 }
 

@@ -8,6 +8,8 @@
 struct program {
 	struct flametap_bpf *skeleton;
 	unsigned cpus; /* possible ones */
+	char *why_basic; /* NULL if this is the full sampler */
+	bool sees_mappings; /* so that equal tokens prove equal code */
 	bool has_waits;
 	uint32_t walkers, allowed_walkers; /* a bit for each runtime */
 

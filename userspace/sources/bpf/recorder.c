@@ -57,6 +57,8 @@ static struct error *start(struct recorder *recorder)
 	TRY(targets_init(&recorder->targets, options));
 	TRY(program_init(&recorder->program, options, &limits, (unsigned)cpus, recorder->targets.cgroup_id,
 			 recorder->sampler.freq ? 0 : recorder->sampler.sample_period));
+	if (recorder->program.why_basic && options->unwind == UNWIND_AUTO)
+		recorder->options.unwind = UNWIND_COPY;
 	targets_mark(&recorder->targets, &recorder->program);
 	if (recorder->program.probe_count)
 		TRY(probes_create(options, &recorder->program, &recorder->probes));
@@ -171,6 +173,10 @@ static void close_profile(struct recorder *recorder, struct profile *profile)
 
 		profile_add_once(profile, &profile->info.notes, note);
 	}
+	if (recorder->program.why_basic)
+		profile_add_once(
+			profile, &profile->info.notes,
+			"Every stack was copied, which costs more. Linux 6.1 or later can walk them in place.");
 	if (recorder->profile_totals.tokenless) {
 		AUTO_FREE char *note =
 			mem_printf("More processes were sampled than flametap has room to track. The stacks of %s "
@@ -255,6 +261,11 @@ uint64_t recorder_start_time(const struct recorder *recorder)
 uint64_t recorder_kernel_memory(const struct recorder *recorder)
 {
 	return program_memory(&recorder->program);
+}
+
+const char *recorder_why_basic(const struct recorder *recorder)
+{
+	return recorder->program.why_basic;
 }
 
 int recorder_ended_fd(const struct recorder *recorder)

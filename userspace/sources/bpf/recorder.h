@@ -30,6 +30,8 @@ void recorder_add_metrics(const struct capture_options *options, struct profile 
 uint64_t recorder_start_time(const struct recorder *recorder);
 /* Bytes of BPF maps that are not part of this process's resident memory. */
 uint64_t recorder_kernel_memory(const struct recorder *recorder);
+/* Why this kernel got the sampler that copies every stack, or NULL if it got the full one. */
+const char *recorder_why_basic(const struct recorder *recorder);
 
 /* Becomes readable when every target has ended. Never does for a whole machine. */
 int recorder_ended_fd(const struct recorder *recorder);

@@ -234,7 +234,7 @@ const struct requirement requirements_essential[] = {
 	{ "privileges", requirements_privileges, "enough to load BPF and sample every CPU" },
 	{ "/proc", probe_proc, "shows this PID namespace" },
 	{ "clock", probe_clock, "is the kernel's own" },
-	{ "BTF and features", kernel_features_declared, "the kernel has all that the sampler uses" },
+	{ "BTF and features", kernel_features_declared, "the kernel has all that a recording needs" },
 	{ "lockdown", probe_lockdown, "does not keep BPF from reading stacks" },
 	{ "bpf", probe_bpf, "the system call is allowed", .needs_privileges = true },
 	{ "perf events", probe_perf_events, "cpu-clock can sample", .needs_privileges = true },
