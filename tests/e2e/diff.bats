@@ -80,3 +80,60 @@ profile() {
 	assert_refused 'name BEFORE and AFTER' "$FLAMETAP" diff old.folded
 	assert_refused '.svg or .folded' "$FLAMETAP" diff old.folded new.folded -o d.pb.gz
 }
+
+# runs PREFIX OTHERS COUNT...: a file for each count of the function f, beside OTHERS functions that share 10,000 samples.
+runs() {
+	local count i=0
+	for count in "${@:3}"; do
+		{ echo "f $count" && seq -f "g%g $((10000 / $2))" "$2"; } >"$1$((++i)).folded"
+	done
+}
+
+@test "a busy target's ticks are not taken for random counts, but a sleepy one's are" {
+	echo 'main 1003' >a.folded
+	echo 'main 1119' >b.folded
+	echo 'main 1006' >c.folded
+	assert_equal "$(changes .self_noise a.folded b.folded --absolute)" 'main false'
+	assert_equal "$(changes .self_noise a.folded c.folded --absolute)" 'main true'
+	for name in a b; do
+		"$FLAMETAP" convert $name.folded -o - --format speedscope | jq '.flametap += {duration: 1e11, period: 1e6}' >$name.json
+	done
+	assert_equal "$(changes .self_noise a.json b.json --absolute)" 'main true'
+}
+
+@test "several runs a side are averaged, and judged by their spread" {
+	runs a 1 1000 1010 990
+	runs steady 1 1100 1090 1110
+	runs wild 1 800 1100 1400
+	assert_equal "$(changes '.self_before, .self_after, .self_noise' --before a?.folded --after steady?.folded --absolute)" 'f 1000 1100 false'
+	assert_equal "$(changes '.self_before, .self_after, .self_noise' --before a?.folded --after wild?.folded --absolute)" 'f 1000 1100 true'
+	run -1 "$FLAMETAP" diff --before a?.folded --after wild?.folded --fail-above 0.5
+	run -0 "$FLAMETAP" diff --before a?.folded --after wild?.folded --fail-above 0.5 --significant
+	run -1 "$FLAMETAP" diff --before a?.folded --after steady?.folded --fail-above 0.5 --significant -o d.svg
+	assert_contains "$output" 'share of f grew'
+	grep -q 'f (before 1,000, 9.09%; after 1,100' d.svg
+	assert_refused 'go together' "$FLAMETAP" diff --before a?.folded
+	assert_refused --fail-above "$FLAMETAP" diff a1.folded a2.folded --significant
+}
+
+# Here t is 4.90 with 4 degrees of freedom, and tables give 3.75 for one test at 1%, and 7.17 for ten.
+@test "--significant allows for the number of functions" {
+	for others in 1 10; do
+		runs a $others 1000 1025 975
+		runs b $others 1100 1125 1075
+		run "-$((others == 1))" "$FLAMETAP" diff --before a?.folded --after b?.folded --absolute --fail-above 0.5 --significant
+	done
+}
+
+@test "unnamed frames bring a warning unless both sides are known to have one build" {
+	for build in aa bb; do
+		profile p.json seconds <<<'[app+0x1a20] x 1 1'
+		"$FLAMETAP" convert p.json -o - --format speedscope |
+			jq --arg id $build '.shared.frames[0] += {module: "/bin/app", build_id: $id}' >$build.json
+	done
+	echo '[app+0x1a20] 5' >p.folded
+	assert_contains "$("$FLAMETAP" diff aa.json bb.json -o d.html)" 'Frames of app have addresses for names, and the sides have different builds'
+	grep -q 'different builds' d.html
+	assert_contains "$("$FLAMETAP" diff p.folded p.folded)" 'nothing says that the sides have one build'
+	refute_contains "$("$FLAMETAP" diff aa.json aa.json)" 'addresses for names'
+}

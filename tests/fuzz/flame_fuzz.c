@@ -55,9 +55,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		profile_lighten(&profile, 2);
 	struct output *out = output_to_memory(&bytes, 0);
 	if (size % 3 == 0)
-		error_destroy(diff_create(profile, profile, size & 16, &diff));
+		error_destroy(diff_create(
+			(struct diff_input[]){ { "a", DIFF_BEFORE, profile }, { "b", DIFF_AFTER, profile } },
+			DIFF_SIDES, size & 16, &diff));
 	if (diff)
-		flame_write_diff(diff, &options.flame, out);
+		flame_write_diff(diff, &options.flame, size & 32, out);
 	else
 		(size % 3 == 1 ? flame_write_svg : flame_write_html)(profile, &options, out);
 	check(out, &bytes);

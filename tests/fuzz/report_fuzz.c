@@ -4,6 +4,7 @@
 #include "formats/read.h"
 #include "profile/filter.h"
 #include "profile/group.h"
+#include "profile/span.h"
 #include "report/changes.h"
 #include "report/render.h"
 #include "report/report.h"
@@ -50,15 +51,18 @@ static void check_views(const struct profile *profile, const struct report_optio
 	error_destroy(error);
 }
 
-static void check_diff(const struct profile *before, const struct profile *after, size_t choice)
+static void check_diff(struct profile *before, struct profile *after, size_t choice)
 {
 	AUTO(diff) diff = NULL;
 	AUTO_DOCUMENT document = { 0 };
 
-	error_destroy(diff_create(before, after, choice & 4, &diff));
+	struct diff_input inputs[] = { { "a", DIFF_BEFORE, before },
+				       { "b", DIFF_AFTER, after },
+				       { "c", DIFF_AFTER, before } };
+	error_destroy(diff_create(inputs, choice & 8 ? 3 : 2, choice & 4, &diff));
 	if (!diff)
 		return;
-	changes_build(diff, &(struct changes_options){ { "a", "b" }, choice % 3 }, &document);
+	changes_build(diff, &(struct changes_options){ { "a", "b" }, choice % 3, 1, choice & 16 }, &document);
 	check(&document, choice);
 }
 
@@ -85,13 +89,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!profile)
 		return 0;
 	struct filter filter = { .fold_recursion = size & 8, .user_only = size % 7 == 1, .kernel_only = size % 7 == 2 };
+	if (profile->timeline.len && size & 64)
+		profile_keep_span(&profile, (double)size * 1e3, (double)size * 1e6);
 	error_destroy(profile_filter(&profile, &filter, NULL));
 	profile_group(&profile, size / 5 % 4);
 	const char *name = profile->frames.len ? profile_string(profile, profile_frame(profile, 0)->name) : "none";
 	check_views(profile, &(struct report_options){ .by = size % 5, .categories = categories, .split = true }, size);
 	check_views(profile,
-		    &(struct report_options){
-			    true, true, true, true, { &name, 1 }, name, name, .depth = size % 3, .invert = size & 16 },
+		    &(struct report_options){ true,
+					      true,
+					      true,
+					      true,
+					      profile->timeline.len,
+					      { &name, 1 },
+					      name,
+					      name,
+					      .depth = size % 3,
+					      .invert = size & 16 },
 		    size);
 	check_diff(size & 32 ? other : profile, profile, size);
 	return 0;

@@ -21,7 +21,7 @@ static void no_two_intervals_share_a_name_when_daylight_saving_ends(void **state
 
 	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
 	tzset();
-	assert_null(rotation_init(&rotation, "%H%M.pb.gz", 0));
+	rotation_init(&rotation, "%H%M.pb.gz", 0);
 	assert_next(&rotation, change - 1800, "0230.pb.gz");
 	assert_next(&rotation, change - 1790, "0230_2.pb.gz");
 	assert_next(&rotation, change, "0200_again.pb.gz");

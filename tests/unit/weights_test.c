@@ -272,7 +272,8 @@ static void a_diff_keeps_both_totals(void **state)
 		AUTO(profile) after = roll_profile(seed + 1);
 		AUTO(diff) diff = NULL;
 
-		assert_null(diff_create(before, after, false, &diff));
+		struct diff_input inputs[] = { { "a", DIFF_BEFORE, before }, { "b", DIFF_AFTER, after } };
+		assert_null(diff_create(inputs, ARRAY_LEN(inputs), false, &diff));
 		assert_same(profile_total(diff->profile, DIFF_BEFORE), profile_total(before, TIME));
 		assert_same(profile_total(diff->profile, DIFF_AFTER), profile_total(after, TIME));
 	}

@@ -47,6 +47,7 @@ static struct error *nothing_left(void)
 
 struct error *filters_apply(const struct filter_arguments *arguments, struct profile **profile)
 {
+	TRY(span_apply(&arguments->span, profile));
 	TRY(select_metric(&arguments->grouping, *profile));
 	bool had_samples = (*profile)->samples.len;
 	int metric = profile_default_metric(*profile);
@@ -69,17 +70,22 @@ struct error *filters_apply(const struct filter_arguments *arguments, struct pro
 	return NULL;
 }
 
-struct error *filters_apply_to_pair(const struct filter_arguments *arguments, struct profile **before,
-				    struct profile **after)
+struct error *filters_apply_to_runs(const struct filter_arguments *arguments, struct diff_input_vec *runs)
 {
-	bool had_samples = (*before)->samples.len || (*after)->samples.len;
 	AUTO(profile) unfiltered = profile_create();
+	bool has_samples = false;
 
-	TRY(profile_merge(unfiltered, *before));
-	TRY(profile_filter(before, &arguments->filter, *after));
-	TRY(profile_filter(after, &arguments->filter, unfiltered));
-	if (had_samples && !(*before)->samples.len && !(*after)->samples.len)
-		return nothing_left();
-	TRY(grouping_apply(&arguments->grouping, before));
-	return grouping_apply(&arguments->grouping, after);
+	vec_each (run, runs) {
+		TRY(error_wrap(span_apply(&arguments->span, &run->profile), "%s", run->name));
+		TRY(select_metric(&arguments->grouping, run->profile));
+		run->unfiltered = profile_total(run->profile, profile_find_metric(run->profile, METRIC_SAMPLES));
+		if (!filter_is_empty(&arguments->filter))
+			TRY(error_wrap(profile_merge(unfiltered, run->profile), "cannot compare %s", run->name));
+	}
+	vec_each (run, runs) {
+		TRY(profile_filter(&run->profile, &arguments->filter, unfiltered));
+		has_samples |= run->profile->samples.len > 0;
+		profile_group(&run->profile, arguments->grouping.group_by);
+	}
+	return unfiltered->samples.len && !has_samples ? nothing_left() : NULL;
 }

@@ -35,8 +35,8 @@ static _Noreturn void save_and_exit(struct interrupts *interrupts)
 /* The signal keeps the main thread from going on, should its call return after all. */
 static _Noreturn void end_without_main(struct interrupts *interrupts)
 {
-	signal(SIGUSR2, stay);
-	pthread_kill(interrupts->main, SIGUSR2);
+	signal(SIGRTMIN, stay);
+	pthread_kill(interrupts->main, SIGRTMIN);
 	signal(SIGALRM, SIG_DFL);
 	alarm(SECONDS_TO_SAVE);
 	save_and_exit(interrupts);

@@ -26,6 +26,11 @@ struct error *option_strings(const struct option_row *row, const char *text, voi
 	return NULL;
 }
 
+struct error *option_list(const struct option_row *row, const char *text, void *field)
+{
+	return option_strings(row, text, field);
+}
+
 struct error *option_choice(const struct option_row *row, const char *text, void *field)
 {
 	const char *choice = row->value;
@@ -82,7 +87,7 @@ struct error *option_number(const struct option_row *row, const char *text, void
 	return end && (!*end || strcmp(end, "%") == 0) ? NULL : error_new("'%s' is not a number of 0 or more", text);
 }
 
-struct error *option_duration(const struct option_row *row, const char *text, void *field)
+static struct error *read_time(const char *text, double least, uint64_t *field)
 {
 	static const struct {
 		const char *name;
@@ -95,12 +100,22 @@ struct error *option_duration(const struct option_row *row, const char *text, vo
 	for (size_t i = 0; end && i < ARRAY_LEN(units); i++) {
 		double nanoseconds = round(value * units[i].nanoseconds);
 
-		if (strcmp(end, units[i].name) == 0 && nanoseconds >= 1 && nanoseconds < 4e18) {
-			*(uint64_t *)field = (uint64_t)nanoseconds;
+		if (strcmp(end, units[i].name) == 0 && nanoseconds >= least && nanoseconds < 4e18) {
+			*field = (uint64_t)nanoseconds;
 			return NULL;
 		}
 	}
 	return error_new("'%s' is not a length of time: write 10 (seconds), 500ms or 2m", text);
+}
+
+struct error *option_duration(const struct option_row *row, const char *text, void *field)
+{
+	return read_time(text, 1, field);
+}
+
+struct error *option_offset(const struct option_row *row, const char *text, void *field)
+{
+	return read_time(text, 0, field);
 }
 
 struct error *option_size(const struct option_row *row, const char *text, void *field)

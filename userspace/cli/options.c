@@ -71,6 +71,7 @@ struct error *options_parse(const struct option_group *groups, bool operands_end
 {
 	static const struct option_row help_row = { "help", 'h', .parse = option_flag };
 	CLEANUP(grammar_deinit) struct grammar grammar = { 0 };
+	struct string_vec *list = operands;
 	int argc = 0;
 
 	while (argv[argc])
@@ -92,8 +93,10 @@ struct error *options_parse(const struct option_group *groups, bool operands_end
 
 		if (code == -1)
 			break;
+		if (code != 1)
+			list = bound && bound->row->parse == option_list ? bound->field : operands;
 		if (code == 1)
-			vec_push(operands, optarg);
+			vec_push(list, optarg);
 		else if (!bound)
 			return misuse(&grammar, code, argv[0], argv[optind - 1]);
 		else if (long_index >= 0 && is_abbreviated(argv, bound->row))
@@ -110,7 +113,7 @@ void options_release(const struct option_group *groups, void *arguments)
 {
 	for (const struct option_group *group = groups; group && group->rows; group++) {
 		for (const struct option_row *row = group->rows; row->name; row++) {
-			if (row->parse == option_strings || row->parse == option_ids)
+			if (row->parse == option_strings || row->parse == option_list || row->parse == option_ids)
 				vec_free_at((char *)arguments + group->offset + row->offset);
 		}
 	}

@@ -32,12 +32,14 @@ struct option_group {
 option_parser option_flag; /* bool */
 option_parser option_string; /* const char * */
 option_parser option_strings; /* struct string_vec: one item each time the option is given */
+option_parser option_list; /* the same, and the operands that follow it are items too */
 option_parser option_choice; /* int, or an enum: the position within row->value */
 option_parser option_count; /* uint64_t, 0 or more */
 option_parser option_positive; /* uint64_t, 1 or more */
 option_parser option_number; /* double, 0 or more; a final % is allowed */
 option_parser option_size; /* uint64_t bytes, from "256M", "2GiB" */
 option_parser option_duration; /* uint64_t nanoseconds, from "10", "500ms", "2m" */
+option_parser option_offset; /* the same, or 0 */
 option_parser option_ids; /* struct u32_vec, from "1,2,3"; may be repeated */
 
 /* Fills `arguments` from argv[1..], and collects the other words in `operands`. With `operands_end_options`, the first

@@ -2,9 +2,11 @@
 #include "base/backlog.h"
 #include "base/budget.h"
 #include "base/clock.h"
+#include "base/destination.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/filters.h"
+#include "cli/flight.h"
 #include "cli/interrupts.h"
 #include "cli/outputs.h"
 #include "cli/recording.h"
@@ -24,6 +26,7 @@ struct record_arguments {
 	struct recording_arguments recording;
 	struct output_arguments output;
 	struct grouping_arguments grouping;
+	struct flight_arguments flight;
 	uint64_t duration, every, keep;
 };
 
@@ -32,7 +35,8 @@ struct run {
 	struct output_arguments output;
 	struct recording recording;
 	struct interrupts interrupts;
-	struct VEC(struct rotation) rotations; /* for each output, under --every */
+	struct VEC(struct rotation) rotations; /* for each output, under --every or --last */
+	struct flight flight;
 	struct profile *profile;
 	struct output_progress progress;
 	atomic_bool is_writing;
@@ -54,6 +58,7 @@ static void run_deinit(struct run *run)
 	vec_each (rotation, &run->rotations)
 		rotation_deinit(rotation);
 	vec_free(&run->rotations);
+	flight_deinit(&run->flight);
 	free_paths(&run->output.paths);
 	profile_destroy(run->profile);
 }
@@ -65,22 +70,30 @@ static struct error *plan_outputs(struct run *run)
 	bool is_default = arguments->output.paths.len == 0;
 	struct string_vec given =
 		is_default ? (struct string_vec){ defaults, ARRAY_LEN(defaults) } : arguments->output.paths;
+	bool is_series = arguments->every || arguments->flight.last;
 	time_t now = time(NULL);
 
-	if (arguments->keep && !arguments->every)
-		return error_new("--keep goes with --every");
+	if (arguments->keep && !is_series)
+		return error_new("--keep goes with --every or --last");
+	if (arguments->every && arguments->flight.last)
+		return error_new("--every writes all of a recording and --last only its end: give one of them");
 	if (is_default && arguments->output.format)
 		return error_new("--format goes with -o: add -o FILE, or -o - for standard output");
 	run->output = arguments->output;
 	run->output.paths = (struct string_vec){ 0 };
 	run->output.write.lines = arguments->recording.options.symbols.lines;
 	vec_each (path, &given) {
-		vec_push(&run->output.paths,
-			 is_default || arguments->every ? rotation_format(*path, now) : mem_string(*path));
-		if (!arguments->every)
+		vec_push(&run->output.paths, is_default || is_series ? rotation_format(*path, now) : mem_string(*path));
+		if (!is_series)
 			continue;
+		if (arguments->every && !strchr(*path, '%'))
+			return error_new("--every would write %s over and over: put the time in the name, as in "
+					 "-o 'DIR/%%Y%%m%%d-%%H%%M%%S.pb.gz'",
+					 *path);
+		if (arguments->flight.when_cpu >= 0 && destination_is_stream(*path))
+			return error_new("--when-cpu writes a file each time, so it cannot write to %s", *path);
 		vec_push(&run->rotations, { 0 });
-		TRY(rotation_init(&vec_last(&run->rotations), *path, arguments->keep));
+		rotation_init(&vec_last(&run->rotations), *path, arguments->keep);
 	}
 	return outputs_check(&run->output);
 }
@@ -94,14 +107,26 @@ static struct error *check_metric(const struct run *run)
 	return grouping_apply(&run->arguments->grouping, &empty);
 }
 
-static void write_interval(struct run *run)
+static void begin_next_profile(struct run *run)
 {
-	time_t began = (time_t)(run->profile->info.start_time / NS_PER_S);
+	struct profile *next = profile_create();
 
+	profile_destroy(run->profile);
+	run->profile = next;
+	run->is_writing = false;
+}
+
+/* The next file of each series, named by the time `at`. */
+static void write_series(struct run *run, time_t at)
+{
 	run->is_writing = true;
 	error_report(grouping_apply(&run->arguments->grouping, &run->profile));
 	vec_each (rotation, &run->rotations) {
-		AUTO_FREE char *name = rotation_next(rotation, began);
+		if (destination_is_stream(rotation->pattern)) {
+			notice("%s is written only at the end", rotation->pattern);
+			continue;
+		}
+		AUTO_FREE char *name = rotation_next(rotation, at);
 		const char *path = name;
 		struct output_arguments one = run->output;
 
@@ -112,20 +137,55 @@ static void write_interval(struct run *run)
 		else
 			run->write_failed = true;
 	}
-	struct profile *next = profile_create();
-	profile_destroy(run->profile);
-	run->profile = next;
-	run->is_writing = false;
+	begin_next_profile(run);
+}
+
+static void write_interval(struct run *run)
+{
+	write_series(run, (time_t)(run->profile->info.start_time / NS_PER_S));
+}
+
+static void keep_slice(struct run *run)
+{
+	struct profile *slice = run->profile;
+
+	run->profile = profile_create();
+	flight_add(&run->flight, slice);
+}
+
+static void fly(struct run *run)
+{
+	keep_slice(run);
+	if (!flight_is_due(&run->flight))
+		return;
+	flight_read(&run->flight, &run->profile, false);
+	write_series(run, time(NULL));
+}
+
+/* From here on it is written as any other recording is, under the next names. */
+static void end_flight(struct run *run)
+{
+	keep_slice(run);
+	flight_read(&run->flight, &run->profile, true);
+	for (size_t i = 0; i < run->rotations.len; i++) {
+		char *name = rotation_next(&run->rotations.items[i], time(NULL));
+
+		free((void *)run->output.paths.items[i]);
+		run->output.paths.items[i] = name;
+	}
 }
 
 /* For when the main thread cannot go on. */
 static void save_what_there_is(void *context)
 {
 	struct run *run = context;
-	struct profile *profile = run->profile;
+	bool is_first = !run->is_writing && !run->was_cut_short;
 
-	if (!run->is_writing && !run->was_cut_short) {
-		run->was_cut_short = true;
+	run->was_cut_short = true;
+	if (is_first && run->flight.is_flying)
+		end_flight(run);
+	struct profile *profile = run->profile;
+	if (is_first) {
 		timeline_restore_order(profile);
 		profile_add_once(profile, &profile->info.notes,
 				 mem_was_short() ? "flametap ran out of memory, so the last samples are missing."
@@ -141,10 +201,10 @@ static void save_what_there_is(void *context)
 		outputs_write_rest(&run->output, profile, &run->progress);
 }
 
-/* Each interval of --every frees its profile, so only a failed allocation ends those. */
+/* --every and --last free their profiles as they go, so only a failed allocation ends those. */
 static bool lacks_memory(struct run *run)
 {
-	if (!mem_was_short() && (run->arguments->every || budget_level() < BUDGET_OVER))
+	if (!mem_was_short() && (run->rotations.len || budget_level() < BUDGET_OVER))
 		return false;
 	AUTO_FREE char *note = mem_printf("The recording ended early, at the limit of flametap's memory (%s). Raise "
 					  "--max-memory or ulimit -v, or write it in parts with --every.",
@@ -172,7 +232,8 @@ static uint64_t earliest(uint64_t a, uint64_t b)
 static bool sleep_until(struct run *run, uint64_t time)
 {
 	struct pollfd fds[] = { { run->interrupts.fd, POLLIN },
-				{ recorder_ended_fd(run->recording.recorder), POLLIN } };
+				{ recorder_ended_fd(run->recording.recorder), POLLIN },
+				{ run->flight.is_flying ? run->flight.signal_fd : -1, POLLIN } };
 	uint64_t now = clock_now();
 	uint64_t left = time > now ? time - now : 0;
 
@@ -188,7 +249,9 @@ static void sample(struct run *run)
 	uint64_t start = recorder_start_time(recorder);
 	uint64_t end = arguments->duration ? start + arguments->duration : NEVER;
 	uint64_t next_file = arguments->every ? start + arguments->every : NEVER;
-	uint64_t next_collection = start + COLLECT_INTERVAL;
+	bool is_flying = run->flight.is_flying;
+	uint64_t interval = is_flying ? flight_slice_time(&run->flight) : COLLECT_INTERVAL;
+	uint64_t next_collection = start + interval;
 	uint64_t next_status = is_terminal ? start + STATUS_INTERVAL : NEVER;
 
 	run->interrupts.end = end;
@@ -198,11 +261,13 @@ static void sample(struct run *run)
 
 		if (now >= end)
 			break;
-		if (now >= next_collection || now >= next_file) {
-			recorder_collect(recorder, run->profile, now < next_file);
-			next_collection = clock_now() + COLLECT_INTERVAL;
+		if (now >= next_collection || now >= next_file || (is_flying && flight_take_signal(&run->flight))) {
+			recorder_collect(recorder, run->profile, now < next_file && !is_flying);
+			next_collection = clock_now() + interval;
 			if (lacks_memory(run))
 				break;
+			if (is_flying)
+				fly(run);
 		}
 		if (now >= next_file) {
 			write_interval(run);
@@ -255,6 +320,8 @@ static void finish(struct run *run)
 	struct recorder *recorder = run->recording.recorder;
 
 	recorder_collect(recorder, run->profile, false);
+	if (run->flight.is_flying)
+		end_flight(run);
 	run->interrupts.phase = PHASE_WRITING;
 	if (run->interrupts.hurry)
 		profile_add_once(
@@ -271,6 +338,8 @@ static void finish(struct run *run)
 		run->is_writing = true;
 		error_report(grouping_apply(&run->arguments->grouping, &run->profile));
 		run->write_failed |= !outputs_write_rest(&run->output, run->profile, &run->progress);
+		for (size_t i = 0; run->progress.written == run->rotations.len && i < run->rotations.len; i++)
+			rotation_add(&run->rotations.items[i], run->output.paths.items[i]);
 	}
 	run->interrupts.context = NULL;
 	print_own_cost(recorder);
@@ -282,6 +351,7 @@ static struct error *record(struct run *run, const struct string_vec *operands)
 			      outputs_use_stdout(&run->arguments->output)));
 	TRY(plan_outputs(run));
 	TRY(check_metric(run));
+	TRY(flight_init(&run->flight, &run->arguments->flight, &run->recording.options));
 	backlog_begin();
 	TRY(interrupts_start(&run->interrupts));
 	run->recording.options.symbols.hurry = &run->interrupts.hurry;
@@ -322,16 +392,14 @@ static const struct option_row length_rows[] = {
 	{ "every", 0, "TIME", option_duration, AT(every),
 	  "Write a file for each interval, with no gap. Each -o is then a strftime pattern for the interval's start." },
 	{ "keep", 0, "N", option_positive, AT(keep),
-	  "With --every: remove all but the newest N files that each pattern made." },
+	  "With --every or --last: remove all but the newest N files that each pattern made." },
 	{ NULL },
 };
 
 static const struct option_group groups[] = {
-	RECORDING_OPTION_GROUPS(AT(recording)),
-	{ "Length", length_rows, 0 },
-	{ "Output", output_option_rows, AT(output) },
-	{ "Output", grouping_option_rows, AT(grouping) },
-	{ NULL },
+	RECORDING_OPTION_GROUPS(AT(recording)),		  { "Length", length_rows, 0 },
+	{ "Length", flight_option_rows, AT(flight) },	  { "Output", output_option_rows, AT(output) },
+	{ "Output", grouping_option_rows, AT(grouping) }, { NULL },
 };
 
 const struct command record_command = {
@@ -347,8 +415,10 @@ const struct command record_command = {
 		    "  sudo flametap record --user alice -- make -j8           a command and all that it starts\n"
 		    "  sudo flametap record -p 812 -d 10 --mode wall           where it waits, too\n"
 		    "  sudo flametap record --count-calls 'parse_*' -- ./app   exact call counts\n"
-		    "  sudo flametap record -a --every 60s --keep 60 -o 'profiles/%Y%m%d-%H%M%S.pb.gz'\n",
+		    "  sudo flametap record -a --every 60s --keep 60 -o 'profiles/%Y%m%d-%H%M%S.pb.gz'\n"
+		    "  sudo flametap record -p 812 --last 30s --when-cpu 80    the seconds around each spike\n",
 	.groups = groups,
+	.defaults = &(const struct record_arguments){ .flight.when_cpu = -1 },
 	.runs_command = true,
 	.arguments_size = sizeof(struct record_arguments),
 	.run = run_record,

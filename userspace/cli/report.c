@@ -32,6 +32,8 @@ static const struct option_row view_rows[] = {
 	{ "call-graph", 0, "FN", option_string, AT(report.call_graph), "FN's time, its callers and its callees." },
 	{ "full", 0, NULL, option_flag, AT(report.full), "Every distinct stack." },
 	{ "tree", 0, NULL, option_flag, AT(report.tree), "The call tree." },
+	{ "activity", 0, NULL, option_flag, AT(report.activity),
+	  "CPU over time, and the busiest spans with their top functions. It needs a timeline." },
 	{ "histogram", 0, NULL, option_flag, AT(report.histogram),
 	  "Each function's total and self time, with the share of each that ran as JIT-compiled code." },
 	{ NULL },
@@ -39,7 +41,7 @@ static const struct option_row view_rows[] = {
 
 static const struct option_row shape_rows[] = {
 	{ "top", 'n', "N", option_count, AT(report.top),
-	  "Show N rows, or all for 0. The default is 20 functions, 5 chains, and all rows of other views." },
+	  "Show N rows, or all for 0. The default is 20 functions, 5 chains or spans, and all rows of other views." },
 	{ "sort", 0, "self|total", option_choice, AT(report.sort), "The order of the functions (default: self)." },
 	{ "by", 0, SUBJECT_NAMES, option_choice, AT(report.by), "What a row stands for (default: function)." },
 	{ "split", 0, NULL, option_flag, AT(report.split), "Split total time into user, kernel and waiting." },
@@ -57,7 +59,7 @@ static struct error *check(const struct report_arguments *arguments)
 {
 	const struct report_options *report = &arguments->report;
 	bool has_other_view = report->list_threads || report->inclusive.len || report->callers || report->call_graph ||
-			      report->full || report->tree;
+			      report->full || report->tree || report->activity;
 
 	if (report->invert && !report->tree)
 		return error_new("--invert goes with --tree");
@@ -107,6 +109,7 @@ static struct error *run(void *parsed, const struct string_vec *operands, int *s
 	TRY(inputs_read(operands->items, operands->len, &input, &profile));
 	arguments->report.categories = categories;
 	arguments->report.input_samples = profile_total(profile, profile_find_metric(profile, METRIC_SAMPLES));
+	TRY(span_start(&arguments->filters.span, profile, &arguments->report.origin));
 	TRY(filters_apply(&arguments->filters, &profile));
 	TRY(report_build(profile, &arguments->report, &document));
 	return render_to_stdout(&document, arguments->format);

@@ -76,16 +76,11 @@ static void find_earlier_files(struct rotation *rotation)
 		vec_push(&rotation->made, file->path);
 }
 
-struct error *rotation_init(struct rotation *rotation, const char *pattern, uint64_t keep)
+void rotation_init(struct rotation *rotation, const char *pattern, uint64_t keep)
 {
 	*rotation = (struct rotation){ pattern, keep };
-	if (!strchr(pattern, '%'))
-		return error_new("--every would write %s over and over: put the time in the name, as in "
-				 "-o 'DIR/%%Y%%m%%d-%%H%%M%%S.pb.gz'",
-				 pattern);
 	if (keep)
 		find_earlier_files(rotation);
-	return NULL;
 }
 
 void rotation_deinit(struct rotation *rotation)

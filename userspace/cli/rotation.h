@@ -1,4 +1,4 @@
-/* The series of files that one -o pattern makes under --every. */
+/* The series of files that one -o pattern makes under --every or --last. */
 #pragma once
 
 #include "base/error.h"
@@ -15,7 +15,7 @@ struct rotation {
 };
 
 /* With `keep`, it finds the files that earlier runs made with this pattern, by the mark that they were given. */
-MUST_USE struct error *rotation_init(struct rotation *rotation, const char *pattern, uint64_t keep);
+void rotation_init(struct rotation *rotation, const char *pattern, uint64_t keep);
 void rotation_deinit(struct rotation *rotation);
 /* The pattern at `time`. The caller frees it. */
 char *rotation_format(const char *pattern, time_t time);

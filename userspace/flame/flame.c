@@ -60,18 +60,10 @@ void flame_write_svg(const struct profile *profile, const struct write_options *
 	write_svg(&model, &options->flame, out);
 }
 
-void flame_write_diff(const struct diff *diff, const struct flame_options *options, struct output *out)
+/* The model is not inverted: the script does that, so that the reader can switch back. */
+static void write_html(const struct model *model, const struct flame_options *options, struct output *out)
 {
-	AUTO_MODEL model = model_init(diff->profile, diff, options->invert);
-
-	write_svg(&model, options, out);
-}
-
-void flame_write_html(const struct profile *profile, const struct write_options *options, struct output *out)
-{
-	/* The script inverts, so that the reader can switch back. */
-	AUTO_MODEL model = model_init(profile, NULL, false);
-	AUTO_HEADING heading = heading_init(&model, options->flame.title);
+	AUTO_HEADING heading = heading_init(model, options->title);
 
 	output_text(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 			 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -83,7 +75,21 @@ void flame_write_html(const struct profile *profile, const struct write_options 
 	write_picture_style(out);
 	output_text(out,
 		    "</head>\n<body>\n<noscript>This page needs scripts. An SVG from flametap does not.</noscript>\n");
-	data_write(&model, NULL, &heading, &options->flame, out);
+	data_write(model, NULL, &heading, options, out);
 	write_app(out);
 	output_text(out, "</body>\n</html>\n");
+}
+
+void flame_write_html(const struct profile *profile, const struct write_options *options, struct output *out)
+{
+	AUTO_MODEL model = model_init(profile, NULL, false);
+
+	write_html(&model, &options->flame, out);
+}
+
+void flame_write_diff(const struct diff *diff, const struct flame_options *options, bool as_html, struct output *out)
+{
+	AUTO_MODEL model = model_init(diff->profile, diff, options->invert && !as_html);
+
+	(as_html ? write_html : write_svg)(&model, options, out);
 }

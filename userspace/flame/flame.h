@@ -8,5 +8,5 @@
 profile_writer flame_write_svg;
 profile_writer flame_write_html;
 
-/* An SVG coloured by change. A frame's width is the mean of its two values, so code that vanished is still there. */
-void flame_write_diff(const struct diff *diff, const struct flame_options *options, struct output *out);
+/* Either, coloured by change. A frame's width is the mean of its two values, so code that vanished is still there. */
+void flame_write_diff(const struct diff *diff, const struct flame_options *options, bool as_html, struct output *out);

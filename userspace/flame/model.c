@@ -30,7 +30,7 @@ static void choose_metrics(struct model *model)
 		add_metric(model, DIFF_AFTER);
 	if (samples >= 0)
 		add_metric(model, samples);
-	for (int i = 0; i < (int)profile->metrics.len; i++) {
+	for (int i = 0; i < (model->diff ? DIFF_SIDES : (int)profile->metrics.len); i++) {
 		if (i != samples && (adds_up(metric_name(profile, i)) || i == profile_default_metric(profile)))
 			add_metric(model, i);
 	}
@@ -83,20 +83,20 @@ static int compare_processes(const void *a, const void *b, void *profile)
 static bool compares_single_processes(const struct model *model)
 {
 	const struct profile *profile = model->profile;
-	size_t processes[DIFF_SIDES] = { 0 };
-	AUTO_FREE bool *seen = mem_array(profile->threads.len, DIFF_SIDES * sizeof(*seen));
+	const struct thread *first[DIFF_SIDES] = { 0 };
 
 	for (uint32_t sample = 0; sample < profile->samples.len; sample++) {
-		bool *sides = &seen[(size_t)profile_sample(profile, sample)->thread * DIFF_SIDES];
+		const struct thread *thread = profile_thread(profile, profile_sample(profile, sample)->thread);
 
 		for (int side = 0; side < DIFF_SIDES; side++) {
-			if (!sides[side] && profile_value(profile, sample, side) != 0) {
-				sides[side] = true;
-				processes[side]++;
-			}
+			if (profile_value(profile, sample, side) == 0)
+				continue;
+			first[side] = first[side] ? first[side] : thread;
+			if (first[side]->process != thread->process)
+				return false;
 		}
 	}
-	return processes[DIFF_BEFORE] <= 1 && processes[DIFF_AFTER] <= 1;
+	return true;
 }
 
 /* Returns the code of each thread's process name, or 0 where it gets no frame. */

@@ -1,13 +1,10 @@
 #include "profile/diff.h"
 
+#include "profile/diff_notes.h"
 #include "profile/functions.h"
 #include "profile/metrics.h"
+#include "profile/noise.h"
 #include "profile/translation.h"
-
-#include <math.h>
-
-/* Standard errors. With 2, a table of 20 unchanged functions would usually show one as changed. */
-#define NOISE_LIMIT 3.0
 
 /* Builds differ in lines and folders, so functions are matched by as little as tells them apart on each side. */
 enum detail { BY_NAME, BY_FILE_NAMES, BY_SOURCE_PATH, BY_DECLARED_LINE, BY_EVERYTHING };
@@ -91,72 +88,86 @@ static void match_frames(struct side *side, const struct table *details, struct 
 	}
 }
 
-static void add_samples(struct side *side, enum diff_side column)
+static void add_samples(struct diff *diff, struct side *side, const struct diff_run *run)
 {
-	struct profile *to = side->translation.to;
-
 	for (uint32_t i = 0; i < side->profile->samples.len; i++) {
 		const struct sample *sample = profile_sample(side->profile, i);
-		struct thread thread = { .process = profile_thread(side->profile, sample->thread)->process };
+		const struct thread *from = profile_thread(side->profile, sample->thread);
+		struct thread thread = { .process = from->process,
+					 .name = from->name,
+					 .label = from->tid ? 0 : from->label };
 		double value = profile_value(side->profile, i, side->metric);
 
 		if (value == 0)
 			continue;
 		uint32_t stack = translate_stack(&side->translation, profile_stack(side->profile, sample->stack));
-		profile_add_value(to, profile_add_sample(to, translate_thread(&side->translation, thread), stack),
-				  (int)column, value);
+		uint32_t added = profile_add_sample(diff->profile, translate_thread(&side->translation, thread), stack);
+		profile_add_value(diff->profile, added, (int)run->side, value / (double)diff->run_count[run->side]);
+		if (run->metric != (int)run->side)
+			profile_add_value(diff->profile, added, run->metric, value);
 	}
 }
 
-static double random_samples(const struct side *side, const char *metric)
+static void add_runs(struct diff *diff, const struct diff_input *inputs, struct side *sides, size_t count,
+		     const char *metric)
 {
-	if (strcmp(metric, METRIC_SAMPLES) == 0)
-		return profile_total(side->profile, side->metric);
-	if (strcmp(metric, METRIC_CALLS) == 0 || strcmp(metric, METRIC_BYTES) == 0 ||
-	    strcmp(metric, METRIC_ALLOCATIONS) == 0 || strcmp(metric, METRIC_WAITS) == 0)
-		return 0;
-	return profile_total(side->profile, profile_find_metric(side->profile, METRIC_SAMPLES));
-}
-
-static void add_metrics(struct diff *diff, struct side *sides, const char *metric)
-{
-	struct side *model = &sides[sides[DIFF_AFTER].metric >= 0 ? DIFF_AFTER : DIFF_BEFORE];
+	struct side *model = &sides[sides[count - 1].metric >= 0 ? count - 1 : 0];
 	struct metric like = model->metric >= 0 ? model->profile->metrics.items[model->metric] : (struct metric){ 0 };
 
-	translate_description(&sides[DIFF_AFTER].translation);
+	translate_description(&sides[count - 1].translation);
 	profile_add_metric(diff->profile, METRIC_BEFORE, like.unit);
 	profile_add_metric(diff->profile, METRIC_AFTER, like.unit);
+	for (size_t i = 0; i < count; i++)
+		diff->run_count[inputs[i].side]++;
+	for (size_t i = 0; i < count; i++) {
+		struct diff_run run = { inputs[i].side, (int)inputs[i].side,
+					profile_total(sides[i].profile, sides[i].metric) };
+		AUTO_FREE char *name = mem_printf("run %zu", i);
+
+		if (diff->run_count[run.side] > 1)
+			run.metric = profile_add_metric(diff->profile, name, like.unit);
+		noise_describe(&inputs[i], metric, &run);
+		if (strcmp(metric, METRIC_SAMPLES) == 0)
+			run.samples = run.total;
+		diff->total[run.side] += run.total / (double)diff->run_count[run.side];
+		diff->samples[run.side] += run.samples;
+		vec_push(&diff->runs, run);
+	}
 	vec_each (added, &diff->profile->metrics)
 		added->other_unit = translate_string(&model->translation, like.other_unit);
 	diff->profile->info.default_metric = profile_add_string(diff->profile, METRIC_AFTER);
 	diff->metric = profile_add_string(diff->profile, metric);
 }
 
-/* Each side comes with its profile and metric. */
-static struct diff *overlay(struct side *sides, const char *metric, bool absolute)
+/* `columns` names the metric of each side's inputs. */
+static struct diff *overlay(const struct diff_input *inputs, size_t count, const char *const *columns,
+			    const char *metric, bool absolute)
 {
 	struct diff *diff = mem_alloc(sizeof(*diff));
-	bool by_location = has_locations(sides[DIFF_BEFORE].profile) && has_locations(sides[DIFF_AFTER].profile);
+	AUTO_FREE struct side *sides = mem_array(count, sizeof(*sides));
 	AUTO_TABLE struct table details = TABLE(string_id, enum detail);
 	AUTO_TABLE struct table frames = TABLE(struct identity, uint32_t);
+	bool by_location = true;
 
 	diff->profile = profile_create();
-	for (struct side *side = sides; side < sides + DIFF_SIDES; side++) {
-		side->functions = functions_create(side->profile);
-		side->translation = translation_init(diff->profile, side->profile);
-		if (by_location)
-			find_details(side, &details);
+	for (size_t i = 0; i < count; i++) {
+		const struct profile *profile = inputs[i].profile;
+
+		sides[i] = (struct side){ profile, functions_create(profile), translation_init(diff->profile, profile),
+					  profile_find_metric(profile, columns[inputs[i].side]) };
+		by_location &= has_locations(profile);
 	}
-	add_metrics(diff, sides, metric);
+	for (size_t i = 0; by_location && i < count; i++)
+		find_details(&sides[i], &details);
+	add_runs(diff, inputs, sides, count, metric);
 	/* The newer side goes first, so that a function is shown where it is now. */
-	for (int i = DIFF_AFTER; i >= DIFF_BEFORE; i--) {
+	for (size_t i = count; i-- > 0;) {
 		match_frames(&sides[i], &details, &frames);
-		add_samples(&sides[i], i);
-		diff->total[i] = profile_total(sides[i].profile, sides[i].metric);
-		diff->samples[i] = random_samples(&sides[i], metric);
+		add_samples(diff, &sides[i], &diff->runs.items[i]);
 		functions_destroy(sides[i].functions);
 		translation_deinit(&sides[i].translation);
 	}
+	diff_notes_add(inputs, count, diff->profile);
 	diff->absolute = absolute;
 	diff->scale = 1;
 	if (!absolute && diff->total[DIFF_BEFORE] > 0 && diff->total[DIFF_AFTER] > 0)
@@ -164,25 +175,39 @@ static struct diff *overlay(struct side *sides, const char *metric, bool absolut
 	return diff;
 }
 
-struct error *diff_create(const struct profile *before, const struct profile *after, bool absolute, struct diff **diff)
+static bool lacks_metric(const struct profile *profile, const char *metric)
 {
-	const char *metric;
+	return profile->samples.len && profile_find_metric(profile, metric) < 0;
+}
 
-	TRY(error_wrap(metric_in_common(before, after, &metric), "their units cannot be compared"));
-	struct side sides[DIFF_SIDES] = { { before, .metric = profile_find_metric(before, metric) },
-					  { after, .metric = profile_find_metric(after, metric) } };
-	*diff = overlay(sides, metric, absolute);
+struct error *diff_create(const struct diff_input *inputs, size_t count, bool absolute, struct diff **diff)
+{
+	const char *metric = NULL;
+
+	for (size_t i = 1; i < count; i++) {
+		const char *common;
+
+		TRY(error_wrap(metric_in_common(inputs->profile, inputs[i].profile, &common),
+			       "cannot compare %s with %s: their units cannot be compared", inputs->name,
+			       inputs[i].name));
+		metric = !metric || lacks_metric(inputs[i].profile, metric) ? common : metric;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (lacks_metric(inputs[i].profile, metric))
+			return error_new("cannot compare %s with the others: it does not measure %s", inputs[i].name,
+					 metric);
+	}
+	*diff = overlay(inputs, count, (const char *[]){ metric, metric }, metric, absolute);
 	return NULL;
 }
 
-struct diff *diff_from_two_counts(const struct profile *profile, bool absolute)
+struct diff *diff_from_two_counts(struct profile *profile, bool absolute)
 {
-	struct side sides[DIFF_SIDES] = { { profile, .metric = profile_find_metric(profile, METRIC_BEFORE) },
-					  { profile, .metric = profile_find_metric(profile, METRIC_AFTER) } };
+	struct diff_input inputs[] = { { METRIC_BEFORE, DIFF_BEFORE, profile }, { METRIC_AFTER, DIFF_AFTER, profile } };
 
-	if (sides[DIFF_BEFORE].metric < 0 || sides[DIFF_AFTER].metric < 0)
+	if (profile_find_metric(profile, METRIC_BEFORE) < 0 || profile_find_metric(profile, METRIC_AFTER) < 0)
 		return NULL;
-	return overlay(sides, METRIC_SAMPLES, absolute);
+	return overlay(inputs, DIFF_SIDES, (const char *[]){ METRIC_BEFORE, METRIC_AFTER }, METRIC_SAMPLES, absolute);
 }
 
 void diff_destroy(struct diff *diff)
@@ -190,6 +215,7 @@ void diff_destroy(struct diff *diff)
 	if (!diff)
 		return;
 	profile_destroy(diff->profile);
+	vec_free(&diff->runs);
 	free(diff);
 }
 
@@ -203,23 +229,4 @@ double diff_points(const struct diff *diff, double before, double after)
 	if (diff->absolute && diff->total[DIFF_BEFORE] > 0)
 		return 100 * share(diff, DIFF_BEFORE, after - before);
 	return 100 * (share(diff, DIFF_AFTER, after) - share(diff, DIFF_BEFORE, before));
-}
-
-bool diff_is_noise(const struct diff *diff, double before, double after)
-{
-	double n_before = diff->samples[DIFF_BEFORE];
-	double n_after = diff->samples[DIFF_AFTER];
-	double p_before = share(diff, DIFF_BEFORE, before);
-	double p_after = share(diff, DIFF_AFTER, after);
-
-	if (n_before <= 0 || n_after <= 0)
-		return false;
-	/* Each side is a Poisson count of samples, times the weight of one. */
-	if (diff->absolute)
-		return fabs(after - before) <= NOISE_LIMIT * sqrt(fabs(before * diff->total[DIFF_BEFORE] / n_before) +
-								  fabs(after * diff->total[DIFF_AFTER] / n_after));
-	/* The test of two proportions. */
-	double pooled = (p_before * n_before + p_after * n_after) / (n_before + n_after);
-	return fabs(p_after - p_before) <=
-	       NOISE_LIMIT * sqrt(fabs(pooled * (1 - pooled)) * (1 / n_before + 1 / n_after));
 }

@@ -213,10 +213,15 @@ static bool apply(void *opaque, struct translation *translation, uint32_t number
 	return true;
 }
 
+bool filter_is_empty(const struct filter *filter)
+{
+	return !filter->threads.len && !filter->pids.len && !filter->focus.len && !filter->ignore.len &&
+	       !filter->fold_recursion && !filter->user_only && !filter->kernel_only;
+}
+
 struct error *profile_filter(struct profile **profile, const struct filter *filter, const struct profile *other)
 {
-	if (!filter->threads.len && !filter->pids.len && !filter->focus.len && !filter->ignore.len &&
-	    !filter->fold_recursion && !filter->user_only && !filter->kernel_only)
+	if (filter_is_empty(filter))
 		return NULL;
 	if (filter->user_only && filter->kernel_only)
 		return error_new("--user-only and --kernel-only together leave nothing: give one of them");

@@ -14,6 +14,7 @@ struct filter {
 	bool user_only, kernel_only; /* a sample that has none of that half is dropped */
 };
 
+bool filter_is_empty(const struct filter *filter);
 /* May replace `*profile`. An item that matches nothing is an error, which suggests what to try, unless the item
  * matches in `other`: the profile that this one will be compared with, or NULL. */
 MUST_USE struct error *profile_filter(struct profile **profile, const struct filter *filter,

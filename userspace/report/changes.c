@@ -1,17 +1,20 @@
 #include "report/changes.h"
 
 #include "profile/metrics.h"
+#include "profile/noise.h"
 #include "report/views/views.h"
 
 #include <math.h>
 
 /* Shares that are equal on paper can differ by this many points after rounding. */
 #define EPSILON 1e-9
+/* How often equal sides may fail under --significant, for all functions together. */
+#define FALSE_ALARMS 0.01
 
 /* Of a function's self or total cost. */
 struct change {
 	double value[DIFF_SIDES], percent[DIFF_SIDES];
-	double difference, points;
+	double difference, points, chance;
 	bool is_noise;
 };
 
@@ -69,51 +72,60 @@ static const struct column absolute_columns[] = {
 	{ 0 },
 };
 
-static struct change measure(const struct diff *diff, double before, double after)
+/* `values` has one for each run. */
+static struct change measure(const struct diff *diff, const double *values)
 {
-	struct change change = { { before, after }, .difference = after - before };
+	struct change change = { .chance = noise_chance(diff, values) };
 
+	for (size_t i = 0; i < diff->runs.len; i++)
+		change.value[diff->runs.items[i].side] += values[i] / (double)diff->run_count[diff->runs.items[i].side];
+	change.difference = change.value[DIFF_AFTER] - change.value[DIFF_BEFORE];
 	for (int side = 0; side < DIFF_SIDES; side++)
 		change.percent[side] = diff->total[side] > 0 ? 100 * change.value[side] / diff->total[side] : 0;
-	change.points = diff_points(diff, before, after);
+	change.points = diff_points(diff, change.value[DIFF_BEFORE], change.value[DIFF_AFTER]);
 	change.points = fabs(change.points) < EPSILON ? 0 : change.points;
-	change.is_noise = diff_is_noise(diff, before, after);
+	change.is_noise = change.chance >= NOISE_USUAL_CHANCE;
 	return change;
-}
-
-static void add_row(struct comparison *comparison, const struct cost *before, const struct cost *after)
-{
-	struct change_row row = {
-		.row.label = after->row.label,
-		.self = measure(comparison->diff, before->self, after->self),
-		.total = measure(comparison->diff, before->total, after->total),
-	};
-
-	if (before->total == 0 || after->total == 0)
-		row.status = before->total == 0 ? "new" : "vanished";
-	else
-		row.status = row.self.points == 0 && row.total.points == 0 ? "unchanged" : "changed";
-	if (before->total != 0 || after->total != 0)
-		vec_push(&comparison->rows, row);
-}
-
-static void add_rows(struct comparison *comparison)
-{
-	const struct profile *profile = comparison->diff->profile;
-	AUTO(functions) functions = functions_create(profile);
-	struct labels labels = labels_create(comparison->document, profile, functions, BY_FUNCTION);
-	AUTO(meter) before_meter = meter_create(profile, DIFF_BEFORE);
-	AUTO(meter) after_meter = meter_create(profile, DIFF_AFTER);
-	AUTO_VEC struct cost_vec before = meter_costs(before_meter, &labels);
-	AUTO_VEC struct cost_vec after = meter_costs(after_meter, &labels);
-
-	for (size_t i = 0; i < after.len; i++)
-		add_row(comparison, &before.items[i], &after.items[i]);
 }
 
 static bool came_or_went(const struct change_row *row)
 {
 	return row->total.value[DIFF_BEFORE] == 0 || row->total.value[DIFF_AFTER] == 0;
+}
+
+static void add_row(struct comparison *comparison, const struct label *label, const double *selves,
+		    const double *totals)
+{
+	struct change_row row = { { label }, measure(comparison->diff, selves), measure(comparison->diff, totals) };
+
+	if (came_or_went(&row))
+		row.status = row.total.value[DIFF_BEFORE] == 0 ? "new" : "vanished";
+	else
+		row.status = row.self.points == 0 && row.total.points == 0 ? "unchanged" : "changed";
+	if (row.total.value[DIFF_BEFORE] != 0 || row.total.value[DIFF_AFTER] != 0)
+		vec_push(&comparison->rows, row);
+}
+
+static void add_rows(struct comparison *comparison)
+{
+	const struct diff *diff = comparison->diff;
+	AUTO(functions) functions = functions_create(diff->profile);
+	struct labels labels = labels_create(comparison->document, diff->profile, functions, BY_FUNCTION);
+	size_t runs = diff->runs.len;
+	AUTO_FREE double *selves = mem_array(labels.count + 1, runs * sizeof(double));
+	AUTO_FREE double *totals = mem_array(labels.count + 1, runs * sizeof(double));
+
+	for (size_t run = 0; run < runs; run++) {
+		AUTO(meter) meter = meter_create(diff->profile, diff->runs.items[run].metric);
+		AUTO_VEC struct cost_vec costs = meter_costs(meter, &labels);
+
+		for (size_t i = 0; i < costs.len; i++) {
+			selves[i * runs + run] = costs.items[i].self;
+			totals[i * runs + run] = costs.items[i].total;
+		}
+	}
+	for (size_t i = 0; i <= labels.count; i++)
+		add_row(comparison, &labels.items[i], &selves[i * runs], &totals[i * runs]);
 }
 
 /* Labels lie in one array, in the order of their names. */
@@ -177,8 +189,8 @@ static void add_program_sheet(struct comparison *comparison)
 
 static void add_heading(const struct comparison *comparison)
 {
-	static const char *const keys[DIFF_SIDES][2] = { { "total_before", "samples_before" },
-							 { "total_after", "samples_after" } };
+	static const char *const keys[DIFF_SIDES][3] = { { "total_before", "samples_before", "runs_before" },
+							 { "total_after", "samples_after", "runs_after" } };
 	const struct diff *diff = comparison->diff;
 	struct document *document = comparison->document;
 	const char *metric = profile_string(diff->profile, diff->metric);
@@ -193,9 +205,10 @@ static void add_heading(const struct comparison *comparison)
 			 { keys[side][0], .number = document_weight_for_programs(document, diff->total[side]) });
 		vec_push(&document->fields,
 			 { keys[side][1], .number = diff->samples[side] > 0 ? diff->samples[side] : NAN });
+		vec_push(&document->fields, { keys[side][2], .number = (double)diff->run_count[side] });
 		vec_push(&document->heading,
-			 document_printf(document, "%s %s, total %s: %s%s",
-					 side == DIFF_BEFORE ? "Before:" : "After: ", comparison->options->names[side],
+			 document_printf(document, "%s %s, %s %s: %s%s", side == DIFF_BEFORE ? "Before:" : "After: ",
+					 comparison->options->names[side], diff->run_count[side] > 1 ? "mean" : "total",
 					 metric, metric_text(document->unit, diff->total[side]).text,
 					 tells_samples ? document_printf(document, " in %s samples",
 									 text_count(diff->samples[side]).text)
@@ -204,21 +217,56 @@ static void add_heading(const struct comparison *comparison)
 	vec_push(&document->heading, diff->absolute
 					     ? "Points are percent of the total before."
 					     : "Shares are of each side's own total. --absolute compares the amounts.");
+	if (diff->runs.len > DIFF_SIDES)
+		vec_push(&document->heading, "Noise is judged by the spread between runs.");
+	vec_each (note, &diff->profile->info.notes)
+		vec_push(&document->notes, profile_string(diff->profile, *note));
+}
+
+static bool could_pass(const struct change *change, double limit)
+{
+	return change->percent[DIFF_BEFORE] + change->percent[DIFF_AFTER] > limit;
+}
+
+/* Bonferroni's correction. A function that is too small to pass the limit, or whose total is its self or the whole,
+ * adds no chance of a false alarm. */
+static double greatest_chance(const struct comparison *comparison, double limit)
+{
+	double tests = 0;
+
+	vec_each (row, &comparison->rows) {
+		const double *self = row->self.value, *total = row->total.value;
+
+		tests += could_pass(&row->self, limit);
+		tests += could_pass(&row->total, limit) &&
+			 (self[DIFF_BEFORE] != total[DIFF_BEFORE] || self[DIFF_AFTER] != total[DIFF_AFTER]) &&
+			 (comparison->diff->absolute || row->total.points != 0);
+	}
+	return FALSE_ALARMS / fmax(tests, 1);
+}
+
+static double counted_points(const struct change *change, double greatest_chance)
+{
+	return change->chance <= greatest_chance ? change->points : -INFINITY;
 }
 
 static const char *find_failure(const struct comparison *comparison)
 {
 	double limit = comparison->options->fail_above + EPSILON;
+	double chance = comparison->options->significant ? greatest_chance(comparison, limit) : 1;
 	const struct change_row *worst = NULL;
 	const struct change *worst_change = NULL;
 	size_t count = 0;
 
 	vec_each (row, &comparison->rows) {
-		const struct change *change = row->self.points >= row->total.points ? &row->self : &row->total;
+		const struct change *change = counted_points(&row->self, chance) >= counted_points(&row->total, chance)
+						      ? &row->self
+						      : &row->total;
+		bool fails = counted_points(change, chance) > limit;
 
-		count += change->points > limit;
+		count += fails;
 		/* Callers grow with the function that is to blame, which is the one whose own share grew. */
-		if (change->points > limit && (!worst || row->self.points > worst->self.points)) {
+		if (fails && (!worst || row->self.points > worst->self.points)) {
 			worst = row;
 			worst_change = change;
 		}

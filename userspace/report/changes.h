@@ -8,6 +8,7 @@ struct changes_options {
 	const char *names[DIFF_SIDES]; /* of the files */
 	uint64_t top; /* rows in each table; 0 for all */
 	double fail_above; /* points, or below 0 for no limit */
+	bool significant; /* only a change beyond noise can pass that limit */
 };
 
 /* Fills an empty document, which refers to the diff. Returns a sentence of the document's on the function that grew

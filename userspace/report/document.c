@@ -69,5 +69,5 @@ double cell_number_for_programs(const struct document *document, const struct co
 
 	if (column->type == COLUMN_WEIGHT || column->type == COLUMN_WEIGHT_CHANGE)
 		return document_weight_for_programs(document, value);
-	return column->type == COLUMN_TIME ? value / NS_PER_S : value;
+	return column->type == COLUMN_TIME || column->type == COLUMN_MOMENT ? value / NS_PER_S : value;
 }

@@ -22,6 +22,7 @@ struct label_list {
 	const double *weights;
 	size_t len;
 	size_t shown; /* members: how many of them people see */
+	double whole; /* members: what their shares are of, or 0 for the document's total */
 	bool cut_before, cut_after; /* chains: the stack goes on */
 	const char *remark; /* for people, or NULL */
 };
@@ -34,6 +35,7 @@ enum column_type {
 	COLUMN_CHANGE, /* percentage points */
 	COLUMN_WEIGHT_CHANGE,
 	COLUMN_TIME, /* nanoseconds */
+	COLUMN_MOMENT, /* nanoseconds from the start, which people see as --from takes them */
 	COLUMN_BYTES,
 	COLUMN_COUNT,
 	COLUMN_CALLS, /* 0 stands for none: most functions are called without being counted */

@@ -3,8 +3,8 @@
 #include "report/views/views.h"
 
 /* Each looks at the options, and adds nothing if it was not asked for. */
-static view *const views[] = { view_threads, view_inclusive, view_callers,  view_call_graph,
-			       view_stacks,  view_tree,	     view_histogram };
+static view *const views[] = { view_threads, view_inclusive, view_callers,   view_call_graph,
+			       view_stacks,  view_tree,	     view_histogram, view_activity };
 
 static void add_overview(struct report *report)
 {

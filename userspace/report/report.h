@@ -11,7 +11,7 @@ enum report_sort { SORT_BY_SELF, SORT_BY_TOTAL };
 
 struct report_options {
 	/* The views. Any number may be chosen; with none, or with categories alone, the top functions are shown. */
-	bool list_threads, full, tree, histogram;
+	bool list_threads, full, tree, histogram, activity;
 	struct string_vec inclusive; /* names, or lists of them with commas */
 	const char *callers, *call_graph;
 	const struct category_set *categories;
@@ -22,6 +22,7 @@ struct report_options {
 	double threshold; /* percent of the parent */
 	bool invert, split, no_categories;
 	double input_samples; /* before any filter */
+	double origin; /* where in the recording the profile begins, in nanoseconds */
 };
 
 // clang-format off

@@ -50,6 +50,9 @@ static struct short_text number_text(const struct document *document, enum colum
 		return out;
 	case COLUMN_TIME:
 		return value == 0 ? (struct short_text){ "0" } : text_time(value);
+	case COLUMN_MOMENT:
+		snprintf(out.text, sizeof(out.text), "%.3fs", value / 1e9);
+		return out;
 	case COLUMN_BYTES:
 		return value == 0 ? (struct short_text){ "0" } : text_bytes(value);
 	case COLUMN_COUNT:
@@ -86,7 +89,7 @@ static void append_members(struct byte_vec *text, const struct document *documen
 		append(text, i ? ", " : "");
 		append_printable(text, members->labels[i]->qualified);
 		append(text, " ");
-		append(text, percent_text(100 * members->weights[i] / document->total).text);
+		append(text, percent_text(100 * members->weights[i] / (members->whole ?: document->total)).text);
 	}
 	if (members->shown && members->len > members->shown) {
 		append(text, " and ");

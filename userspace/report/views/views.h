@@ -52,6 +52,7 @@ view view_call_graph;
 view view_stacks;
 view view_tree;
 view view_histogram;
+view view_activity;
 
 /* For the first `count` rows, of functions: gives each that has no name the nearest named caller under which most of
  * its total lies. */
