@@ -61,15 +61,17 @@ bomb() {
 	refused "$message" < <(echo 'x 1 1.0: cycles:' && yes $'\t10 f (/x)' | head -n 16385)
 	refused "$message" < <(printf '{"profiles":[{"samples":[[' && repeat 0, 16384 && echo '0]]}]}')
 	refused "$message" < <(printf '{"profiles":[{"events":[' && repeat '{"type":"O","at":0,"frame":0},' 16385)
+	refused "$message" < <(printf '[' && repeat '{"ph":"B","ts":0,"name":"f"},' 16385)
 	refused "$message" < <(printf '{"samples":[16386],"nodes":[{"id":0,"callFrame":{"functionName":"f"}}' &&
 		seq 16386 | awk '{ printf ",{\"id\":%d,\"parent\":%d}", $1, $1 - 1 } END { print "]}" }')
 }
 
 @test "the deepest stack goes through every writer on a small stack of our own" {
 	seq 16384 | paste -sd ';' | sed 's/$/ 1/' >deep.folded
-	capped "$FLAMETAP" convert deep.folded -o p.json -o p.pb.gz -o p.landmarks.json -o p.svg -o p.html
-	capped "$FLAMETAP" convert p.json p.pb.gz -o p.folded
-	assert_equal "$(<p.folded)" "$(sed 's/1$/2/' deep.folded)"
+	capped "$FLAMETAP" convert deep.folded -o p.json -o p.pb.gz -o p.landmarks.json -o p.svg -o p.html \
+		-o p.firefox.json -o p.trace
+	capped "$FLAMETAP" convert p.json p.pb.gz p.firefox.json p.trace -o p.folded
+	assert_equal "$(<p.folded)" "$(sed 's/1$/4/' deep.folded)"
 }
 
 @test "a small file that implies very many deep stacks is refused quickly, or written compactly" {

@@ -318,11 +318,48 @@ static void every_truncation_of_our_files_is_refused(void **state)
 	}
 }
 
+static char *spell_file(const char *path)
+{
+	FILE *file = fopen(path, "rbe");
+	AUTO(profile) profile = NULL;
+
+	assert_non_null(file);
+	assert_null(read_profile(file, &(struct read_request){ 0 }, &profile));
+	fclose(file);
+	return spell_profile(profile, true);
+}
+
+static void old_and_new_firefox_profiles_give_the_same_stacks(void **state)
+{
+	static const char *const paths[] = { "tests/fuzz/corpus/firefox/version-55",
+					     "tests/fuzz/corpus/firefox/version-75" };
+
+	for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
+		AUTO_FREE char *text = spell_file(paths[i]);
+
+		assert_non_null(strstr(text, "7|8|a|t|"));
+		assert_non_null(strstr(text, " <main|/bin/a||a.c|3|4|native|0> 1 2000000 @2000000:2000000\n"));
+		assert_non_null(strstr(text, "native|0> <leaf||||0|0|kernel|0> 4 8000000 @0:2000000 @6000000:"));
+	}
+}
+
+static void trace_events_nest_by_their_times_whatever_their_order(void **state)
+{
+	AUTO_FREE char *text = spell_file("tests/fuzz/corpus/trace/list");
+	double inner = strtod(strstr(text, "<outer||||0|0|native|0> <inner||||0|0|native|0> ") + 48, NULL);
+	double next = strtod(strstr(text, "<outer||||0|0|native|0> <next||||0|0|native|0> ") + 47, NULL);
+
+	assert_non_null(strstr(text, "1|0|app|io|"));
+	assert_float_equal(inner, 200, 0.01);
+	assert_float_equal(next, 1000, 0.01);
+}
+
 static void other_files_are_named_for_what_they_are(void **state)
 {
 	assert_refused("PERFILE2h", "perf script -i FILE");
 	assert_refused("<?xml version=\"1.0\"?>\n<svg>", "SVG picture");
-	assert_refused("{\"traceEvents\":[]}", "Chrome trace");
+	assert_refused("{\"traceEvents\":[]}", "Chrome trace with no events");
+	assert_refused("{\"meta\":{\"version\":30,\"stackwalk\":1}}", "Gecko profile");
 	assert_refused("{\n \"a\": 1\n}\n", "JSON of an unknown kind");
 	assert_refused("# only this\n\n", "it is empty");
 	assert_refused("\nDear reader,\nhello\n", "line 2: its format is unknown");
@@ -351,6 +388,8 @@ int main(void)
 		cmocka_unit_test(a_broken_v8_tree_is_refused),
 		cmocka_unit_test(pprof_may_lack_names_and_have_negative_values),
 		cmocka_unit_test(every_truncation_of_our_files_is_refused),
+		cmocka_unit_test(old_and_new_firefox_profiles_give_the_same_stacks),
+		cmocka_unit_test(trace_events_nest_by_their_times_whatever_their_order),
 		cmocka_unit_test(other_files_are_named_for_what_they_are),
 	};
 

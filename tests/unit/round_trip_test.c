@@ -190,6 +190,35 @@ static void pprof_keeps_everything_but_the_timeline(void **state)
 	}
 }
 
+static void assert_ticks_make_up_samples(const struct profile *profile)
+{
+	AUTO_FREE double *sums = mem_array(profile->samples.len, sizeof(*sums));
+
+	vec_each (tick, &profile->timeline)
+		sums[tick->sample] += tick->weight;
+	for (uint32_t i = 0; i < profile->samples.len; i++)
+		assert_true(fabs(sums[i] - profile_value(profile, i, profile_default_metric(profile))) <=
+			    sums[i] * 1e-9);
+}
+
+static void the_formats_with_a_time_axis_keep_everything_but_addresses(void **state)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		AUTO(profile) profile = make_profile(seed);
+
+		profile_forget_addresses(&profile);
+		assert_kept(profile, firefox_write, (struct write_options){ 0 }, 0);
+		assert_kept(profile, trace_write, (struct write_options){ 0 }, 0);
+
+		AUTO_VEC struct byte_vec bytes =
+			bytes_of_profile(profile, firefox_write, (struct write_options){ 0 }, 0);
+		AUTO_OUTCOME again = outcome_of_bytes(bytes.items, bytes.len, NULL);
+		assert_int_equal(again.profile->timeline.len, profile->timeline.len);
+		if (profile->timeline.len)
+			assert_ticks_make_up_samples(again.profile);
+	}
+}
+
 static void a_reader_that_skips_addresses_gets_the_same_figures(void **state)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
@@ -245,7 +274,7 @@ static void folded_keeps_the_count_whatever_the_names(void **state)
 
 static void what_may_be_written_can_be_read_whatever_its_values(void **state)
 {
-	profile_writer *const writers[] = { speedscope_write, pprof_write, folded_write };
+	profile_writer *const writers[] = { speedscope_write, pprof_write, folded_write, firefox_write, trace_write };
 	const struct write_options options = { .compact = true };
 	size_t refused = 0;
 
@@ -276,6 +305,8 @@ static void a_profile_with_nothing_in_it_is_kept(void **state)
 
 	assert_kept(profile, speedscope_write, (struct write_options){ 0 }, 0);
 	assert_kept(profile, pprof_write, (struct write_options){ 0 }, OUTPUT_GZIP);
+	assert_kept(profile, firefox_write, (struct write_options){ 0 }, 0);
+	assert_kept(profile, trace_write, (struct write_options){ 0 }, 0);
 	AUTO_VEC struct byte_vec graph = bytes_of_profile(profile, landmarks_write, (struct write_options){ 0 }, 0);
 	assert_non_null(strstr(graph.items, "\"ROOT\""));
 }
@@ -291,6 +322,8 @@ static void the_deepest_stack_is_kept(void **state)
 			  profile_add_sample(profile, 0, profile_add_stack(profile, frames, LIMIT_STACK_DEPTH)), 0, 2);
 	assert_kept(profile, speedscope_write, (struct write_options){ 0 }, 0);
 	assert_kept(profile, pprof_write, (struct write_options){ 0 }, 0);
+	assert_kept(profile, firefox_write, (struct write_options){ 0 }, 0);
+	assert_kept(profile, trace_write, (struct write_options){ 0 }, 0);
 	AUTO_VEC struct byte_vec graph = bytes_of_profile(profile, landmarks_write, (struct write_options){ 0 }, 0);
 	assert_non_null(strstr(graph.items, "{\"id\":16384,"));
 }
@@ -362,6 +395,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(speedscope_keeps_everything),
 		cmocka_unit_test(pprof_keeps_everything_but_the_timeline),
+		cmocka_unit_test(the_formats_with_a_time_axis_keep_everything_but_addresses),
 		cmocka_unit_test(a_reader_that_skips_addresses_gets_the_same_figures),
 		cmocka_unit_test(speedscopes_own_weights_sum_to_the_total),
 		cmocka_unit_test(folded_keeps_the_count_whatever_the_names),

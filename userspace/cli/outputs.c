@@ -25,9 +25,11 @@ struct error *option_min_width(const struct option_row *row, const char *text, v
 const struct option_row output_option_rows[] = {
 	{ "output", 'o', "FILE", option_strings, AT(paths),
 	  "Write FILE, in the format that its extension names: .json (speedscope), .svg, .html, .folded, .pb.gz or "
-	  ".pprof, .landmarks.json, each also with .gz. - is standard output. May be repeated." },
+	  ".pprof, .firefox.json, .trace.json, .landmarks.json, each also with .gz. - is standard output. May be "
+	  "repeated." },
 	{ "format", 0, "NAME", option_string, AT(format),
-	  "The format for -o - or another extension: speedscope, svg, html, folded, pprof or landmarks." },
+	  "The format for -o - or another extension: speedscope, svg, html, folded, pprof, firefox, trace or "
+	  "landmarks." },
 	{ "compact", 0, NULL, option_flag, AT(write.compact),
 	  "In speedscope's file, one entry for each distinct stack, not for each sample." },
 	{ "annotate", 0, NULL, option_flag, AT(write.annotate),
@@ -109,6 +111,15 @@ bool outputs_keep_addresses(const struct output_arguments *arguments)
 	return false;
 }
 
+bool outputs_have_time_axis(const struct output_arguments *arguments)
+{
+	vec_each (path, &arguments->paths) {
+		if (choose_writer(arguments, *path)->has_time_axis)
+			return true;
+	}
+	return false;
+}
+
 static struct error *write_file(const struct writer *writer, const char *path, unsigned flags,
 				const struct profile *profile, const struct write_options *options)
 {
@@ -135,6 +146,8 @@ static struct error *write_output(const struct output_arguments *arguments, cons
 	TRY(write_file(writer, path, 0, profile, &arguments->write));
 	if (!is_stdout(path))
 		notice("wrote %s", path);
+	if (writer->has_time_axis && !profile->timeline.len && profile->samples.len)
+		notice("there is no timeline, so the stacks of each thread lie end to end: --timeline records one");
 	if (writer->write == speedscope_write && !arguments->write.compact && speedscope_must_compact(profile))
 		notice("there are more than %s samples, or very deep ones, so speedscope's file has one entry for each "
 		       "distinct stack",

@@ -21,6 +21,8 @@ MUST_USE struct error *outputs_check(const struct output_arguments *arguments);
 bool outputs_use_stdout(const struct output_arguments *arguments);
 /* True if one of the outputs, which have been checked, has a place for addresses. */
 bool outputs_keep_addresses(const struct output_arguments *arguments);
+/* The same for times. */
+bool outputs_have_time_axis(const struct output_arguments *arguments);
 /* Writes every output that it can, and says on standard error what it wrote and what failed. With `rescue`, if none
  * could be written, it saves the profile in the temporary folder and prints the path. True if all were written. */
 bool outputs_write(const struct output_arguments *arguments, const struct profile *profile, bool rescue);

@@ -17,6 +17,8 @@ static const struct writer writers[] = {
 	  .gzipped = true,
 	  .keeps_addresses = true },
 	{ "landmarks", { ".landmarks.json" }, "application/json", landmarks_write },
+	{ "firefox", { ".firefox.json" }, "application/json", firefox_write, .has_time_axis = true },
+	{ "trace", { ".trace.json", ".trace" }, "application/json", trace_write, .has_time_axis = true },
 };
 
 const struct writer *writer_by_name(const char *name)

@@ -10,6 +10,7 @@ struct writer {
 	profile_writer *write;
 	bool gzipped; /* the format is packed by definition: give its output OUTPUT_GZIP */
 	bool keeps_addresses;
+	bool has_time_axis;
 };
 
 /* These return NULL if there is none. */

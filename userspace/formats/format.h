@@ -10,6 +10,8 @@ profile_writer speedscope_write;
 profile_writer folded_write;
 profile_writer pprof_write; /* leaves the gzip to its output */
 profile_writer landmarks_write;
+profile_writer firefox_write;
+profile_writer trace_write;
 
 /* True if one entry for each sample would be more than SPEEDSCOPE_MAX_ENTRIES, or as large as that many deep ones. */
 bool speedscope_must_compact(const struct profile *profile);

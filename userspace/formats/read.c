@@ -5,11 +5,12 @@
 
 /* The first that recognizes a file reads it, so the loosest comes last. */
 static const struct reader *const readers[] = {
-	&speedscope_reader, &cpuprofile_reader, &pprof_reader, &perf_reader, &folded_reader,
+	&firefox_reader, &trace_reader, &speedscope_reader, &cpuprofile_reader,
+	&pprof_reader,	 &perf_reader,	&folded_reader,
 };
 
-#define KNOWN_FORMATS "give speedscope JSON, folded stacks, pprof, the text of 'perf script' or a .cpuprofile"
-#define JSON_ARRAY_MESSAGE "it is a JSON array, as a Chrome trace is, and not a profile: " KNOWN_FORMATS
+#define KNOWN_FORMATS "give one of the formats that 'flametap convert --help' lists"
+#define JSON_ARRAY_MESSAGE "it is a JSON array with no trace events, and not a profile: " KNOWN_FORMATS
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 
 /* Files that are taken for profiles, by their first bytes. */
@@ -45,12 +46,14 @@ static struct error *refuse_stranger(const struct source *source)
 {
 	struct text_span start = source_peek(source);
 
+	if (trace_reader.recognizes(source))
+		return NULL;
 	for (size_t i = 0; i < ARRAY_LEN(strangers); i++) {
 		if (start.size >= strangers[i].size && memcmp(start.bytes, strangers[i].magic, strangers[i].size) == 0)
 			return error_new("%s", strangers[i].message);
 	}
-	if (json_starts_with_key(source, "traceEvents"))
-		return error_new("it is a Chrome trace: open it in speedscope and export that, or save a .cpuprofile");
+	if (json_starts_with_key(source, "stackwalk") && !firefox_reader.recognizes(source))
+		return error_new("it is a Gecko profile: open it in the Firefox Profiler, and download it from there");
 	if (json_starts_with_key(source, "landmark_id"))
 		return error_new("it is a landmarks graph, which flametap only writes: " KNOWN_FORMATS);
 	return NULL;

@@ -222,6 +222,19 @@ const struct json_rule info_rules[] = {
 	{ 0 },
 };
 
+size_t info_weighing_metric(const struct profile *profile, const struct info_fields *info)
+{
+	size_t chosen = 0;
+
+	for (size_t i = 0; i < info->metrics.len; i++) {
+		if (info->metrics.items[i].name == info->info.default_metric)
+			return i;
+		if (strcmp(profile_string(profile, info->metrics.items[i].name), METRIC_TIME) == 0)
+			chosen = i;
+	}
+	return chosen;
+}
+
 void info_take(struct profile *profile, struct info_fields *fields)
 {
 	vec_append(&profile->metrics, fields->metrics.items, fields->metrics.len);

@@ -35,6 +35,8 @@ extern const struct json_rule info_rules[], info_frame_rules[], info_thread_rule
 /* Each of these leaves its fields zeroed. */
 struct frame info_take_frame(const struct profile *profile, struct frame_fields *fields);
 struct thread info_take_thread(struct thread_fields *fields);
+/* The position of the metric that profile_default_metric() will choose. */
+size_t info_weighing_metric(const struct profile *profile, const struct info_fields *info);
 /* Moves everything into a profile that has no metrics yet. They keep their order. */
 void info_take(struct profile *profile, struct info_fields *fields);
 void info_fields_deinit(struct info_fields *fields);

@@ -55,6 +55,11 @@ static int refuse_type(struct parser *parser)
 					      rule->key ? "" : "each item of ", key ? key : "", kinds[rule->type]));
 }
 
+static bool may_skip(const struct parser *parser)
+{
+	return parser->next.rule->is_loose && !in_list_of_numbers(parser);
+}
+
 static int call(struct parser *parser, json_handler *handler, void *base)
 {
 	return !handler || go_on_unless(parser, handler(parser->reading, base));
@@ -71,7 +76,7 @@ static int store(struct parser *parser, enum json_type type, const void *value, 
 	if (!parser->next.rule)
 		return true;
 	if (parser->next.rule->type != type)
-		return refuse_type(parser);
+		return may_skip(parser) || refuse_type(parser);
 	memcpy(field_of(parser->next), value, size);
 	return call(parser, parser->next.rule->after, parser->next.base);
 }
@@ -81,6 +86,10 @@ static int on_null(void *context)
 	struct parser *parser = context;
 
 	parser->progressed = true;
+	if (in_list_of_numbers(parser) && parser->next.rule->is_loose) {
+		vec_push((struct double_vec *)field_of(parser->next), -1);
+		return true;
+	}
 	return !parser->next.rule || (parser->next.rule->key && !in_list_of_numbers(parser)) || refuse_type(parser);
 }
 
@@ -136,6 +145,8 @@ __attribute__((noinline)) static int store_number(struct parser *parser, const c
 		whole = (uint64_t)value;
 		is_whole = true;
 	}
+	if (type == JSON_STRING && parser->next.rule->is_loose)
+		return on_string(parser, (const unsigned char *)text, size);
 	if (fabs(value) > LIMIT_VALUE)
 		return refuse_type(parser);
 	if (parser->indices && is_whole && whole <= UINT32_MAX)
@@ -189,10 +200,13 @@ static int open_container(struct parser *parser, bool is_object)
 						      LIMIT_JSON_NESTING));
 	if (rule) {
 		bool wants_array = rule->type == JSON_ARRAY || rule->type == JSON_INDICES || rule->type == JSON_NUMBERS;
+		bool fits = (is_object ? rule->type == JSON_OBJECT : wants_array) && !in_list_of_numbers(parser);
 
-		if ((is_object ? rule->type != JSON_OBJECT : !wants_array) || in_list_of_numbers(parser))
+		if (!fits && !may_skip(parser))
 			return refuse_type(parser);
-		if (!call(parser, rule->before, parser->next.base))
+		if (!fits)
+			parser->next.rule = NULL;
+		else if (!call(parser, rule->before, parser->next.base))
 			return false;
 	}
 	vec_push(&parser->open, parser->next);
@@ -301,14 +315,13 @@ static struct error *feed(struct parser *parser, struct text_span chunk)
 	return NULL;
 }
 
-static struct error *parse(struct reading *reading, const struct text_span *bytes, const struct json_rule *rules,
+static struct error *parse(struct reading *reading, const struct text_span *bytes, const struct json_rule *top,
 			   void *base)
 {
 	static const yajl_callbacks callbacks = { on_null,   on_bool, NULL,	NULL,	  on_number, on_string,
 						  on_object, on_key,  on_close, on_array, on_close };
 	yajl_alloc_funcs allocator = { yajl_allocate, yajl_resize, yajl_release };
-	const struct json_rule top = { "the top level", JSON_OBJECT, 0, rules };
-	struct parser parser = { reading, .next = { &top, base }, .line = 1 };
+	struct parser parser = { reading, .next = { top, base }, .line = 1 };
 	struct text_span chunk;
 
 	parser.yajl = yajl_alloc(&callbacks, &allocator, &parser);
@@ -318,20 +331,28 @@ static struct error *parse(struct reading *reading, const struct text_span *byte
 	struct error *error = bytes ? feed(&parser, *bytes) : NULL;
 	while (!bytes && !error && source_chunk(&reading->source, &chunk))
 		error = feed(&parser, chunk);
-	if (!error && yajl_complete_parse(parser.yajl) != yajl_status_ok)
+	bool lacks_only_bracket = top->type == JSON_ARRAY && parser.open.len == 1;
+	if (!error && !lacks_only_bracket && yajl_complete_parse(parser.yajl) != yajl_status_ok)
 		error = parser.error ? parser.error : error_new("the JSON is truncated: copy or write the file again");
 	yajl_free(parser.yajl);
 	vec_free(&parser.open);
 	return error_wrap(error, "line %zu, column %zu", parser.line, parser.column);
 }
 
+#define TOP_LEVEL(rules) (&(const struct json_rule){ "the top level", JSON_OBJECT, 0, rules })
+
 struct error *json_read_source(struct reading *reading, const struct json_rule *rules, void *base)
 {
-	return parse(reading, NULL, rules, base);
+	return parse(reading, NULL, TOP_LEVEL(rules), base);
+}
+
+struct error *json_read_list(struct reading *reading, const struct json_rule *rule, void *base)
+{
+	return parse(reading, NULL, rule, base);
 }
 
 struct error *json_read_bytes(struct reading *reading, struct text_span bytes, const struct json_rule *rules,
 			      void *base)
 {
-	return parse(reading, &bytes, rules, base);
+	return parse(reading, &bytes, TOP_LEVEL(rules), base);
 }

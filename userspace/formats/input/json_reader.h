@@ -29,6 +29,8 @@ struct json_rule {
 	json_handler *after; /* called when the value is complete, or NULL */
 	json_handler *before; /* called when an object or array opens, or NULL */
 	bool is_address; /* the key is skipped unless the request asks for addresses */
+	bool is_loose; /* a number may stand for a string, a null in JSON_NUMBERS is -1, and other misfits are skipped
+			*/
 };
 
 /* The rule for the items of an array of objects. */
@@ -38,6 +40,9 @@ struct json_rule {
 MUST_USE struct error *json_read_source(struct reading *reading, const struct json_rule *rules, void *base);
 MUST_USE struct error *json_read_bytes(struct reading *reading, struct text_span bytes, const struct json_rule *rules,
 				       void *base);
+/* Reads the array that `rule` describes. It may lack its last bracket, as the file of a program that was killed does.
+ */
+MUST_USE struct error *json_read_list(struct reading *reading, const struct json_rule *rule, void *base);
 
 /* True if the source starts as a JSON object in whose first part `key`, unless it is NULL, occurs at any level. */
 bool json_starts_with_key(const struct source *source, const char *key);

@@ -126,25 +126,11 @@ static struct error *build_from_weights(struct reading *reading, const struct sp
 	return NULL;
 }
 
-/* As profile_default_metric() will choose. */
-static size_t weighing_metric(const struct profile *profile, const struct info_fields *info)
-{
-	size_t chosen = 0;
-
-	for (size_t i = 0; i < info->metrics.len; i++) {
-		if (info->metrics.items[i].name == info->info.default_metric)
-			return i;
-		if (strcmp(profile_string(profile, info->metrics.items[i].name), METRIC_TIME) == 0)
-			chosen = i;
-	}
-	return chosen;
-}
-
 /* Gives each row its stack. False if a script has changed the samples or the weights, and not our key with them. */
 static bool tie_rows_to_entries(const struct profile *profile, struct speedscope_document *document)
 {
 	size_t width = document->info.metrics.len;
-	size_t metric = weighing_metric(profile, &document->info);
+	size_t metric = info_weighing_metric(profile, &document->info);
 	double scale = width && document->info.metrics.items[metric].unit == UNIT_NANOSECONDS ? NS_PER_S : 1;
 
 	for (size_t i = 0; i < document->rows.len; i++) {
