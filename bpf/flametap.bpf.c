@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The sampler. User space loads only the programs that a recording needs. */
+#include "bpf/programs/choice.h"
 #include "bpf/programs/event.h"
 #include "bpf/programs/lifecycle.h"
 #include "bpf/programs/probes.h"

@@ -32,7 +32,7 @@ struct settings {
 	__u8 nested; /* flametap is not in the initial PID namespace */
 	__u8 is_successor;
 	__u8 follow_forks, filter_threads, idle;
-	__u8 user_only, kernel_only, timeline, lines;
+	__u8 user_only, kernel_only, timeline, lines, titles;
 };
 
 /* The recording is cut into windows. A window's number salts its IDs, and its lowest bit picks the side of each
@@ -170,11 +170,18 @@ enum record_type {
 	RECORD_PIECE
 };
 
+/* The start of a command line. It is all zeros if there is none. */
+struct title {
+	char text[255]; /* arguments, each with its NUL */
+	__u8 is_one_string; /* so that what follows the first NUL is no part of it */
+};
+
 struct thread_record {
 	struct record_header header;
 	__u64 cgroup_id;
 	__u32 pid, tid;
 	char name[COMM_SIZE], process[COMM_SIZE];
+	struct title title; /* sent only with --titles */
 };
 
 /* Stack records are sent at their real length. Frames go leaf first. */

@@ -17,6 +17,9 @@
 
 #define READ_ONCE(value) (*(volatile __typeof__(value) *)&(value))
 
+/* For a function whose variables must not be on the stack during a walk. */
+#define OUT_OF_LINE static __attribute__((noinline, unused))
+
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
 #define PF_RANDOMIZE 0x400000
@@ -51,6 +54,7 @@ struct nsproxy {
 
 struct mm_struct {
 	unsigned long exec_vm, end_code, start_stack;
+	unsigned long arg_start, arg_end, env_start, env_end;
 };
 
 struct vm_area_struct {
@@ -78,6 +82,7 @@ struct fs_struct {
 
 struct kernfs_node {
 	__u64 id;
+	const char *name;
 };
 
 struct cgroup_subsys_state {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/core/target.h"
+#include "bpf/core/title.h"
 #include "bpf/unwind/copy.h"
 #include "bpf/unwind/walk.h"
 
@@ -37,6 +38,17 @@ INLINE void begin_sample(struct walk *walk, const struct claim *claim, struct ta
 		hash = mix(hash, words[i]);
 	thread->header = (struct record_header){ RECORD_THREAD, claim->window, finish_id(hash) };
 	walk->key = (struct count_key){ .thread = thread->header.id, .kind = kind };
+}
+
+INLINE bool send_thread(struct walk *walk, struct task_struct *task, bool is_current)
+{
+	if (!settings.titles)
+		return send_once(&walk->thread.header, __builtin_offsetof(struct thread_record, title), false);
+	if (is_current)
+		add_current_title(walk, task);
+	else
+		add_sleepers_title(walk, task);
+	return send_once(&walk->thread.header, sizeof(walk->thread), false);
 }
 
 static long hash_kernel_frame(__u32 index, const struct walking *walking)
@@ -188,7 +200,7 @@ INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is
 /* The rest of a sample, after begin_sample() and reading the kernel stack. False if the ring was full. */
 INLINE bool send_sample(struct walk *walk, struct task_struct *task, long kernel_size, bool is_current)
 {
-	return send_once(&walk->thread.header, sizeof(walk->thread), false) && send_kernel_stack(walk, kernel_size) &&
+	return send_thread(walk, task, is_current) && send_kernel_stack(walk, kernel_size) &&
 	       send_user_stack(walk, task, is_current);
 }
 

@@ -28,7 +28,7 @@ VERIFIED_ONCE int count_wait(struct wait *wait, __u64 now, __u32 has_ended)
 }
 
 /* The exchange decides between the thread's own CPU and a sweep, so no time is counted twice. */
-INLINE bool end_wait(struct wait *wait, __u64 now)
+OUT_OF_LINE bool end_wait(struct wait *wait, __u64 now)
 {
 	struct wait ended = *wait;
 
@@ -47,7 +47,7 @@ INLINE enum count_kind kind_of_wait(unsigned int state)
 										      : COUNT_BLOCKED;
 }
 
-INLINE void begin_wait(const struct walk *walk, bool was_sent, __u32 tid, __u64 now, __u64 flags)
+OUT_OF_LINE void begin_wait(const struct walk *walk, bool was_sent, __u32 tid, __u64 now, __u64 flags)
 {
 	struct wait wait = { now, now, walk->key };
 	struct wait *old = bpf_map_lookup_elem(&waits, &tid);
@@ -113,7 +113,7 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 	return 0;
 }
 
-/* A new thread waits for its first turn, and has no stack to speak of yet. */
+/* A new thread waits for its first turn, and has no stack to speak of yet. Its title is its parent's. */
 SEC("tp_btf/sched_wakeup_new")
 int BPF_PROG(on_first_wakeup, struct task_struct *task)
 {
@@ -123,8 +123,7 @@ int BPF_PROG(on_first_wakeup, struct task_struct *task)
 	if (!walk || !is_recording() || standing_of(task) != TARGET || !claim_side(&claim))
 		return 0;
 	begin_sample(walk, &claim, task, COUNT_RUNNABLE);
-	begin_wait(walk, send_once(&walk->thread.header, sizeof(walk->thread), false), task->pid, bpf_ktime_get_ns(),
-		   BPF_ANY);
+	begin_wait(walk, send_thread(walk, task, true), task->pid, bpf_ktime_get_ns(), BPF_ANY);
 	release_side(&claim);
 	return 0;
 }

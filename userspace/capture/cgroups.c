@@ -12,10 +12,10 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-enum { KERNFS_HANDLE = 0xfe, CONTAINER_ID_SIZE = 64, MOST_PATHS = 4096 };
+enum { KERNFS_HANDLE = 0xfe, MOST_PATHS = 4096 };
 
 /* It is not at /sys/fs/cgroup where version 1 is mounted too. */
-static char *find_mount_point(void)
+char *cgroup_mount_point(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	char *found = NULL;
@@ -45,7 +45,7 @@ static int open_cgroup_folder(const char *path)
 
 struct error *cgroup_open(const char *path, int *folder, uint64_t *id)
 {
-	AUTO_FREE char *mount_point = find_mount_point();
+	AUTO_FREE char *mount_point = cgroup_mount_point();
 	struct stat status;
 
 	*folder = open_cgroup_folder(path);
@@ -129,7 +129,7 @@ static char *path_by_process(const struct cgroup_names *names, uint64_t id, uint
 static const char *path_of(struct cgroup_names *names, uint64_t id, uint32_t pid)
 {
 	if (!names->is_set_up) {
-		*names = (struct cgroup_names){ true, -1, find_mount_point(), TABLE(uint64_t, char *) };
+		*names = (struct cgroup_names){ true, -1, cgroup_mount_point(), TABLE(uint64_t, char *) };
 		names->mount = names->mount_point ? open_cgroup_folder(names->mount_point) : -1;
 	}
 	if (names->paths.len == MOST_PATHS)
@@ -143,7 +143,7 @@ static const char *path_of(struct cgroup_names *names, uint64_t id, uint32_t pid
 }
 
 /* Docker, containerd, CRI-O and Podman all put the ID in the name: "docker-ID.scope", or "ID" alone. */
-static const char *find_container_id(const char *name)
+const char *cgroup_container_id(const char *name)
 {
 	for (const char *at = name; *at;) {
 		size_t digits = strspn(at, "0123456789abcdef");
@@ -162,7 +162,7 @@ void cgroup_names_label(struct cgroup_names *names, uint64_t id, struct profile 
 
 	thread->cgroup = profile_add_string(profile, path);
 	for (const char *name; (name = strsep(&rest, "/"));) {
-		const char *container = find_container_id(name);
+		const char *container = cgroup_container_id(name);
 
 		if (container)
 			thread->container = interner_add(&profile->strings, container, CONTAINER_ID_SIZE);

@@ -4,6 +4,12 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+#define CONTAINER_ID_SIZE 64
+
+/* NULL if it is not mounted. The caller frees it. */
+char *cgroup_mount_point(void);
+/* Where a container's ID begins in the name of a cgroup, or NULL. */
+const char *cgroup_container_id(const char *name);
 /* Opens the cgroup that the user named, by its folder or by its path within the hierarchy. */
 MUST_USE struct error *cgroup_open(const char *path, int *folder, uint64_t *id);
 bool cgroup_is_populated(int folder);

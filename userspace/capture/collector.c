@@ -56,6 +56,23 @@ static const char *name_at(const struct pass *pass, size_t index)
 	return profile_string(pass->profile, profile_frame(pass->profile, pass->frames.items[index])->name);
 }
 
+/* The command line as ps shows it, or else the name. */
+static string_id add_process_name(struct interner *strings, const struct thread_record *record)
+{
+	const struct title *title = &record->title;
+	size_t size = title->is_one_string ? strnlen(title->text, sizeof(title->text)) : sizeof(title->text);
+	char text[sizeof(title->text) + sizeof("...")];
+
+	for (size_t i = 0; i < size; i++)
+		text[i] = title->text[i] ?: ' ';
+	while (size && text[size - 1] == ' ')
+		size--;
+	if (size == sizeof(title->text))
+		size = (size_t)(stpcpy(text + size, "...") - text);
+	return size ? interner_add(strings, text, size)
+		    : interner_add(strings, record->process, strnlen(record->process, COMM_SIZE));
+}
+
 static uint32_t add_thread(struct pass *pass, uint32_t index)
 {
 	const struct thread_record *record = table_value(&pass->window->threads, index);
@@ -66,7 +83,7 @@ static uint32_t add_thread(struct pass *pass, uint32_t index)
 		struct thread thread = {
 			.pid = record->pid,
 			.tid = record->tid,
-			.process = interner_add(strings, record->process, strnlen(record->process, COMM_SIZE)),
+			.process = add_process_name(strings, record),
 			.name = own_name ? interner_add_string(strings, own_name)
 					 : interner_add(strings, record->name, strnlen(record->name, COMM_SIZE)),
 		};

@@ -15,8 +15,9 @@ enum capture_mode { MODE_CPU, MODE_OFF_CPU, MODE_WALL };
 enum capture_unwind { UNWIND_AUTO, UNWIND_FP, UNWIND_COPY };
 
 struct capture_options {
-	/* The target: one of these four. */
+	/* The target: one of these. */
 	struct u32_vec pids;
+	struct string_vec names, units, containers;
 	bool all;
 	const char *cgroup;
 	uint32_t command_pid; /* a child that has not yet called exec, from where it and its descendants are sampled */
@@ -34,6 +35,12 @@ struct capture_options {
 	uint64_t min_wait; /* nanoseconds */
 	struct string_vec count_calls;
 	bool allocs;
-	bool user_only, kernel_only, timeline, show_interpreter;
+	bool user_only, kernel_only, timeline, show_interpreter, titles;
 	struct symbol_options symbols;
 };
+
+/* True if the targets are whichever processes fit a name, now or later. */
+static inline bool options_choose(const struct capture_options *options)
+{
+	return options->names.len || options->units.len || options->containers.len;
+}

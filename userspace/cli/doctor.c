@@ -4,7 +4,7 @@
 #include "base/version.h"
 #include "cli/command.h"
 #include "cli/doctor_process.h"
-#include "sources/bpf/recorder.h"
+#include "cli/recording.h"
 #include "sources/bpf/requirements.h"
 
 #include <sys/utsname.h>
@@ -68,10 +68,13 @@ static void print_machine(void)
 	putchar('\n');
 }
 
-static struct error *run_doctor(void *arguments, const struct string_vec *operands, int *status)
+static struct error *run_doctor(void *parsed, const struct string_vec *operands, int *status)
 {
+	struct capture_options *options = &((struct recording_arguments *)parsed)->options;
+
 	if (operands->len)
 		return error_new("doctor takes no arguments, but got '%s'", operands->items[0]);
+	TRY(recorder_list_chosen(options, &options->pids));
 	struct error *unprivileged = requirements_privileges();
 	bool privileged = !unprivileged;
 
@@ -86,7 +89,7 @@ static struct error *run_doctor(void *arguments, const struct string_vec *operan
 		   : "\nflametap cannot record until what is missing is mended. report, convert and diff work as it "
 		     "is.");
 	*status = !ready;
-	vec_each (pid, (const struct u32_vec *)arguments) {
+	vec_each (pid, &options->pids) {
 		struct error *error = doctor_examine_process(*pid);
 
 		if (error)
@@ -96,12 +99,12 @@ static struct error *run_doctor(void *arguments, const struct string_vec *operan
 }
 
 static const struct option_row rows[] = {
-	{ "pid", 'p', "PID[,PID...]", option_ids, 0,
+	{ "pid", 'p', "PID[,PID...]", option_ids, offsetof(struct recording_arguments, options.pids),
 	  "Also say which runtimes these processes hold, and what a recording will show." },
 	{ NULL },
 };
 
-static const struct option_group groups[] = { { "Options", rows, 0 }, { NULL } };
+static const struct option_group groups[] = { { "Options", rows, 0 }, { "Options", choice_option_rows, 0 }, { NULL } };
 
 const struct command doctor_command = {
 	.name = "doctor",
@@ -113,6 +116,6 @@ const struct command doctor_command = {
 	.examples = "  sudo flametap doctor\n"
 		    "  sudo flametap doctor -p 812    will its Ruby methods have names?\n",
 	.groups = groups,
-	.arguments_size = sizeof(struct u32_vec),
+	.arguments_size = sizeof(struct recording_arguments),
 	.run = run_doctor,
 };

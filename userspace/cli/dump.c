@@ -12,14 +12,14 @@
 #define PATIENCE NS_PER_S
 
 /* The threads that exist now, and can have a stack. */
-static void list_threads(const struct capture_options *options, struct u32_vec *tids)
+static void list_threads(const struct capture_options *options, const struct u32_vec *pids, struct u32_vec *tids)
 {
 	AUTO_VEC struct u32_vec all = { 0 };
 	struct task_status status;
 
 	vec_append(&all, options->tids.items, options->tids.len);
-	for (size_t i = 0; !options->tids.len && i < options->pids.len; i++)
-		procfs_threads(options->pids.items[i], &all);
+	for (size_t i = 0; !options->tids.len && i < pids->len; i++)
+		procfs_threads(pids->items[i], &all);
 	vec_each (tid, &all) {
 		if (procfs_status(*tid, &status) && status.state != 'Z')
 			vec_push(tids, *tid);
@@ -73,16 +73,19 @@ static struct error *run_dump(void *parsed, const struct string_vec *operands, i
 	struct capture_options *options = &arguments->options;
 	CLEANUP(recording_deinit) struct recording recording = { 0 };
 	AUTO(profile) profile = profile_create();
+	AUTO_VEC struct u32_vec pids = { 0 };
 	AUTO_VEC struct u32_vec unseen = { 0 };
 	AUTO_VEC struct u32_vec ended = { 0 };
 
-	if (operands->len || (!options->pids.len && !options->tids.len))
-		return error_new("dump needs a process: flametap dump -p PID");
+	if (operands->len || (!options->pids.len && !options->tids.len && !options_choose(options)))
+		return error_new("dump needs a process: flametap dump -p PID, or --name, --unit or --container");
 	options->mode = MODE_WALL;
 	options->frequency = DUMP_FREQUENCY;
 	options->timeline = options->symbols.lines = true;
 	TRY(recording_prepare(&recording, arguments, operands, false));
-	list_threads(options, &unseen);
+	vec_append(&pids, options->pids.items, options->pids.len);
+	TRY(recorder_list_chosen(options, &pids));
+	list_threads(options, &pids, &unseen);
 	TRY(recording_start(&recording));
 	uint64_t give_up = clock_now() + PATIENCE;
 	do {
@@ -111,6 +114,7 @@ static const struct option_row dump_rows[] = {
 
 static const struct option_group groups[] = {
 	{ "Target", dump_rows, 0 },
+	{ "Target", choice_option_rows, 0 },
 	{ "Stacks", stack_option_rows, 0 },
 	SYMBOL_OPTION_GROUPS(AT(symbols)),
 	{ NULL },
@@ -119,7 +123,7 @@ static const struct option_group groups[] = {
 const struct command dump_command = {
 	.name = "dump",
 	.summary = "Print the present stack of each thread of a process, without stopping it",
-	.usage = "-p PID[,PID...] [OPTION...]",
+	.usage = "-p PID[,PID...] [OPTION...]\n--name GLOB [OPTION...]",
 	.description = "Waiting threads are read where they are, and running ones from a sample. The innermost frame "
 		       "is first.\n",
 	.examples = "  sudo flametap dump -p 812                where is it stuck?\n"

@@ -17,16 +17,25 @@ const struct option_row target_option_rows[] = {
 	{ "pid", 'p', "PID[,PID...]", option_ids, AT(options.pids),
 	  "These processes, with all their threads, later ones too." },
 	{ "children", 0, NULL, option_flag, AT(options.children),
-	  "With -p: their descendants too, present and future." },
+	  "With -p, --name, --unit or --container: their descendants too, present and future." },
 	{ "tid", 0, "TID[,TID...]", option_ids, AT(options.tids), "Only these threads." },
 	{ "all", 'a', NULL, option_flag, AT(options.all),
 	  "The whole machine, kernel threads too. Inside a PID namespace: that namespace and those nested in it." },
 	{ "idle", 0, NULL, option_flag, AT(options.idle), "With -a: the idle task too." },
-	{ "cgroup", 0, "PATH", option_string, AT(options.cgroup),
-	  "A cgroup v2 and those below it: a container or a systemd unit." },
+	{ "cgroup", 0, "PATH", option_string, AT(options.cgroup), "A cgroup v2 and those below it." },
 	{ "user", 0, "NAME", option_string, AT(user), "Run the command as this user instead of root." },
 	{ "jit-flags", 0, NULL, option_flag, AT(jit_flags),
 	  "Make Node, .NET and the JVM in the command name their code, through the environment." },
+	{ NULL },
+};
+
+const struct option_row choice_option_rows[] = {
+	{ "name", 0, "GLOB[,GLOB...]", option_strings, AT(options.names),
+	  "The processes with such a name, as 'ps -eo comm' shows it. A recording includes later ones." },
+	{ "unit", 0, "NAME[,NAME...]", option_strings, AT(options.units),
+	  "The processes of a systemd unit, such as nginx or user.slice. A recording goes on through a restart." },
+	{ "container", 0, "ID[,ID...]", option_strings, AT(options.containers),
+	  "The processes of the container whose ID begins so." },
 	{ NULL },
 };
 
@@ -61,6 +70,8 @@ const struct option_row stack_option_rows[] = {
 	  "Walk user stacks by unwind tables in the kernel (the default), by frame pointers alone, or from copies." },
 	{ "user-only", 0, NULL, option_flag, AT(options.user_only), "Drop the kernel's half of each stack." },
 	{ "kernel-only", 0, NULL, option_flag, AT(options.kernel_only), "Drop the user's half of each stack." },
+	{ "titles", 0, NULL, option_flag, AT(options.titles),
+	  "Label processes by their command lines instead of their names. Those can hold secrets." },
 	{ "show-interpreter", 0, NULL, option_flag, AT(options.show_interpreter),
 	  "Keep the native frames of CPython, and V8's bytecode handlers, beside the functions that they run." },
 	{ NULL },
@@ -69,13 +80,15 @@ const struct option_row stack_option_rows[] = {
 static struct error *check_target(const struct recording_arguments *arguments, bool has_command)
 {
 	const struct capture_options *options = &arguments->options;
-	int targets = (options->pids.len || options->tids.len) + options->all + (options->cgroup != NULL) + has_command;
+	int targets = (options->pids.len || options->tids.len) + options->all + (options->cgroup != NULL) +
+		      has_command + options_choose(options);
 
 	if (targets == 0)
-		return error_new("nothing to record: give -p PID, -a, --cgroup PATH or -- COMMAND");
+		return error_new("nothing to record: give -p PID, --name GLOB, --unit NAME, --container ID, -a, "
+				 "--cgroup PATH or -- COMMAND");
 	if (targets > 1)
-		return error_new(
-			"more than one target: give only one of -p, -a, --cgroup and a command (-d sets the length)");
+		return error_new("more than one target: give only one of -p, --name, --unit, --container, -a, --cgroup "
+				 "and a command (-d sets the length)");
 	if (options->children && (options->all || options->cgroup || options->tids.len))
 		return error_new("--children goes with -p, and not with --tid");
 	if (options->idle && !options->all)

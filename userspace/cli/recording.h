@@ -16,13 +16,15 @@ struct recording_arguments {
 
 /* These are over struct recording_arguments. */
 extern const struct option_row target_option_rows[];
+extern const struct option_row choice_option_rows[];
 extern const struct option_row sampling_option_rows[];
 extern const struct option_row stack_option_rows[];
 
-/* Four rows of a command's groups, for the struct recording_arguments at `offset`. */
+/* Rows of a command's groups, for the struct recording_arguments at `offset`. */
 // clang-format off
 #define RECORDING_OPTION_GROUPS(offset) \
 	{ "Target", target_option_rows, (offset) }, \
+	{ "Target", choice_option_rows, (offset) }, \
 	{ "Sampling", sampling_option_rows, (offset) }, \
 	{ "Stacks", stack_option_rows, (offset) }, \
 	SYMBOL_OPTION_GROUPS((offset) + offsetof(struct recording_arguments, options.symbols))

@@ -94,21 +94,18 @@ static int compare_suggestions(const void *left, const void *right)
 	return a->remoteness != b->remoteness ? COMPARE(a->remoteness, b->remoteness) : strcmp(a->name, b->name);
 }
 
-char *names_advice(const struct profile *profile, const char *wanted)
+char *names_suggest(const struct string_vec *names, const char *wanted)
 {
 	AUTO_VEC struct VEC(struct suggestion) near = { 0 };
-	AUTO_FREE bool *seen = mem_array(interner_count(&profile->strings), sizeof(*seen));
 
-	for (uint32_t frame = 0; frame < profile->frames.len; frame++) {
-		string_id name = profile_frame(profile, frame)->name;
-		size_t distance = seen[name] ? FAR : remoteness(profile_string(profile, name), wanted);
+	vec_each (name, names) {
+		size_t distance = remoteness(*name, wanted);
 
-		seen[name] = true;
 		if (distance < FAR)
-			vec_push(&near, { distance, profile_string(profile, name) });
+			vec_push(&near, { distance, *name });
 	}
 	if (!near.len)
-		return mem_string("'flametap report FILE --top 0' lists them all");
+		return NULL;
 	vec_sort(&near, compare_suggestions);
 	size_t count = smaller(near.len, MAX_SUGGESTIONS);
 	char *advice = mem_printf("did you mean '%s'", near.items[0].name);
@@ -119,4 +116,19 @@ char *names_advice(const struct profile *profile, const char *wanted)
 	}
 	AUTO_FREE char *question = advice;
 	return mem_printf("%s?", question);
+}
+
+char *names_advice(const struct profile *profile, const char *wanted)
+{
+	AUTO_VEC struct string_vec names = { 0 };
+	AUTO_FREE bool *seen = mem_array(interner_count(&profile->strings), sizeof(*seen));
+
+	for (uint32_t frame = 0; frame < profile->frames.len; frame++) {
+		string_id name = profile_frame(profile, frame)->name;
+
+		if (!seen[name])
+			vec_push(&names, profile_string(profile, name));
+		seen[name] = true;
+	}
+	return names_suggest(&names, wanted) ?: mem_string("'flametap report FILE --top 0' lists them all");
 }

@@ -77,6 +77,8 @@ static struct image *examine_process(struct drain *drain, uint32_t pid)
 static void offer_changed_processes(struct drain *drain)
 {
 	vec_each (pid, &drain->changed) {
+		if (drain->targets->chosen && !targets_include(drain->program, *pid))
+			continue;
 		struct image *image = examine_process(drain, *pid);
 
 		if (drain->probes)
@@ -94,8 +96,8 @@ static void on_record(void *context, const void *record, size_t size)
 
 	switch (header->type) {
 	case RECORD_THREAD:
-		memcpy(table_put(&window->threads, &header->id, NULL), record, sizeof(struct thread_record));
-		thread_questions_add(&drain->thread_questions, record);
+		thread_questions_add(&drain->thread_questions,
+				     memcpy(table_put(&window->threads, &header->id, NULL), record, size));
 		break;
 	case RECORD_KERNEL_STACK:
 		stacks_add_kernel(&drain->stacks, window, record, size);
@@ -239,6 +241,8 @@ static void *run(void *argument)
 			bool ended = targets_have_ended(drain->targets, drain->program);
 
 			drain->next_target_check = ended ? TIME_NEVER : now + LOOK_INTERVAL_MS * NS_PER_MS;
+			if (drain->probes)
+				targets_list_newcomers(drain->targets, drain->program, &drain->changed);
 			if (ended)
 				eventfd_write(drain->ended, 1);
 		}
@@ -255,7 +259,7 @@ static void watch(const struct drain *drain, int fd, bool is_target)
 
 static enum following following_of(const struct capture_options *options)
 {
-	if (options->all || options->cgroup)
+	if (options->all || options->cgroup || options_choose(options))
 		return FOLLOW_ALL;
 	return options->children || options->command_pid ? FOLLOW_CHILDREN : FOLLOW_KNOWN;
 }

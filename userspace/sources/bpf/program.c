@@ -61,6 +61,7 @@ static struct settings settings_for(const struct program *program, const struct 
 		.kernel_only = options->kernel_only,
 		.timeline = options->timeline,
 		.lines = options->symbols.lines,
+		.titles = options->titles,
 		.first_wait_walk = 1,
 		.first_probe_walk = 1 + program->has_waits,
 	};
@@ -114,7 +115,10 @@ static void choose_programs(const struct program *program, const struct capture_
 	bpf_program__set_autoload(bpf->progs.on_event_basic, program->why_basic);
 	bpf_program__set_autoload(bpf->progs.on_event, !program->why_basic && options->mode != MODE_OFF_CPU);
 	bpf_program__set_autoload(bpf->progs.on_mmap, program->sees_mappings);
-	bpf_program__set_autoload(bpf->progs.on_fork, target_of(options) == TARGET_PIDS);
+	bpf_program__set_autoload(bpf->progs.on_fork, target_of(options) == TARGET_PIDS && !options_choose(options));
+	bpf_program__set_autoload(bpf->progs.choose_at_fork, options_choose(options));
+	bpf_program__set_autoload(bpf->progs.choose_at_rename, options->names.len > 0);
+	bpf_program__set_autoload(bpf->progs.choose_at_move, options->units.len || options->containers.len);
 	bpf_program__set_autoload(bpf->progs.on_exec, options->command_pid != 0);
 	bpf_program__set_autoload(bpf->progs.on_switch, program->has_waits);
 	bpf_program__set_autoload(bpf->progs.on_wakeup, program->has_waits);
@@ -185,7 +189,7 @@ static struct flametap_bpf *open_skeleton(void)
 
 /* Returns 0, or an errno value. */
 static int load(struct program *program, const struct capture_options *options, const struct limits *limits,
-		uint64_t cgroup_id, uint64_t period)
+		const struct program_aim *aim)
 {
 	AUTO_FREE char *for_mappings = kernel_features_missing(NEED_MAPPINGS);
 
@@ -194,8 +198,10 @@ static int load(struct program *program, const struct capture_options *options, 
 	if (!program->skeleton)
 		return errno;
 	program->skeleton->rodata->settings = settings_for(program, options, limits);
-	program->skeleton->rodata->settings.cgroup_id = cgroup_id;
-	program->skeleton->rodata->settings.period = period;
+	program->skeleton->rodata->settings.cgroup_id = aim->cgroup_id;
+	program->skeleton->rodata->settings.period = aim->period;
+	if (aim->choice)
+		program->skeleton->rodata->choice = *aim->choice;
 	program->probes_in_batches = program->probe_count && uprobe_has_batches();
 	if (program->probes_in_batches)
 		bpf_program__set_expected_attach_type(program->skeleton->progs.on_probe,
@@ -206,7 +212,7 @@ static int load(struct program *program, const struct capture_options *options, 
 }
 
 struct error *program_init(struct program *program, const struct capture_options *options, const struct limits *limits,
-			   unsigned cpus, uint64_t cgroup_id, uint64_t period)
+			   unsigned cpus, const struct program_aim *aim)
 {
 	AUTO_FREE char *missing =
 		limits->basic ? mem_string("what a test denies it") : kernel_features_missing(NEED_FULL);
@@ -225,7 +231,7 @@ struct error *program_init(struct program *program, const struct capture_options
 	/* An old verifier that refuses a walker must not refuse the sampler with it. */
 	program->walkers = program->why_basic ? 0 : foretold;
 	libbpf_set_print(getenv("FLAMETAP_DEBUG") ? print_libbpf : NULL);
-	int code = load(program, options, limits, cgroup_id, period);
+	int code = load(program, options, limits, aim);
 	if (code)
 		return requirements_explain(code);
 	TRY(expose(program));

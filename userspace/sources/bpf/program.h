@@ -2,8 +2,16 @@
  * Nothing is pinned, so all of it goes when the process does. */
 #pragma once
 
+#include "bpf/abi/choice.h"
 #include "bpf/abi/shared.h"
 #include "sources/bpf/limits.h"
+
+/* What the options came to. */
+struct program_aim {
+	uint64_t cgroup_id;
+	uint64_t period; /* of the event, or 0 if it varies */
+	const struct choice *choice; /* or NULL */
+};
 
 struct program {
 	struct flametap_bpf *skeleton;
@@ -26,10 +34,9 @@ struct program {
 	int ring, counts[2], target_threads, generations, spaces, chunks, runtimes, lessons;
 };
 
-/* `cgroup_id` is that of options->cgroup, and `period` that of the event, or 0 if it varies. After an error too, the
- * caller calls program_deinit(). */
+/* After an error too, the caller calls program_deinit(). */
 MUST_USE struct error *program_init(struct program *program, const struct capture_options *options,
-				    const struct limits *limits, unsigned cpus, uint64_t cgroup_id, uint64_t period);
+				    const struct limits *limits, unsigned cpus, const struct program_aim *aim);
 /* Loads those that are missing, which takes about as long as the first load. */
 void program_add_walkers(struct program *program, uint32_t walkers);
 void program_deinit(struct program *program);

@@ -55,8 +55,10 @@ static struct error *start(struct recorder *recorder)
 	error_report(requirements_safe_opening());
 	TRY(limits_choose(options, (unsigned)cpus, &limits));
 	TRY(targets_init(&recorder->targets, options));
-	TRY(program_init(&recorder->program, options, &limits, (unsigned)cpus, recorder->targets.cgroup_id,
-			 recorder->sampler.freq ? 0 : recorder->sampler.sample_period));
+	struct program_aim aim = { recorder->targets.cgroup_id,
+				   recorder->sampler.freq ? 0 : recorder->sampler.sample_period,
+				   recorder->targets.chosen ? &recorder->targets.chosen->choice : NULL };
+	TRY(program_init(&recorder->program, options, &limits, (unsigned)cpus, &aim));
 	if (recorder->program.why_basic && options->unwind == UNWIND_AUTO)
 		recorder->options.unwind = UNWIND_COPY;
 	targets_mark(&recorder->targets, &recorder->program);
@@ -246,6 +248,17 @@ void recorder_collect(struct recorder *recorder, struct profile *profile, bool m
 	else
 		window_destroy(window);
 	symbolizer_trim(recorder->collector.symbolizer);
+}
+
+struct error *recorder_list_chosen(const struct capture_options *options, struct u32_vec *pids)
+{
+	AUTO(chosen) chosen = NULL;
+
+	if (!options_choose(options))
+		return NULL;
+	TRY(chosen_create(options, &chosen));
+	chosen_list(chosen, pids);
+	return pids->len ? NULL : error_new("%s has no process that can be seen from here", chosen->description);
 }
 
 void recorder_add_metrics(const struct capture_options *options, struct profile *profile)

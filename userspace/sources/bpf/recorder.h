@@ -24,6 +24,8 @@ DEFINE_AUTO(recorder)
  * map at exit) are held back until then. Without it, samples taken = reported + lost holds in `profile`. */
 void recorder_collect(struct recorder *recorder, struct profile *profile, bool more_to_come);
 
+/* Appends the processes that fit --name, --unit or --container now, if one of those was given. */
+MUST_USE struct error *recorder_list_chosen(const struct capture_options *options, struct u32_vec *pids);
 /* Gives a profile the metrics that a recording with these options has. */
 void recorder_add_metrics(const struct capture_options *options, struct profile *profile);
 /* When sampling began, on the monotonic clock. */

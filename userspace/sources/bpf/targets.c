@@ -59,7 +59,7 @@ static struct error *add_thread(struct targets *targets, uint32_t tid)
 	return NULL;
 }
 
-static bool is_marked(const struct program *program, uint32_t pid)
+bool targets_include(const struct program *program, uint32_t pid)
 {
 	return program->target_pids[pid / 64] >> pid % 64 & 1;
 }
@@ -82,7 +82,7 @@ static void mark_descendants(const struct program *program)
 		for (size_t i = 0; i < pids.len; i++) {
 			uint32_t pid = pids.items[i];
 
-			if (is_marked(program, pid) || !is_marked(program, parents.items[i]))
+			if (targets_include(program, pid) || !targets_include(program, parents.items[i]))
 				continue;
 			program->target_pids[pid / 64] |= 1ULL << pid % 64;
 			grew = true;
@@ -99,6 +99,10 @@ struct error *targets_init(struct targets *targets, const struct capture_options
 		targets->description = mem_printf("cgroup %s", options->cgroup);
 		TRY(cgroup_open(options->cgroup, &targets->cgroup, &targets->cgroup_id));
 		targets->cgroup_was_populated = cgroup_is_populated(targets->cgroup);
+	}
+	if (options_choose(options)) {
+		TRY(chosen_create(options, &targets->chosen));
+		targets->description = mem_string(targets->chosen->description);
 	}
 	if (options->command_pid) {
 		TRY(add_process(targets, options->command_pid));
@@ -121,10 +125,31 @@ void targets_deinit(struct targets *targets)
 		fd_close_at(&process->pidfd);
 	vec_free(&targets->processes);
 	fd_close_at(&targets->cgroup);
+	chosen_destroy(targets->chosen);
+	free(targets->known_marks);
 	free(targets->description);
 }
 
-void targets_mark(const struct targets *targets, const struct program *program)
+/* BPF is at work already. The second look finds those that it saw leave while they had no mark to take. */
+static void mark_chosen(const struct chosen *chosen, const struct program *program)
+{
+	AUTO_VEC struct u32_vec first = { 0 };
+	AUTO_VEC struct u32_vec second = { 0 };
+	AUTO_TABLE struct table stayed = TABLE_OF_KEYS(uint32_t);
+
+	chosen_list(chosen, &first);
+	vec_each (pid, &first)
+		program->target_pids[*pid / 64] |= 1ULL << *pid % 64;
+	chosen_list(chosen, &second);
+	vec_each (pid, &second)
+		table_insert(&stayed, pid, NULL);
+	vec_each (pid, &first) {
+		if (table_index(&stayed, pid) == TABLE_ABSENT)
+			program->target_pids[*pid / 64] &= ~(1ULL << *pid % 64);
+	}
+}
+
+void targets_mark(struct targets *targets, const struct program *program)
 {
 	const uint8_t present = 1;
 
@@ -134,8 +159,23 @@ void targets_mark(const struct targets *targets, const struct program *program)
 		if (process->pid != targets->options->command_pid)
 			program->target_pids[process->pid / 64] |= 1ULL << process->pid % 64;
 	}
+	if (targets->chosen)
+		mark_chosen(targets->chosen, program);
 	if (targets->options->children && !targets->options->command_pid)
 		mark_descendants(program);
+	if (targets->chosen && program->probe_count)
+		targets->known_marks = mem_copy((const void *)program->target_pids, MAX_PID / 8);
+}
+
+void targets_list_newcomers(struct targets *targets, const struct program *program, struct u32_vec *pids)
+{
+	for (uint32_t word = 0; targets->known_marks && word < MAX_PID / 64; word++) {
+		uint64_t marks = program->target_pids[word];
+
+		for (uint64_t added = marks & ~targets->known_marks[word]; added; added &= added - 1)
+			vec_push(pids, word * 64 + (uint32_t)__builtin_ctzll(added));
+		targets->known_marks[word] = marks;
+	}
 }
 
 /* The lowest marked PID above `pid`, or 0. */
@@ -152,7 +192,7 @@ static uint32_t next_marked(const struct program *program, uint32_t pid)
 
 void targets_list_descendants(const struct targets *targets, const struct program *program, struct u32_vec *pids)
 {
-	for (uint32_t pid = 0; targets->options->children && (pid = next_marked(program, pid));) {
+	for (uint32_t pid = 0; (targets->options->children || targets->chosen) && (pid = next_marked(program, pid));) {
 		if (!has_process(targets, pid))
 			vec_push(pids, pid);
 	}
@@ -187,6 +227,9 @@ bool targets_have_ended(struct targets *targets, const struct program *program)
 {
 	bool any_alive = targets->options->all;
 
+	/* Another may start at any time. */
+	if (targets->chosen)
+		return false;
 	if (targets->cgroup >= 0) {
 		bool is_populated = cgroup_is_populated(targets->cgroup);
 
