@@ -1,10 +1,10 @@
 // Usage: node flame_page.mjs RUNS FILE...
 // Prints the median time from an action to the picture that follows it, in headless Chromium.
 import { pathToFileURL } from "node:url";
-import { launchChromium } from "../../tests/browser/chromium.mjs";
+import { launchBrowser } from "../../tests/browser/browsers.mjs";
 
 const [runs, ...files] = process.argv.slice(2);
-const browser = await launchChromium();
+const browser = await launchBrowser();
 const times = new Map();
 
 async function time(page, label, act) {

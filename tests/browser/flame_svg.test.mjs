@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { family, sharedTests } from "./shared.mjs";
+import { TOWER, assertWideFramesComeFirst, family, sharedTests } from "./shared.mjs";
 import {
 	assertNear,
 	click,
@@ -43,6 +43,10 @@ test("with scripts off it is the same picture, with a title for each frame", asy
 	await assertSameWithoutScripts(write(".svg", "convert", family(), "--invert", "--icicle"));
 });
 
+test("with scripts off, a few thin, deep stacks leave the wide frames on the first screen", async () => {
+	await assertWideFramesComeFirst(await openWithoutScripts(write(".svg", "convert", folded(TOWER))));
+});
+
 test("labels are cut between characters, and stay within their frames", async () => {
 	const names = ["W".repeat(200), "é".repeat(200), "🔥".repeat(200), "<&>".repeat(70)];
 	const still = await openWithoutScripts(
@@ -52,7 +56,9 @@ test("labels are cut between characters, and stay within their frames", async ()
 	assert.equal(cut.length, names.length);
 	for (const label of cut)
 		assert.ok(
-			label.endsWith("…") && !/\p{Surrogate}/u.test(label) && names.some((name) => name.startsWith(label.slice(0, -1))),
+			label.endsWith("…") &&
+				!/\p{Surrogate}/u.test(label) &&
+				names.some((name) => name.startsWith(label.slice(0, -1))),
 		);
 	const overflows = await still.$$eval(".frames > g", (groups) =>
 		groups.map((g) => g.getBBox().width - g.querySelector("rect").getBBox().width),
@@ -93,5 +99,7 @@ test("a difference shows growth in orange, shrinking in blue, and code that vani
 	assert.equal((await hover("gone")).rows.After, "0 0.00%");
 
 	await assertSameWithoutScripts(write(".svg", "diff", before, after, "--absolute"));
-	assert.equal((await hover("same")).rows.Change, "+40.00 points");
+	assert.deepEqual(Object.values((await hover("same")).rows), ["40 40.00%", "80 80.00%", "+40.00 points", "40 → 80"]);
+	const page = await open(write(".svg", "diff", before, after), { fragment: "#search=grew" });
+	assert.equal(await page.textContent(".matched"), "10.00% before and 30.00% after matched");
 });

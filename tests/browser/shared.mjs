@@ -22,6 +22,23 @@ export const family = () =>
 		{ target: "PID 7 (app)", duration: 2e9, frequency: 100, taken: 200, user_stacks: 100 },
 	);
 
+/** Wide frames ten deep, beside a stack of 1% that is 80 deep. */
+export const TOWER = [
+	[10, 99],
+	[80, 1],
+]
+	.map(([depth, count]) => `${Array.from({ length: depth }, (_, i) => `f${count}_${i}`).join(";")} ${count}\n`)
+	.join("");
+
+/** For a picture of TOWER, which it closes. */
+export async function assertWideFramesComeFirst(still) {
+	const all = await frames(still);
+	await still.close();
+	assert.equal(all.length, 1 + 10 + 80);
+	assert.ok(all.every(({ y, height }) => y > 0 && height > 0 && y + height < 720));
+	assert.equal(all.filter(({ label }) => label?.startsWith("f99")).length, 10);
+}
+
 function zoomTests(extension) {
 	const file = write(extension, "convert", family());
 
@@ -83,10 +100,54 @@ function zoomTests(extension) {
 			["walk", "walk"],
 		);
 		assert.equal(await search("^(parent|child|step)$"), "75.00% matched");
+		assert.ok(await page.getByText("as a regular expression").isVisible());
+		assert.equal(await search("[incomplete]"), "No match");
+		assert.ok(await page.getByText("as a regular expression").isHidden());
 		assert.equal(await search("walk("), "No match");
 		assert.equal(await search("Walk"), "No match");
 		await open(write(extension, "convert", folded("[incomplete];a 1\nmain;operator() 3\n")));
 		assert.equal(await search("[incomplete]"), "25.00% matched");
+	});
+
+	test("Back goes through each search and zoom, but not through each key", async () => {
+		const page = await open(file);
+		await page.keyboard.type("/walk");
+		await click("other");
+		await page.keyboard.type("/step");
+		for (const [search, isZoomed] of [
+			["walk", true],
+			["walk", false],
+			["", false],
+		]) {
+			await page.evaluate(() => new Promise((done) => (addEventListener("hashchange", done), history.back())));
+			assert.deepEqual(
+				[await page.$eval("[type=search]", (input) => input.value), !(await labels()).includes("parent")],
+				[search, isZoomed],
+			);
+		}
+	});
+
+	test("the search result is whole in a narrow window, the focus is plain to see, and the theme is kept", async () => {
+		const page = await open(file, { width: 700 });
+		await click("parent");
+		await page.keyboard.type("/child");
+		assert.ok(
+			await page.$eval(
+				".matched",
+				(it) => it.scrollWidth <= it.clientWidth && it.getBoundingClientRect().right <= innerWidth,
+			),
+		);
+		await page.keyboard.press("Enter");
+		const ring = await page.$eval(".graph", (it) => [
+			getComputedStyle(it).outlineWidth,
+			getComputedStyle(it).outlineColor,
+		]);
+		assert.deepEqual(ring, ["2px", await page.$eval(".matched", (it) => getComputedStyle(it).color)]);
+		for (const isDark of [true, false]) {
+			await press("Theme");
+			await page.reload();
+			assert.equal(await page.locator(":root.dark").count(), Number(isDark));
+		}
 	});
 
 	test("the keyboard moves among frames and zooms", async () => {

@@ -1,12 +1,12 @@
 // Profiles with known figures, and a browser that uses flame graphs as a person would.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, afterEach, before } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { launchChromium } from "./chromium.mjs";
+import { IN_FIREFOX, launchBrowser } from "./browsers.mjs";
 
 const FLAMETAP = process.env.FLAMETAP ?? fileURLToPath(new URL("../../build/flametap", import.meta.url));
 const UNITS = { samples: "count", time: "nanoseconds", calls: "count", bytes: "bytes" };
@@ -19,7 +19,7 @@ let page;
 let faults = [];
 
 before(async () => {
-	browser = await launchChromium();
+	browser = await launchBrowser();
 	page = await browser.newPage();
 	page.setDefaultTimeout(60000);
 	page.on("pageerror", (error) => faults.push(error.message));
@@ -91,16 +91,50 @@ export function recording(threads, info = {}) {
 export async function open(path, { fragment = "", colorScheme = "light", width = 1200 } = {}) {
 	await page.goto("about:blank");
 	await page.setViewportSize({ width, height: 700 });
-	await page.emulateMedia({ colorScheme });
+	if (!IN_FIREFOX) await page.emulateMedia({ colorScheme });
 	await page.goto(pathToFileURL(path).href + fragment);
+	// Firefox cannot be told of a system's theme.
+	if (IN_FIREFOX && colorScheme === "dark") await page.evaluate(() => document.documentElement.classList.add("dark"));
 	return page;
 }
 
 /** The caller closes it. */
 export async function openWithoutScripts(path) {
 	const still = await browser.newPage({ javaScriptEnabled: false });
-	await still.goto(pathToFileURL(path).href);
+	// Nor can it be told to run no scripts.
+	const bare = () => scratchFile(".svg", readFileSync(path, "utf8").replace(/<script id="app">.*<\/script>/s, ""));
+	await still.goto(pathToFileURL(IN_FIREFOX ? bare() : path).href);
 	return still;
+}
+
+/** Presses Export SVG, and opens the picture. The caller closes it. */
+export async function exported() {
+	// Firefox tells its driver of no download, so there the picture is taken from the link.
+	if (IN_FIREFOX) {
+		await page.evaluate(() => {
+			HTMLAnchorElement.prototype.click = () => {};
+			const create = URL.createObjectURL;
+			URL.createObjectURL = (blob) => create((window.saved = blob));
+		});
+		await press("Export SVG");
+		return openWithoutScripts(scratchFile(".svg", await page.evaluate(() => window.saved.text())));
+	}
+	const [download] = await Promise.all([page.waitForEvent("download"), press("Export SVG")]);
+	const file = scratchFile(".svg");
+	await download.saveAs(file);
+	return openWithoutScripts(file);
+}
+
+/** What a command prints with --format json. */
+export function figures(...args) {
+	return JSON.parse(execFileSync(FLAMETAP, [...args, "--format", "json", "--top", "0"]));
+}
+
+/** The rows of one of the page's tables, each as its name and shares. */
+export function table(selector) {
+	return page.$$eval(`${selector} tr:has(td)`, (rows) =>
+		rows.map((row) => Array.from(row.querySelectorAll("button, td.share b"), (cell) => cell.textContent).join(" ")),
+	);
 }
 
 /** Every frame that has an element, with its label, its <title> and its place in the window. */
@@ -139,6 +173,13 @@ export async function frame(label, where = page) {
 export async function click(label) {
 	const { x, y, width, height } = await frame(label);
 	await page.mouse.click(x + width / 2, y + height / 2);
+}
+
+/** Types over what a field holds. */
+export async function typeInto(label, text) {
+	await page.getByLabel(label).focus();
+	await page.keyboard.press("Control+a");
+	await page.keyboard.type(text);
 }
 
 export function press(name, role = "button") {

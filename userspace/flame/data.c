@@ -84,6 +84,8 @@ static void write_functions(struct json *json, const struct model *model, const 
 		json_uint(json, NULL, table_insert(&paths, &function->file, NULL));
 		json_uint(json, NULL, function->line);
 		json_uint(json, NULL, palette_shade(name));
+		if (function_is_scheduler(name))
+			json_bool(json, NULL, true);
 		json_close(json, ']');
 	}
 	json_close(json, ']');
@@ -99,8 +101,9 @@ static void write_thread(struct json *json, const struct profile *profile, uint3
 	const char *process = profile_string(profile, thread->process);
 	const char *name = profile_string(profile, thread->name);
 	AUTO_FREE char *group = thread->pid ? mem_printf("%s (PID %u)", process, thread->pid) : mem_string(process);
-	AUTO_FREE char *title = thread->tid && !thread->label ? mem_printf("%s (TID %u)", name, thread->tid)
-							      : profile_thread_title(profile, number);
+	AUTO_FREE char *title = thread->label || !(thread->tid || *name) ? profile_thread_title(profile, number)
+				: thread->tid				 ? mem_printf("%s (TID %u)", name, thread->tid)
+									 : mem_string(name);
 
 	write_pair(json, group, title);
 }
@@ -140,7 +143,7 @@ void data_write(const struct model *model, const struct layout *layout, const st
 	write_styles(&json, "styles", palette_styles, STYLE_COUNT);
 	if (model->diff)
 		write_styles(&json, "changes", palette_changes, PALETTE_CHANGES);
-	json_number(&json, "beforeScale", model->before_scale);
+	json_bool(&json, "absolute", model->diff && model->diff->absolute);
 
 	AUTO_VEC struct u32_vec functions = write_frames(&json, &packed);
 	write_functions(&json, model, &functions);

@@ -39,7 +39,7 @@ static void write_svg(const struct model *model, const struct flame_options *opt
 {
 	AUTO_LAYOUT layout = layout_init(model, options->min_width);
 	AUTO_HEADING heading = heading_init(model, options->title);
-	struct picture picture = { model, &layout, &heading, options->icicle };
+	struct picture picture = picture_init(model, &layout, &heading, options->icicle);
 	size_t height = picture_height(&picture);
 
 	output_printf(out,

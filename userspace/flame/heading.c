@@ -72,7 +72,8 @@ static void describe_comparison(struct heading *heading, const struct model *mod
 	add_total(heading, model, COMPARED_AFTER, "after");
 	vec_push(&heading->notes,
 		 model->diff->absolute
-			 ? "Colour is the change in a frame's value. Width is the mean of before and after."
+			 ? "Colour is the change in a frame's value. Width is the mean of before and after. "
+			   "Percentages are of the total before."
 			 : "Colour is the change in a frame's share. Width is the mean of before and after.");
 }
 

@@ -13,25 +13,53 @@
 #define FACTS_BASELINE 50
 #define FOOTER_HEIGHT 40
 #define LABEL_PADDING 4
+#define NOTE_BYTES 170
+#define LEAST_TALL_ROWS 26
+#define THIN_SHARE 0.05
+#define FLAT_ROWS_HEIGHT 108
 /* Columns. Less of a name than this is only noise. */
 #define LEAST_CUT_LABEL 4
 /* The widths of a character in picture.css's fonts: exact for frames, and a mean for the rest. */
 #define COLUMN_WIDTH 6.65
 #define ASIDE_COLUMN_WIDTH 6.4
 
-static size_t frames_top(const struct picture *picture)
+/* The length of the first line of a note, which breaks at a space. */
+static size_t first_line(const char *text)
 {
-	return FACTS_BASELINE + (picture->heading->notes.len + 1) * LINE_HEIGHT;
+	size_t length = strnlen(text, NOTE_BYTES + 1);
+	const char *space = length > NOTE_BYTES ? memrchr(text, ' ', length) : NULL;
+
+	return space ? (size_t)(space - text) + 1 : strlen(text);
 }
 
-static size_t level_count(const struct picture *picture)
+static size_t note_lines(const struct heading *heading)
 {
-	return (size_t)vec_last(&picture->layout->boxes).depth + 1;
+	size_t lines = 0;
+
+	vec_each (note, &heading->notes) {
+		for (const char *text = *note; *text; text += first_line(text))
+			lines++;
+	}
+	return lines;
 }
 
-static size_t frames_bottom(const struct picture *picture)
+/* A few thin, deep stacks would push the wide frames off the first screen, so the rows that hold only those are drawn
+ * flat. script/layout.js does the same for an export. */
+struct picture picture_init(const struct model *model, const struct layout *layout, const struct heading *heading,
+			    bool icicle)
 {
-	return frames_top(picture) + level_count(picture) * ROW_HEIGHT;
+	struct picture picture = { model, layout, heading, icicle, (size_t)vec_last(&layout->boxes).depth + 1 };
+	size_t tall = LEAST_TALL_ROWS;
+
+	vec_each (box, &layout->boxes) {
+		if ((icicle || box->width >= THIN_SHARE * LAYOUT_WIDTH) && box->depth + 2 > tall)
+			tall = box->depth + 2;
+	}
+	picture.tall_levels = picture.levels > tall + FLAT_ROWS_HEIGHT / ROW_HEIGHT ? tall : picture.levels;
+	picture.top = FACTS_BASELINE + (note_lines(heading) + 1) * LINE_HEIGHT;
+	picture.bottom = picture.top + picture.tall_levels * ROW_HEIGHT +
+			 (picture.tall_levels < picture.levels ? FLAT_ROWS_HEIGHT : 0);
+	return picture;
 }
 
 static double box_total(const struct model *model, const struct box *box, size_t metric)
@@ -41,7 +69,8 @@ static double box_total(const struct model *model, const struct box *box, size_t
 
 static double box_percent(const struct model *model, const struct box *box, size_t metric)
 {
-	double whole = model_total(model, metric);
+	bool is_absolute = model->diff && model->diff->absolute && model_total(model, COMPARED_BEFORE) > 0;
+	double whole = model_total(model, is_absolute ? COMPARED_BEFORE : metric);
 
 	return whole > 0 ? box_total(model, box, metric) / whole * 100 : 0;
 }
@@ -156,8 +185,9 @@ static void write_frame(const struct picture *picture, const struct box *box, st
 {
 	const struct model *model = picture->model;
 	const char *name = box_name(model, box);
-	size_t level = picture->icicle ? box->depth : level_count(picture) - 1 - box->depth;
-	size_t top = frames_top(picture) + level * ROW_HEIGHT;
+	bool is_flat = box->depth >= picture->tall_levels;
+	size_t top = picture->icicle ? picture->top + (size_t)box->depth * ROW_HEIGHT
+				     : picture->bottom - ((size_t)box->depth + 1) * ROW_HEIGHT;
 
 	output_text(out, "<g><title>");
 	markup_text(out, name);
@@ -166,12 +196,23 @@ static void write_frame(const struct picture *picture, const struct box *box, st
 	output_text(out, ")</title><rect x=\"");
 	write_hundredths(out, MARGIN + box->x);
 	output_text(out, "\" y=\"");
-	output_uint(out, top);
+	double flat_height = is_flat ? FLAT_ROWS_HEIGHT / (double)(picture->levels - picture->tall_levels) : 0;
+	if (is_flat)
+		write_hundredths(out, (double)picture->top + (double)(picture->levels - 1 - box->depth) * flat_height);
+	else
+		output_uint(out, top);
 	output_text(out, "\" width=\"");
 	write_hundredths(out, box->width - frame_gap(box));
-	output_printf(out, "\" height=\"%d\"%s fill=\"%s\"/>", ROW_HEIGHT - 1, box->width < 6 ? "" : " rx=\"2\"",
-		      palette_colour(box_style(model, box), box->depth ? palette_shade(name) : 0).text);
-	write_label(model, box, top, out);
+	output_text(out, "\" height=\"");
+	if (is_flat)
+		write_hundredths(out, flat_height);
+	else
+		output_uint(out, ROW_HEIGHT - 1);
+	output_text(out, box->width < 6 || is_flat ? "\" fill=\"" : "\" rx=\"2\" fill=\"");
+	output_text(out, palette_colour(box_style(model, box), box->depth ? palette_shade(name) : 0).text);
+	output_text(out, "\"/>");
+	if (!is_flat)
+		write_label(model, box, top, out);
 	output_text(out, "</g>\n");
 }
 
@@ -190,9 +231,14 @@ static void write_heading(const struct heading *heading, struct output *out)
 	}
 	output_text(out, "</text>\n");
 	vec_each (note, &heading->notes) {
-		output_printf(out, "<text class=\"aside\" x=\"%d\" y=\"%zu\">", MARGIN, baseline += LINE_HEIGHT);
-		markup_cut_text(out, *note, (size_t)(LAYOUT_WIDTH / ASIDE_COLUMN_WIDTH));
-		output_text(out, "</text>\n");
+		for (const char *text = *note; *text; text += first_line(text)) {
+			AUTO_FREE char *line = mem_copy(text, first_line(text));
+
+			output_printf(out, "<text class=\"aside\" x=\"%d\" y=\"%zu\">", MARGIN,
+				      baseline += LINE_HEIGHT);
+			markup_cut_text(out, line, (size_t)(LAYOUT_WIDTH / ASIDE_COLUMN_WIDTH));
+			output_text(out, "</text>\n");
+		}
 	}
 }
 
@@ -221,7 +267,7 @@ static void write_legend(const struct picture *picture, size_t baseline, struct 
 
 size_t picture_height(const struct picture *picture)
 {
-	return frames_bottom(picture) + FOOTER_HEIGHT;
+	return picture->bottom + FOOTER_HEIGHT;
 }
 
 void picture_write(const struct picture *picture, struct output *out)
@@ -234,7 +280,7 @@ void picture_write(const struct picture *picture, struct output *out)
 	vec_each (box, &picture->layout->boxes)
 		write_frame(picture, box, out);
 	output_text(out, "</g>\n");
-	write_legend(picture, frames_bottom(picture) + 22, out);
+	write_legend(picture, picture->bottom + 22, out);
 	/* It is in the heading because a full legend leaves no room beside it. */
 	output_printf(out, "<text class=\"aside end\" x=\"%d\" y=\"%d\">%s %s too narrow to draw</text>\n</g>\n",
 		      PICTURE_WIDTH - MARGIN, TITLE_BASELINE, text_count((double)narrow).text,

@@ -12,8 +12,12 @@ struct picture {
 	const struct layout *layout;
 	const struct heading *heading;
 	bool icicle;
+	size_t levels, tall_levels; /* those above the tall ones are drawn flat */
+	size_t top, bottom; /* of the frames */
 };
 
+struct picture picture_init(const struct model *model, const struct layout *layout, const struct heading *heading,
+			    bool icicle);
 size_t picture_height(const struct picture *picture);
 /* Writes one group. Each frame in it has a <title>, and nothing else has. */
 void picture_write(const struct picture *picture, struct output *out);

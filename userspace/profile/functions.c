@@ -84,3 +84,17 @@ bool profile_frame_is_wait(const struct profile *profile, uint32_t frame)
 	/* By name alone, since folded stacks do not keep a frame's kind. */
 	return text_starts_with(profile_string(profile, profile_frame(profile, frame)->name), MARKER_WAIT_PREFIX);
 }
+
+bool function_is_scheduler(const char *name)
+{
+	static const char *const prefixes[] = { "__schedule",	    "schedule",	      "io_schedule",
+						"preempt_schedule", "bpf_",	      "__bpf_trace",
+						"__traceiter",	    "__cond_resched", "finish_task_switch",
+						"context_switch",   "__switch_to" };
+
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
+		if (text_starts_with(name, prefixes[i]))
+			return true;
+	}
+	return false;
+}

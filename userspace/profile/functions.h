@@ -19,3 +19,5 @@ DEFINE_AUTO(functions)
 bool profile_has_tiers(const struct profile *profile);
 /* True for MARKER_BLOCKED and its like. */
 bool profile_frame_is_wait(const struct profile *profile, uint32_t frame);
+/* True for the kernel's functions in which every wait ends. */
+bool function_is_scheduler(const char *name);

@@ -1,7 +1,5 @@
 #include "report/costs.h"
 
-#include "base/text.h"
-
 #include <math.h>
 
 enum role {
@@ -21,20 +19,6 @@ struct meter {
 	int weight, samples, time, calls, bytes, allocations, bytes_squared, waits, wait_squared, wait_max;
 };
 
-static bool is_scheduler(const char *name)
-{
-	static const char *const prefixes[] = { "__schedule",	    "schedule",	      "io_schedule",
-						"preempt_schedule", "bpf_",	      "__bpf_trace",
-						"__traceiter",	    "__cond_resched", "finish_task_switch",
-						"context_switch",   "__switch_to" };
-
-	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
-		if (text_starts_with(name, prefixes[i]))
-			return true;
-	}
-	return false;
-}
-
 static enum role role_of(const struct profile *profile, uint32_t number)
 {
 	static const enum role of_kind[FRAME_KIND_COUNT] = {
@@ -49,7 +33,7 @@ static enum role role_of(const struct profile *profile, uint32_t number)
 		return ROLE_WAIT;
 	if (strcmp(name, MARKER_PROBE_OVERHEAD) == 0)
 		return ROLE_PROBE;
-	return frame->kind == FRAME_KERNEL && is_scheduler(name) ? ROLE_SCHEDULER : of_kind[frame->kind];
+	return frame->kind == FRAME_KERNEL && function_is_scheduler(name) ? ROLE_SCHEDULER : of_kind[frame->kind];
 }
 
 struct meter *meter_create(const struct profile *profile, int metric)

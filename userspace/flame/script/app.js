@@ -51,8 +51,13 @@ export class App {
 
 	/** @param {Partial<import("./state.js").State>} changes */
 	change(changes, amend = false) {
-		const state = { ...this.view.state, ...changes };
-		writeState(this.view.data, state, amend);
+		const old = this.view;
+		const state = { ...old.state, ...changes };
+		if (old.zoom.depth && ["kernel", "inlined", "fold"].some((key) => key in changes)) {
+			this.view = new View(old.data, state, old);
+			state.zoom = this.view.follow(old);
+		}
+		writeState(old.data, state, amend);
 		this.show(state);
 	}
 
@@ -66,7 +71,7 @@ export class App {
 	 */
 	press({ key, ctrlKey, metaKey, altKey, target }) {
 		const search = /** @type {HTMLInputElement} */ (this.element.querySelector("[type=search]"));
-		const inControl = target instanceof Element && target.matches("input, select, button");
+		const inControl = target instanceof Element && target.matches("input, select, button, [role=separator]");
 
 		if ((ctrlKey || metaKey) && key !== "f") return false;
 		if (ctrlKey || metaKey || (key === "/" && target !== search)) {

@@ -24,9 +24,10 @@
  * @property {number} minWidth pixels
  * @property {Style[]} styles
  * @property {Style[]} [changes] for a comparison, the scale from "vanished" to "new"
- * @property {number} beforeScale what makes a comparison's "before" values comparable with its "after" values
+ * @property {boolean} absolute a comparison is of amounts, not of shares
  * @property {string[]} paths
- * @property {[string, number, number, number, number][]} functions name, module, file, line, shade; in drawing order
+ * @property {[string, number, number, number, number, boolean?][]} functions in drawing order: name, module, file, line,
+ * shade, and whether every wait ends in it
  * @property {[number, number][]} frames function and style, in the order of the functions
  * @property {[string, string][]} threads titles of the process and of the thread
  * @property {Metric[]} metrics
@@ -128,6 +129,23 @@ export function functionPlaces(data, fn) {
 	if (fn < 0) return [];
 	const [, module, file, line] = data.functions[fn];
 	return [data.paths[module], data.paths[file] && data.paths[file] + (line ? `:${line}` : "")].filter(Boolean);
+}
+
+/**
+ * @param {Data} data
+ * @param {number} frame
+ */
+export function frameRole({ styles, frames }, frame) {
+	return styles[frames[frame][1]].role;
+}
+
+/**
+ * @param {Data} data
+ * @param {number} row
+ */
+export function isWait(data, row) {
+	const { frames, starts, lengths } = data.stacks;
+	return lengths[row] > 0 && frameRole(data, frames[starts[row] + lengths[row] - 1]) === "wait";
 }
 
 /**

@@ -1,5 +1,5 @@
 // What is said about one frame.
-import { AFTER, BEFORE, formatPoints } from "./change.js";
+import { AFTER, BEFORE, SIDES, formatPoints, sideWholes } from "./change.js";
 import { functionName, functionPlaces } from "./data.js";
 import { html } from "./dom.js";
 import { formatAmount, formatShare, formatValue } from "./format.js";
@@ -34,7 +34,7 @@ function shownMetrics(view, node) {
  */
 function sideFigures(view, node, side) {
 	const value = view.total(node, side);
-	return [formatValue(view.data.metrics[side], value), formatShare(value, view.total(view.tree.root, side))];
+	return [formatValue(view.data.metrics[side], value), formatShare(value, sideWholes(view)[SIDES.indexOf(side)])];
 }
 
 /**
@@ -45,7 +45,7 @@ function sideFigures(view, node, side) {
 export function frameSummary(view, node) {
 	const name = functionName(view.data, node.fn);
 	if (view.data.changes) {
-		const [before, after] = [BEFORE, AFTER].map((side) => sideFigures(view, node, side).join(", "));
+		const [before, after] = SIDES.map((side) => sideFigures(view, node, side).join(", "));
 		return `${name} (before ${before}; after ${after}; ${formatPoints(view, node)})`;
 	}
 	const amounts = shownMetrics(view, node).map(({ metric, value }) => formatAmount(metric, value));
@@ -79,7 +79,8 @@ function figureRows(view, node) {
 	const rows = [["Total", formatValue(metric, total), formatShare(total, whole)]];
 
 	if (!state.invert || node.depth === 1) rows.push(["Self", formatValue(metric, self), formatShare(self, whole)]);
-	if (state.threads || state.span) rows.push(["Of the selection", "", formatShare(total, view.selected)]);
+	if (state.threads || state.span || (!state.kernel && view.selected < 0.99995 * whole))
+		rows.push(["Of the selection", "", formatShare(total, view.selected)]);
 	if (zoom.depth && node.depth > zoom.depth)
 		rows.push([`Of ${functionName(view.data, zoom.fn)}`, "", formatShare(total, view.total(zoom))]);
 	rows.push(...compiledRows(view, node));
@@ -104,7 +105,7 @@ function changeRows(view, node) {
 		["Change", "", formatPoints(view, node)],
 	];
 	/** @type {(label: string, figure: (side: number) => string) => string[]} */
-	const both = (label, figure) => [label, "", [BEFORE, AFTER].map(figure).join(" → ")];
+	const both = (label, figure) => [label, "", SIDES.map(figure).join(" → ")];
 	rows.push(both("Self", (side) => formatValue(data.metrics[side], view.self(node, side))));
 	if (zoom.depth && node.depth > zoom.depth)
 		rows.push(

@@ -47,12 +47,38 @@ export function button(label, act, attributes = {}) {
 }
 
 /**
- * Replaces an element's children, and gives the focus back to the new child with the same `data-key`.
+ * Replaces an element's children, and gives the focus back to the new child with the same `data-key`, or failing that to
+ * the first whose key begins with the same word, or to any.
  * @param {HTMLElement} parent
  * @param {Node[]} children
  */
 export function refill(parent, children) {
 	const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
 	parent.replaceChildren(...children);
-	if (key) /** @type {HTMLElement | null} */ (parent.querySelector(`[data-key="${key}"]`))?.focus();
+	if (!key) return;
+	const heirs = [`="${key}"`, `^="${key.split("-")[0]}"`, ""].map((test) =>
+		parent.querySelector(`[data-key${test}]`),
+	);
+	/** @type {HTMLElement | undefined} */ (heirs.find(Boolean))?.focus();
+}
+
+/**
+ * Makes a list one stop for Tab. The arrow keys, Home and End move within it.
+ * @param {HTMLElement} list
+ * @param {string} selector of its items
+ */
+export function rove(list, selector) {
+	const items = /** @type {HTMLElement[]} */ (Array.from(list.querySelectorAll(selector)));
+	/** @param {EventTarget | null} stop */
+	const stopAt = (stop) => items.forEach((item) => (item.tabIndex = item === stop ? 0 : -1));
+	stopAt(items[0]);
+	list.addEventListener("focusin", ({ target }) => items.some((item) => item === target) && stopAt(target));
+	list.addEventListener("keydown", (event) => {
+		const at = items.findIndex((item) => item === event.target);
+		const next = items[{ ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: items.length - 1 }[event.key] ?? -1];
+		if (at < 0 || !next) return;
+		next.focus();
+		event.preventDefault();
+	});
+	return list;
 }

@@ -70,18 +70,18 @@ export function drawFrames(view, layout, sliver) {
 	for (const box of layout.levels.flat()) {
 		const { fill, mood } = paint(view, box.node);
 		const x = rounded(box.x);
-		const y = layout.top(box.node.depth);
+		const y = rounded(layout.top(box.node.depth));
+		const height = rounded(layout.frameHeight(box.node.depth));
 		const width = rounded(box.width - (box.width < 3 ? 0 : Math.min(1, box.width / 5)));
 		if (box.width < sliver) {
 			const path = paths.get(fill + mood) ?? { fill, mood, d: "" };
-			path.d += `M${x} ${y}h${width}v${ROW_HEIGHT - 1}h-${width}z`;
+			path.d += `M${x} ${y}h${width}v${height}h-${width}z`;
 			paths.set(fill + mood, path);
 			continue;
 		}
-		const rect = svg("rect", { x, y, width, height: ROW_HEIGHT - 1, rx: 2, fill });
-		group.append(
-			svg("g", { class: mood }, svg("title", {}, frameSummary(view, box.node)), rect, ...drawLabel(view, box, y)),
-		);
+		const rect = svg("rect", { x, y, width, height, rx: 2, fill });
+		const label = height < ROW_HEIGHT - 1 ? [] : drawLabel(view, box, y);
+		group.append(svg("g", { class: mood }, svg("title", {}, frameSummary(view, box.node)), rect, ...label));
 	}
 	for (const { fill, mood, d } of paths.values()) group.append(svg("path", { class: mood, fill, d }));
 	return group;

@@ -1,6 +1,7 @@
 // The table of functions, and the callers and callees of the chosen one.
+import { changeInPoints, formatShares, formatSigned, sideWholes } from "./change.js";
 import { functionKey, functionName, functionPlaces } from "./data.js";
-import { button, html, refill } from "./dom.js";
+import { button, html, refill, rove } from "./dom.js";
 import { formatCount, formatShare, formatValue } from "./format.js";
 import { adjacentFunctions } from "./totals.js";
 /** @typedef {import("./app.js").App} App */
@@ -14,63 +15,105 @@ const TABLE_STEP = 100;
 /**
  * @param {App} app
  * @param {number} fn
+ * @param {string} list
  */
-function functionCell(app, fn) {
+function functionCell(app, fn, list) {
 	const { data } = app.view;
 	const key = functionKey(data, fn).toString(36);
 	const name = functionName(data, fn);
 	const { colours } = data.styles[data.frames[data.functionOf.indexOf(fn)][1]];
-	const choose = () => app.change({ function: app.view.chosen === fn ? "" : key });
+	const choose = () => app.change({ function: app.view.chosen === fn && list === "functions" ? "" : key });
 	return html(
 		"td",
 		{ class: "name", style: `--kind: ${colours[colours.length >> 1]}` },
-		button(name, choose, { title: [name, ...functionPlaces(data, fn)].join("\n"), "data-key": key }),
+		button(name, choose, { title: [name, ...functionPlaces(data, fn)].join("\n"), "data-key": `${list}-${key}` }),
 	);
 }
 
 /**
  * @param {View} view
- * @param {number} weight
- * @param {number} whole
- * @param {number} largest the weight that fills the bar
+ * @returns {number[]} what each side's shares are of
  */
-function shareCell(view, weight, whole, largest = whole) {
-	const share = formatShare(weight, whole, 1);
+function tableWholes(view) {
+	return view.data.changes ? sideWholes(view) : [view.selected];
+}
+
+/**
+ * What rows are sorted by, and their bars show: the weight, or the size of its change.
+ * @param {number[]} weights one for each side
+ * @param {number[]} wholes
+ */
+function prominence(weights, wholes) {
+	return weights.length > 1 ? Math.abs(changeInPoints(weights, wholes)) : weights[0];
+}
+
+/**
+ * @param {View} view
+ * @param {number[]} weights one for each side
+ * @param {number[]} wholes
+ * @param {number} largest the prominence that fills the bar
+ */
+function shareCell(view, weights, wholes, largest) {
+	const style = `--share: ${formatShare(prominence(weights, wholes), largest, 1)}`;
+	const title = weights.map((weight) => formatValue(view.metric, weight)).join(" → ");
+	const shares = formatShares(weights, wholes, 1);
+	if (!view.data.changes)
+		return html("td", { class: "share", style, title }, html("span", {}, title), html("b", {}, shares));
+	const points = changeInPoints(weights, wholes);
 	return html(
 		"td",
-		{ class: "share", style: `--share: ${formatShare(weight, largest, 1)}` },
-		html("span", {}, formatValue(view.metric, weight)),
-		html("b", {}, share),
+		{ class: points < 0 ? "share shrank" : "share", style, title: `${title}\n${shares}` },
+		html("span", {}, view.data.absolute ? title : shares),
+		html("b", {}, formatSigned(points)),
 	);
 }
 
 /**
- * @param {App} app
+ * @param {View} view
+ * @param {Exclude<Column, "function">} column
  * @param {number} fn
- * @param {import("./data.js").Metric | undefined} calls
- * @param {number[]} largest of the self and total weights in the table
  */
-function functionRow(app, fn, calls, largest) {
+function columnWeights(view, column, fn) {
+	return view.totals.map((totals) => totals[column][fn]);
+}
+
+/**
+ * @param {App} app
+ * @param {number[]} shown
+ * @param {import("./data.js").Metric | undefined} calls
+ */
+function functionRows(app, shown, calls) {
 	const { view } = app;
-	const shares = [view.totals.self, view.totals.total].map((weights, i) =>
-		shareCell(view, weights[fn], view.selected, largest[i]),
-	);
-	const row = html("tr", {}, functionCell(app, fn), ...shares);
-	if (calls) row.append(html("td", {}, view.totals.calls[fn] ? formatValue(calls, view.totals.calls[fn]) : ""));
-	return row;
+	const wholes = tableWholes(view);
+	const cells = /** @type {const} */ (["self", "total"]).map((column) => {
+		const weights = shown.map((fn) => columnWeights(view, column, fn));
+		const largest = weights.reduce((most, each) => Math.max(most, prominence(each, wholes)), 0);
+		return weights.map((each) => shareCell(view, each, wholes, largest));
+	});
+	return shown.map((fn, i) => {
+		const row = html("tr", {}, functionCell(app, fn, "functions"), cells[0][i], cells[1][i]);
+		const [count] = columnWeights(view, "calls", fn);
+		if (calls) row.append(html("td", {}, count ? formatValue(calls, count) : ""));
+		return row;
+	});
 }
 
 /**
  * @param {View} view
  * @param {Column} column
  */
-function sortedFunctions({ data, matches, totals }, column) {
+function sortedFunctions(view, column) {
+	const { data, matches, totals } = view;
 	const listed = new Set(data.frames.filter(([, style]) => data.styles[style].role !== "process").map(([fn]) => fn));
 	const found = [...listed].filter(
-		(fn) => (totals.total[fn] > 0 || totals.calls[fn] > 0) && (!matches || matches[fn]),
+		(fn) => totals.some(({ total, calls }) => total[fn] > 0 || calls[fn] > 0) && (!matches || matches[fn]),
 	);
 	if (column === "function") return found;
-	return found.sort((a, b) => totals[column][b] - totals[column][a] || totals.total[b] - totals.total[a]);
+	const wholes = tableWholes(view);
+	const [first, second] = [column, /** @type {const} */ ("total")].map((key) =>
+		totals[0][key].map((weight, fn) => (data.changes ? prominence(columnWeights(view, key, fn), wholes) : weight)),
+	);
+	return found.sort((a, b) => first[b] - first[a] || second[b] - second[a]);
 }
 
 /**
@@ -102,7 +145,9 @@ export function createFunctionTable(app) {
 		return html(
 			"th",
 			{ class: column, "aria-sort": column === sortColumn ? direction : "none" },
-			button(column, sort, { "data-key": `by-${column}` }),
+			button(app.view.data.changes && column !== "function" ? `${column} change` : column, sort, {
+				"data-key": `by-${column}`,
+			}),
 		);
 	}
 
@@ -111,10 +156,7 @@ export function createFunctionTable(app) {
 		const found = sortedFunctions(view, sortColumn);
 		listed = view;
 		shown = (reversed ? found.reverse() : found).slice(0, limit);
-		const largest = [view.totals.self, view.totals.total].map((weights) =>
-			shown.reduce((most, fn) => Math.max(most, weights[fn]), 0),
-		);
-		const rows = shown.map((fn) => functionRow(app, fn, calls, largest));
+		const rows = functionRows(app, shown, calls);
 		const showMore = () => {
 			limit *= 4;
 			fill(app.view);
@@ -127,7 +169,7 @@ export function createFunctionTable(app) {
 			"table",
 			{},
 			html("thead", {}, html("tr", {}, ...columns.map(heading))),
-			html("tbody", {}, ...rows),
+			rove(html("tbody", {}, ...rows), "button"),
 		);
 		refill(element, found.length > limit ? [table, more] : [table]);
 		mark(view);
@@ -149,16 +191,22 @@ export function createFunctionTable(app) {
 /**
  * @param {App} app
  * @param {"callers" | "callees"} side
- * @param {[number, number][]} found
+ * @param {Map<number, number>[]} weights of each of those functions, on each side
  */
-function adjacentTable(app, side, found) {
+function adjacentTable(app, side, weights) {
 	const { view } = app;
-	const total = view.totals.total[view.chosen];
+	// A change is in the points that the other table has, and a weight is a share of the function's total.
+	const wholes = view.data.changes ? tableWholes(view) : columnWeights(view, "total", view.chosen);
+	const found = Array.from(new Set(weights.flatMap((each) => [...each.keys()])), (fn) => {
+		const both = weights.map((each) => each.get(fn) ?? 0);
+		return { fn, both, size: prominence(both, wholes) };
+	}).sort((a, b) => b.size - a.size);
+	const largest = view.data.changes ? found[0]?.size : wholes[0];
 	const rows = found
 		.slice(0, TABLE_STEP)
-		.map(([fn, weight]) => html("tr", {}, functionCell(app, fn), shareCell(view, weight, total)));
-	const caption = `${side} (${found.length > TABLE_STEP ? `the heaviest ${TABLE_STEP} of ` : ""}${formatCount(found.length)})`;
-	return html("table", { class: side }, html("caption", {}, caption), ...rows);
+		.map(({ fn, both }) => html("tr", {}, functionCell(app, fn, side), shareCell(view, both, wholes, largest)));
+	const caption = `${side} (${found.length > TABLE_STEP ? `the first ${TABLE_STEP} of ` : ""}${formatCount(found.length)})`;
+	return rove(html("table", { class: side }, html("caption", {}, caption), ...rows), "button");
 }
 
 /**
@@ -172,14 +220,20 @@ export function createCallers(app) {
 		update(view) {
 			element.hidden = view.chosen < 0;
 			if (element.hidden) return;
-			const total = view.totals.total[view.chosen];
-			const [callers, callees] = adjacentFunctions(view, view.chosen);
-			const figures = `${formatValue(view.metric, total)}, ${formatShare(total, view.selected)}`;
+			const totals = columnWeights(view, "total", view.chosen);
+			const found = view.sides.map((weights) => adjacentFunctions(view, view.chosen, weights));
+			const amounts = totals.map((total) => formatValue(view.metric, total)).join(" → ");
+			const figures = `${amounts}, ${formatShares(totals, tableWholes(view))}`;
 			refill(element, [
-				html("h2", {}, functionName(view.data, view.chosen)),
+				html("h2", { tabindex: -1, "data-key": "chosen" }, functionName(view.data, view.chosen)),
 				html("p", { class: "place" }, [figures, ...functionPlaces(view.data, view.chosen)].join(" · ")),
-				adjacentTable(app, "callers", callers),
-				adjacentTable(app, "callees", callees),
+				.../** @type {const} */ (["callers", "callees"]).map((side, i) =>
+					adjacentTable(
+						app,
+						side,
+						found.map((each) => each[i]),
+					),
+				),
 			]);
 		},
 	};

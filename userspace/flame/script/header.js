@@ -1,10 +1,12 @@
 // What surrounds the graph: the title and its facts, the tool bar, and the legend.
+import { sideTotals, sideWholes } from "./change.js";
 import { findMetric, functionName } from "./data.js";
 import { button, html } from "./dom.js";
 import { legendEntries, narrowNote } from "./draw.js";
 import { exportView } from "./export.js";
-import { formatShare } from "./format.js";
+import { cutText, formatShare } from "./format.js";
 import { matchedWeight } from "./search.js";
+import { createThemeSwitch } from "./theme.js";
 /** @typedef {import("./app.js").App} App */
 /** @typedef {import("./app.js").Part} Part */
 
@@ -27,11 +29,20 @@ export function createHeader({ title, facts, notes }) {
 function searchResult(view) {
 	const { matches, zoom, data } = view;
 	if (!matches) return "";
-	const matched = matchedWeight(view, matches, view.tree.root);
+	/** @type {(node: import("./tree.js").TreeNode) => number[]} */
+	const weigh = (node) => view.sides.map((weights) => matchedWeight(view, matches, node, weights));
+	/** @type {(parts: number[], wholes: number[]) => string} */
+	const shares = (parts, wholes) =>
+		parts
+			.map((part, i) => formatShare(part, wholes[i]) + (data.changes ? [" before", " after"][i] : ""))
+			.join(" and ");
+	const matched = weigh(view.tree.root);
 	const partial = data.leftOut.some(Boolean) ? " in the frames drawn" : "";
-	if (!matched) return `No match${partial}`;
-	const within = `, ${formatShare(matchedWeight(view, matches, zoom), view.total(zoom))} of ${functionName(data, zoom.fn)}`;
-	return `${formatShare(matched, view.selected)} matched${partial}${zoom.depth ? within : ""}`;
+	if (!matched.some(Boolean)) return `No match${partial}`;
+	const result = `${shares(matched, data.changes ? sideWholes(view) : [view.selected])} matched${partial}`;
+	if (!zoom.depth) return result;
+	const within = shares(weigh(zoom), data.changes ? sideTotals(view, zoom) : [view.total(zoom)]);
+	return `${result}, ${within} of ${cutText(functionName(data, zoom.fn), 60)}`;
 }
 
 /**
@@ -46,13 +57,23 @@ function createSearch(app) {
 		spellcheck: "false",
 	});
 	const result = html("output", { class: "matched" });
-	input.addEventListener("input", () => app.change({ search: input.value }, Boolean(app.view.state.search)));
+	const mark = html("span", { class: "expression" }, "as a regular expression");
+	/** @type {import("./state.js").State | undefined} what the last key led to, while the search is being typed */
+	let typed;
+	input.addEventListener("input", () => {
+		const [was, is] = [app.view.state.search, input.value];
+		const goesOn = Boolean(was && is) && (is.startsWith(was) || was.startsWith(is));
+		app.change({ search: is }, goesOn && typed === app.view.state);
+		typed = app.view.state;
+	});
+	input.addEventListener("blur", () => (typed = undefined));
 	input.addEventListener("keydown", (event) => event.key === "Enter" && app.graph.element.focus());
 	return {
-		element: html("div", { class: "search" }, input, result),
+		element: html("div", { class: "search" }, input, result, mark),
 		update(view) {
 			if (input.value !== view.state.search) input.value = view.state.search;
 			result.textContent = searchResult(view);
+			mark.hidden = !view.found.isExpression;
 		},
 	};
 }
@@ -75,7 +96,7 @@ function createSwitch(app, key, label, title) {
  */
 function createMetricPicker(app) {
 	const { data } = app.view;
-	if (data.metrics.length < 2) return [];
+	if (data.metrics.length < 2 || data.changes) return [];
 	const element = html(
 		"select",
 		{ "aria-label": "Metric" },
@@ -83,19 +104,6 @@ function createMetricPicker(app) {
 	);
 	element.addEventListener("change", () => app.change({ metric: element.value }));
 	return [{ element, update: (view) => void (element.selectedIndex = findMetric(data, view.metric.name)) }];
-}
-
-/**
- * The theme follows the system's, and the button turns it over.
- * @returns {Part}
- */
-function createThemeSwitch() {
-	const { classList } = document.documentElement;
-	const system = matchMedia("(prefers-color-scheme: dark)");
-	const follow = () => classList.toggle("dark", system.matches);
-	system.addEventListener("change", follow);
-	follow();
-	return { element: button("Theme", () => classList.toggle("dark"), { title: "Light or dark" }) };
 }
 
 /**

@@ -15,9 +15,13 @@ import { LEFT_OUT } from "./data.js";
  * @property {number} height
  * @property {number} narrow how many frames were too narrow to draw
  * @property {(depth: number) => number} top
+ * @property {(depth: number) => number} frameHeight
  */
 
 export const ROW_HEIGHT = 18;
+const LEAST_TALL_ROWS = 26;
+const THIN_SHARE = 0.05;
+const FLAT_ROWS_HEIGHT = 108;
 
 /**
  * The selected frame and its ancestors take the whole width.
@@ -51,7 +55,27 @@ export function layOut(view, width) {
 	const height = levels.length * ROW_HEIGHT;
 	/** @param {number} depth */
 	const top = (depth) => (view.state.icicle ? depth * ROW_HEIGHT : height - (depth + 1) * ROW_HEIGHT);
-	return { levels, width, height, narrow, top };
+	return { levels, width, height, narrow, top, frameHeight: () => ROW_HEIGHT - 1 };
+}
+
+/**
+ * For a picture that opens at its top, as in flame/picture.c: the rows that hold only a few thin stacks are drawn flat.
+ * @param {Layout} layout with the root at the bottom
+ * @returns {Layout}
+ */
+export function flattenThinRows(layout) {
+	const { levels, width } = layout;
+	let tall = LEAST_TALL_ROWS;
+	while (tall < levels.length && levels[tall - 1].some((box) => box.width >= THIN_SHARE * width)) tall++;
+	if (levels.length <= tall + FLAT_ROWS_HEIGHT / ROW_HEIGHT) return layout;
+	const height = tall * ROW_HEIGHT + FLAT_ROWS_HEIGHT;
+	const flat = FLAT_ROWS_HEIGHT / (levels.length - tall);
+	return {
+		...layout,
+		height,
+		top: (depth) => (depth < tall ? height - (depth + 1) * ROW_HEIGHT : (levels.length - 1 - depth) * flat),
+		frameHeight: (depth) => (depth < tall ? ROW_HEIGHT - 1 : flat),
+	};
 }
 
 /**

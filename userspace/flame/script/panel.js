@@ -5,6 +5,25 @@ import { createThreadPicker } from "./threads.js";
 /** @typedef {import("./app.js").Part} Part */
 
 const MANY_FRAMES = 500000;
+const KEY_STEP = 40;
+
+/**
+ * The panel's edge, which the pointer or the arrow keys move. page.css sets the limits.
+ * @param {HTMLElement} panel
+ */
+function createSplitter(panel) {
+	const label = "Width of the tables";
+	const edge = html("div", { role: "separator", tabindex: 0, "aria-orientation": "vertical", "aria-label": label });
+	/** @param {number} x */
+	const moveTo = (x) => panel.style.setProperty("--width", `${panel.getBoundingClientRect().right - x}px`);
+	edge.addEventListener("pointerdown", (event) => event.button === 0 && edge.setPointerCapture(event.pointerId));
+	edge.addEventListener("pointermove", (event) => edge.hasPointerCapture(event.pointerId) && moveTo(event.clientX));
+	edge.addEventListener("keydown", ({ key }) => {
+		const step = { ArrowLeft: -KEY_STEP, ArrowRight: KEY_STEP }[key];
+		if (step) moveTo(panel.getBoundingClientRect().left + step);
+	});
+	return edge;
+}
 
 /**
  * @param {import("./app.js").App} app
@@ -52,8 +71,10 @@ export function createPanel(app) {
 	}
 
 	const handles = html("div", { role: "tablist" }, ...tabs.map((tab) => tab.handle));
+	const element = html("aside", app.view.data.changes ? { class: "compared" } : {}, handles, body, callers.element);
+	element.prepend(createSplitter(element));
 	return {
-		element: html("aside", {}, handles, body, callers.element),
+		element,
 		update: app.view.data.frameCount > MANY_FRAMES ? updateAfterPaint : update,
 	};
 }

@@ -2,25 +2,28 @@
 import { LEFT_OUT } from "./data.js";
 /** @typedef {import("./data.js").Data} Data */
 /** @typedef {import("./view.js").View} View */
+/** @typedef {{matches: Uint8Array | null, isExpression: boolean}} Found 1 for each function that matches */
 
 /**
  * Text that occurs in a name is taken as text, so "[incomplete]" and "operator()" find what they say. Anything else
- * is tried as a regular expression. A capital letter makes case matter.
+ * is tried as a regular expression, unless it is one pair of brackets: that is a marker's name, and as a class of
+ * characters would match nearly all. A capital letter makes case matter.
  * @param {Data} data
  * @param {string} query
- * @returns {Uint8Array | null} 1 for each function that matches
+ * @returns {Found}
  */
 export function findFunctions(data, query) {
-	if (!query) return null;
+	if (!query) return { matches: null, isExpression: false };
 	const flags = /\p{Lu}/u.test(query.replace(/\\./g, "")) ? "" : "i";
 	/** @param {RegExp} pattern */
 	const test = (pattern) =>
 		Uint8Array.from(data.functions, ([name], fn) => Number(fn !== LEFT_OUT && pattern.test(name)));
 
-	const asText = test(new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags));
-	if (asText.includes(1)) return asText;
+	const escaped = query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+	const asText = { matches: test(new RegExp(escaped, flags)), isExpression: false };
+	if (asText.matches.includes(1) || escaped === query || /^\s*\[[^\]]*\]\s*$/.test(query)) return asText;
 	try {
-		return test(new RegExp(query, flags));
+		return { matches: test(new RegExp(query, flags)), isExpression: true };
 	} catch {
 		// Half-typed expressions are invalid most of the time.
 		return asText;
@@ -32,8 +35,9 @@ export function findFunctions(data, query) {
  * @param {View} view
  * @param {Uint8Array} matches
  * @param {import("./tree.js").TreeNode} node
+ * @param {Float64Array} weights by row
  */
-export function matchedWeight({ data, tree, weights }, matches, { from, to, depth }) {
+export function matchedWeight({ data, tree }, matches, { from, to, depth }, weights) {
 	let total = 0;
 	for (let at = from; at < to; at++) {
 		let level = Math.max(depth, 1);

@@ -1,5 +1,6 @@
 // The picker of processes and threads. With none ticked, the graph shows all.
-import { button, html } from "./dom.js";
+import { SIDES, formatShares } from "./change.js";
+import { button, html, rove } from "./dom.js";
 import { formatShare } from "./format.js";
 import { selectValues, sum } from "./selection.js";
 import { parseThreads, spellThreads } from "./state.js";
@@ -15,9 +16,9 @@ function tickedThreads({ state, data }) {
  * Shares follow the metric and the span, but not the ticks.
  * @param {View} view
  */
-function threadWeights({ data, state, weight }) {
+function threadWeights({ data, state, weight }, metric = weight) {
 	const weights = new Float64Array(data.threads.length);
-	selectValues(data, { threads: "", span: state.span })[weight].forEach(
+	selectValues(data, { ...state, threads: "" })[metric].forEach(
 		(value, row) => (weights[data.threadOfRow[row]] += value),
 	);
 	return weights;
@@ -82,17 +83,18 @@ export function createThreadPicker(app) {
 	for (const row of rows) element.append(row.element);
 
 	return {
-		element,
+		element: rove(element, "input"),
 		update(view) {
 			const ticked = tickedThreads(view);
-			const weights = threadWeights(view);
-			const whole = sum(weights);
+			const sides = (view.data.changes ? SIDES : [view.weight]).map((metric) => threadWeights(view, metric));
+			const wholes = sides.map(sum);
 			all.disabled = !view.state.threads;
 			for (const { element: row, box, share, threads } of rows) {
 				box.checked = threads.every((thread) => ticked[thread]);
 				box.indeterminate = !box.checked && threads.some((thread) => ticked[thread]);
-				share.textContent = formatShare(sum(threads.map((thread) => weights[thread])), whole, 1);
-				row.style.setProperty("--share", share.textContent);
+				const parts = sides.map((weights) => sum(threads.map((thread) => weights[thread])));
+				share.textContent = formatShares(parts, wholes, 1);
+				row.style.setProperty("--share", formatShare(sum(parts), sum(wholes), 1));
 			}
 		},
 	};

@@ -1,4 +1,5 @@
 // The activity strip of a --timeline recording. Dragging on it selects a span of time.
+import { isWait } from "./data.js";
 import { button, html, svg } from "./dom.js";
 import { formatTime } from "./format.js";
 import { eachTick } from "./selection.js";
@@ -14,15 +15,13 @@ const STRIP_BARS = 240;
  * @param {string} threads
  */
 function activity(data, threads) {
-	const { frames, starts, lengths } = data.stacks;
 	const chosen = parseThreads(threads, data.threads.length);
-	const waits = data.frames.map(([, style]) => data.styles[style].role === "wait");
 	const [busy, all] = [0, 1].map(() => new Float64Array(STRIP_BARS));
 	const barTime = data.duration / STRIP_BARS;
 
 	eachTick(data, (row, start, length, weight) => {
 		if (!chosen[data.threadOfRow[row]]) return;
-		const waiting = lengths[row] > 0 && waits[frames[starts[row] + lengths[row] - 1]];
+		const waiting = isWait(data, row);
 		const [from, to] = [start / barTime, (start + Math.max(length, 1)) / barTime];
 		for (let bar = Math.floor(from); bar < Math.min(to, STRIP_BARS); bar++) {
 			const part = (weight * (Math.min(to, bar + 1) - Math.max(from, bar))) / (to - from);
@@ -64,6 +63,7 @@ function followDrags(app, strip, preview) {
 	const spanTo = (event) => [Math.min(anchor, timeAt(event)), Math.max(anchor, timeAt(event))];
 
 	strip.addEventListener("pointerdown", (event) => {
+		if (event.button !== 0 || event.ctrlKey) return;
 		anchor = timeAt(event);
 		strip.setPointerCapture(event.pointerId);
 	});
@@ -71,10 +71,11 @@ function followDrags(app, strip, preview) {
 		"pointermove",
 		(event) => strip.hasPointerCapture(event.pointerId) && preview(...spanTo(event)),
 	);
-	strip.addEventListener(
-		"pointerup",
-		(event) => strip.hasPointerCapture(event.pointerId) && app.change({ span: spellSpan(...spanTo(event)) }),
-	);
+	strip.addEventListener("pointerup", (event) => {
+		// A click that did not move leaves the span as it was.
+		if (strip.hasPointerCapture(event.pointerId))
+			app.change({ span: spellSpan(...spanTo(event)) || app.view.state.span });
+	});
 }
 
 /**
@@ -104,12 +105,17 @@ export function createTimeline(app) {
 		marked.style.left = `${(100 * from) / data.duration}%`;
 		marked.style.width = `${(100 * (to - from)) / data.duration}%`;
 		[from, to].forEach((time, i) => (ends[i].value = (time / 1e9).toFixed(3)));
+		for (const end of ends) end.removeAttribute("aria-invalid");
 	};
 	followDrags(app, strip, mark);
 	for (const end of ends)
-		end.addEventListener("change", () =>
-			app.change({ span: spellSpan(Math.max(0, ends[0].valueAsNumber * 1e9), ends[1].valueAsNumber * 1e9) }),
-		);
+		end.addEventListener("change", () => {
+			const [from, to] = ends.map((input) => input.valueAsNumber * 1e9);
+			const span = spellSpan(Math.max(0, from || 0), Number.isNaN(to) ? data.duration : to);
+			// The ends may cross while one has been typed and the other has not.
+			if (span) app.change({ span });
+			else end.setAttribute("aria-invalid", "true");
+		});
 
 	return {
 		element: html("div", { class: "timeline" }, strip, ends[0], "to", ends[1], "s", clear),

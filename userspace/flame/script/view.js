@@ -1,4 +1,5 @@
 // The profile as one state shows it. A new view takes over from the one before whatever the change left alone.
+import { SIDES } from "./change.js";
 import { LEFT_OUT, findMetric, functionByKey } from "./data.js";
 import { findFunctions } from "./search.js";
 import { selectValues, sum } from "./selection.js";
@@ -39,21 +40,24 @@ export class View {
 			unless("kernel", "inlined", "fold", "invert")?.tree ??
 			new Tree(data, data.whole && state.invert ? invertStacks(this.stacks) : this.stacks);
 		/** @type {Float64Array[]} */
-		this.values = unless("threads", "span")?.values ?? selectValues(data, state);
+		this.values = unless("threads", "span", "kernel")?.values ?? selectValues(data, state);
 		/** @type {Float64Array[]} */
 		this.sums =
 			old?.tree === this.tree && old.values === this.values
 				? old.sums
 				: this.values.map((values) => runningSums(values, this.tree.rows));
-		/** @type {Uint8Array | null} */
-		this.matches = unless("search")?.matches ?? findFunctions(data, state.search);
+		/** @type {import("./search.js").Found} */
+		this.found = unless("search")?.found ?? findFunctions(data, state.search);
+		this.matches = this.found.matches;
 		/** @type {number} the function chosen in the table, or -1 */
 		this.chosen = unless("function")?.chosen ?? functionByKey(data, state.function);
 
 		this.weight = picked < 0 ? data.weight : picked;
 		this.metric = data.metrics[this.weight];
 		this.weights = this.values[this.weight];
-		/** @type {import("./totals.js").Totals | undefined} */
+		/** The weights that tables show: before and after, or the only ones. */
+		this.sides = (data.changes ? SIDES : [this.weight]).map((metric) => this.values[metric]);
+		/** @type {import("./totals.js").Totals[] | undefined} */
 		this.knownTotals = old?.stacks === this.stacks && old.weights === this.weights ? old.knownTotals : undefined;
 		/** The weight of the whole profile, and of the chosen threads and span. */
 		this.whole = sum(this.metric.values);
@@ -62,8 +66,28 @@ export class View {
 		this.zoom = this.total(zoom) > 0 ? zoom : this.tree.root;
 	}
 
+	/** For each of the sides. */
 	get totals() {
-		return (this.knownTotals ??= functionTotals(this));
+		return (this.knownTotals ??= this.sides.map((weights) => functionTotals(this, weights)));
+	}
+
+	/**
+	 * The frame that is now where another view's zoom was, though frames below it came or went.
+	 * @param {View} old
+	 */
+	follow({ zoom, tree, weights }) {
+		const rows = tree.rows.subarray(zoom.from, zoom.to);
+		const row = rows.reduce((best, other) => (weights[other] > weights[best] ? other : best), rows[0]);
+		const [was, at] = [tree, this.tree].map(({ rows: all }) => all.indexOf(row));
+		const isShorter = this.tree.lengths[at] < tree.lengths[was];
+		let depth = 0;
+		for (let passed = 0; passed < zoom.depth && depth < this.tree.lengths[at];) {
+			const [then, now] = [tree.frameAt(was, passed + 1), this.tree.frameAt(at, depth + 1)];
+			const isSame = this.data.functionOf[then] === this.data.functionOf[now];
+			passed += Number(isSame || isShorter);
+			depth += Number(isSame || !isShorter);
+		}
+		return this.tree.pathKey({ ...zoom, from: at, depth });
 	}
 
 	/** @param {TreeNode} node */
