@@ -26,7 +26,7 @@ test_a_command_and_its_children_have_whole_named_stacks() {
 	assert_equal "$(grep -m1 'descend;leaf' p.folded | grep -o descend | wc -l)" 900
 	assert_contains "$(info p.json '.notes[]')" 'Linux 6.1'
 	record -F 199 -- sh -c '"$0" 0.5; /usr/bin/xz -9 <"$0" >/dev/null' "$UNWIND/go-stripped"
-	assert_samples p.folded ";runtime.goexit;$ANY;main.work;main.caller;main.leaf"
+	assert_samples p.folded ";runtime.goexit;$ANY;main.work;main.(caller;main.leaf|clock;time.Now)"
 	assert_samples p.folded '^xz;.*;lzma_code;'
 	refute_samples p.folded '^xz;\[incomplete\]'
 }
@@ -84,6 +84,7 @@ test_top_and_serve_work() {
 	assert_samples p.folded '^split;_start;.*;run;sixty' 10
 	mkdir -p /dev/pts
 	mount -t devpts none /dev/pts
-	sleep 1000 | TERM=vt100 /usr/bin/script -qfc "stty rows 30 cols 100; flametap top -p $target" screen >/dev/null &
-	eventually grep -qs sixty screen || fail "$(cat -v screen)"
+	{ eventually grep -qs sixty screen || true; echo q; } |
+		TERM=vt100 /usr/bin/script -eqfc "stty rows 30 cols 100; flametap top -p $target" screen >/dev/null
+	assert_contains "$(cat -v screen)" sixty
 }

@@ -5,8 +5,8 @@
 #include "process/procfs.h"
 #include "sources/bpf/kernel_features.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
-#include <linux/bpf.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <mntent.h>
@@ -109,16 +109,10 @@ static struct error *refused(const char *call, const char *config, int code)
 	return error_errno(code, "the %s system call fails", call);
 }
 
+/* libbpf first raises the limit on locked memory, which Linux 5.10 counts for all of a user's maps together. */
 static struct error *probe_bpf(void)
 {
-	union bpf_attr map;
-
-	/* The kernel wants zeros in the rest of the union, which an initialiser does not promise. */
-	memset(&map, 0, sizeof(map));
-	map.map_type = BPF_MAP_TYPE_ARRAY;
-	map.key_size = map.value_size = sizeof(uint32_t);
-	map.max_entries = 1;
-	AUTO_CLOSE int fd = (int)syscall(SYS_bpf, BPF_MAP_CREATE, &map, sizeof(map));
+	AUTO_CLOSE int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(uint32_t), sizeof(uint32_t), 1, NULL);
 
 	return fd < 0 ? refused("bpf", "CONFIG_BPF_SYSCALL", errno) : NULL;
 }
