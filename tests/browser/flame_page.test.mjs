@@ -150,7 +150,7 @@ test("dragging on the activity strip selects a span of time, and so does typing 
 });
 
 test("the view is exported as an SVG that stands alone", async () => {
-	const page = await open(machine);
+	await open(machine);
 	await click("parse");
 	const shown = await labels();
 	const still = await exported();
