@@ -2,6 +2,7 @@
 /* The basic sampler, for kernels that cannot load the other. It walks no native stack, but copies each for the host. */
 #define BASIC_TIER
 #define on_event on_event_basic
+#define on_tracepoint on_tracepoint_basic
 
 #include "bpf/programs/event.h"
 

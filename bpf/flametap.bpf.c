@@ -5,6 +5,7 @@
 #include "bpf/programs/lifecycle.h"
 #include "bpf/programs/probes.h"
 #include "bpf/programs/waits.h"
+#include "bpf/programs/wakers.h"
 
 /* The stack helpers are for GPL-compatible programs only. */
 const char LICENSE[] SEC("license") = "Dual MIT/GPL";

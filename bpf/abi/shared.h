@@ -32,7 +32,7 @@ struct settings {
 	__u8 nested; /* flametap is not in the initial PID namespace */
 	__u8 is_successor;
 	__u8 follow_forks, filter_threads, idle;
-	__u8 user_only, kernel_only, timeline, lines, titles;
+	__u8 user_only, kernel_only, timeline, lines, titles, wakers;
 };
 
 /* The recording is cut into windows. A window's number salts its IDs, and its lowest bit picks the side of each
@@ -57,6 +57,7 @@ enum count_kind {
 	COUNT_BLOCKED,
 	COUNT_UNINTERRUPTIBLE,
 	COUNT_RUNNABLE,
+	COUNT_WOKEN, /* runnable, as the last part of a wait that began as one of the first two */
 	COUNT_CALL,
 	COUNT_BYTES,
 	COUNT_KINDS
@@ -69,6 +70,7 @@ enum count_kind {
 /* An ID of 0 means that there is no such stack. */
 struct count_key {
 	__u64 thread, kernel_stack, user_stack;
+	__u64 waker; /* for a wait, with --wakers */
 	__u16 kind; /* enum count_kind */
 	__u16 probe; /* for COUNT_CALL */
 	/* Generated code changes under its address, so a stack that may have some is counted by the time, shifted right
@@ -108,8 +110,13 @@ struct side_totals {
 	struct total lost[COUNT_KINDS];
 } __attribute__((aligned(64)));
 
+/* Where a sample lands that falls due while a program for waits runs. */
+enum overhead_place { OVERHEAD_ELSEWHERE, OVERHEAD_IN_SWITCH, OVERHEAD_IN_WAKER, OVERHEAD_PLACES };
+
 struct cpu_totals {
 	struct side_totals sides[2];
+	__u64 overhead[OVERHEAD_PLACES]; /* nanoseconds in those programs, since the start */
+	__u64 overhead_began, overhead_place; /* of the one that is running */
 };
 
 /* What a uprobe is for. Its cookie is the role, the argument's register and its number, as PROBE_COOKIE packs them. */
@@ -167,7 +174,8 @@ enum record_type {
 	RECORD_COUNT,
 	RECORD_CODE,
 	RECORD_MOVE,
-	RECORD_PIECE
+	RECORD_PIECE,
+	RECORD_WAKER
 };
 
 /* The start of a command line. It is all zeros if there is none. */
@@ -182,6 +190,13 @@ struct thread_record {
 	__u32 pid, tid;
 	char name[COMM_SIZE], process[COMM_SIZE];
 	struct title title; /* sent only with --titles */
+};
+
+/* Whoever ended a wait. One that is no target has only a name and a kernel stack. */
+struct waker_record {
+	struct record_header header;
+	struct count_key key;
+	char name[COMM_SIZE];
 };
 
 /* Stack records are sent at their real length. Frames go leaf first. */

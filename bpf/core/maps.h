@@ -44,6 +44,7 @@ struct walk {
 struct wait {
 	__u64 since; /* its time is counted up to here; 0 while it runs */
 	__u64 began;
+	__u64 waker; /* from sched_waking to sched_wakeup */
 	struct count_key key;
 };
 
@@ -105,6 +106,7 @@ MAP(thread_memories, ARRAY, __u32, struct thread_memory, REMEMBERED_THREADS, 0);
  * again, on the same maps, and each of the first ones hands over to its successor. */
 MAP(event_successor, PROG_ARRAY, __u32, __u32, 1, 0);
 MAP(switch_successor, PROG_ARRAY, __u32, __u32, 1, 0);
+MAP(waking_successor, PROG_ARRAY, __u32, __u32, 1, 0);
 MAP(probe_successor, PROG_ARRAY, __u32, __u32, 1, 0);
 
 INLINE void hand_over(void *context, void *successor)

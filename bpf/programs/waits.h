@@ -4,6 +4,37 @@
 
 #include "bpf/core/sample.h"
 
+INLINE struct cpu_totals *totals_of_cpu(void)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+
+	return bpf_map_lookup_elem(&totals, &cpu);
+}
+
+/* These programs run with interrupts off, so one ends before the next begins. Returns the time. */
+OUT_OF_LINE __u64 begin_overhead(enum overhead_place place)
+{
+	struct cpu_totals *own = totals_of_cpu();
+	__u64 now = bpf_ktime_get_ns();
+
+	if (own) {
+		own->overhead_began = now;
+		own->overhead_place = place;
+	}
+	return now;
+}
+
+OUT_OF_LINE void end_overhead(void)
+{
+	__u64 now = bpf_ktime_get_ns();
+	struct cpu_totals *own = totals_of_cpu();
+	__u64 place = own ? own->overhead_place : OVERHEAD_PLACES;
+
+	OPAQUE(place);
+	if (own && place < OVERHEAD_PLACES)
+		own->overhead[place] += now - own->overhead_began;
+}
+
 /* Counts the time from `since` to `now`. A wait whose stacks found the ring full has no thread ID. */
 VERIFIED_ONCE int count_wait(struct wait *wait, __u64 now, __u32 has_ended)
 {
@@ -21,6 +52,7 @@ VERIFIED_ONCE int count_wait(struct wait *wait, __u64 now, __u32 has_ended)
 		else
 			count_loss(&claim, key.kind, &amount);
 	} else if (has_ended) {
+		amount.count = key.kind != COUNT_WOKEN;
 		add_total(&claim.totals->short_waits, &amount);
 	}
 	release_side(&claim);
@@ -28,10 +60,11 @@ VERIFIED_ONCE int count_wait(struct wait *wait, __u64 now, __u32 has_ended)
 }
 
 /* The exchange decides between the thread's own CPU and a sweep, so no time is counted twice. */
-OUT_OF_LINE bool end_wait(struct wait *wait, __u64 now)
+OUT_OF_LINE bool end_wait(struct wait *wait, __u64 now, __u64 waker)
 {
 	struct wait ended = *wait;
 
+	ended.key.waker = waker;
 	ended.since = __sync_lock_test_and_set(&wait->since, 0);
 	if (ended.since)
 		count_wait(&ended, now > ended.since ? now : ended.since, true);
@@ -49,7 +82,7 @@ INLINE enum count_kind kind_of_wait(unsigned int state)
 
 OUT_OF_LINE void begin_wait(const struct walk *walk, bool was_sent, __u32 tid, __u64 now, __u64 flags)
 {
-	struct wait wait = { now, now, walk->key };
+	struct wait wait = { now, now, 0, walk->key };
 	struct wait *old = bpf_map_lookup_elem(&waits, &tid);
 	struct claim claim;
 
@@ -81,17 +114,18 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 		bpf_map_delete_elem(&waits, &tid);
 	if ((!wait && !is_target) || !is_recording())
 		return 0;
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now = begin_overhead(wait ? OVERHEAD_IN_SWITCH : OVERHEAD_ELSEWHERE);
 	if (wait)
-		end_wait(wait, now);
+		end_wait(wait, now, 0);
 
 	struct walk *walk = walk_of_cpu(settings.first_wait_walk);
-	if (!is_target || state & TASK_DEAD || !walk || !claim_side(&claim))
-		return 0;
-	begin_sample(walk, &claim, previous, kind_of_wait(preempted ? 0 : state));
-	bool was_sent = send_sample(walk, previous, read_kernel_stack(ctx, walk), true);
-	begin_wait(walk, was_sent, tid, now, BPF_ANY);
-	release_side(&claim);
+	if (is_target && !(state & TASK_DEAD) && walk && claim_side(&claim)) {
+		begin_sample(walk, &claim, previous, kind_of_wait(preempted ? 0 : state));
+		bool was_sent = send_sample(walk, previous, read_kernel_stack(ctx, walk), true);
+		begin_wait(walk, was_sent, tid, now, BPF_ANY);
+		release_side(&claim);
+	}
+	end_overhead();
 	return 0;
 }
 
@@ -102,14 +136,21 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 	__u32 tid = task->pid;
 	struct wait *wait = bpf_map_lookup_elem(&waits, &tid);
 
-	if (!wait || wait->key.kind == COUNT_RUNNABLE || !is_recording())
+	if (!wait)
 		return 0;
-	__u64 now = bpf_ktime_get_ns();
-	if (end_wait(wait, now)) {
-		wait->key.kind = COUNT_RUNNABLE;
+	__u64 waker = wait->waker;
+	wait->waker = 0;
+	if (wait->key.kind >= COUNT_RUNNABLE || !is_recording())
+		return 0;
+	struct task_struct *current = current_task();
+	__u64 now =
+		begin_overhead(current->pid && standing_of(current) == TARGET ? OVERHEAD_IN_WAKER : OVERHEAD_ELSEWHERE);
+	if (end_wait(wait, now, waker)) {
+		wait->key.kind = COUNT_WOKEN;
 		wait->began = now;
 		READ_ONCE(wait->since) = now;
 	}
+	end_overhead();
 	return 0;
 }
 
@@ -166,7 +207,8 @@ int find_sleepers(struct bpf_iter__task *context)
 	return 0;
 }
 
-/* Counts the open waits up to the end of a window. Counting even a wait that is still too short keeps its IDs alive. */
+/* Counts the open waits up to the end of a window. One that is still too short, or whose waker is yet to come, is left
+ * whole for later. Counting nothing for it keeps its IDs alive. */
 SEC("iter/task")
 int sweep_waits(struct bpf_iter__task *context)
 {
@@ -185,12 +227,12 @@ int sweep_waits(struct bpf_iter__task *context)
 	struct wait open = *wait;
 	if (!open.since || open.since > now)
 		return 0;
-	bool is_short = now - open.began < settings.min_wait;
-	if (is_short && open.key.thread && claim_side(&claim)) {
+	bool is_left = now - open.began < settings.min_wait || (settings.wakers && !has_ended);
+	if (is_left && open.key.thread && claim_side(&claim)) {
 		count(&claim, &open.key, &nothing);
 		release_side(&claim);
 	}
-	if ((is_short && control.end_time) || __sync_val_compare_and_swap(&wait->since, open.since, now) != open.since)
+	if ((is_left && control.end_time) || __sync_val_compare_and_swap(&wait->since, open.since, now) != open.since)
 		return 0;
 	count_wait(&open, now, has_ended);
 	return 0;

@@ -143,6 +143,40 @@ assert_exactly() {
 	assert_samples p.folded ';move_to_next_cpu;' 18 40
 }
 
+@test "a tracepoint's hits are counted exactly, in the target alone, by either sampler" {
+	local basic
+	start sh -c 'while sleep 0.01; do :; done'
+	for basic in 0 1; do
+		FLAMETAP_TEST_LIMITS=basic=$basic "$FLAMETAP" record -e syscalls:sys_enter_clock_nanosleep \
+			-o p.folded -o p.svg -o p.html -- "$MEASURES/events" 2>log
+		assert_exactly p.folded '' 50
+		assert_exactly p.folded '^events;_start;.*;main;take_naps;' 50
+	done
+	grep -q 'syscalls:sys_enter_clock_nanosleep' p.svg
+	grep -q 'syscalls:sys_enter_clock_nanosleep' p.html
+	"$FLAMETAP" record -e timer:hrtimer_start --period 5 -o p.folded -- "$MEASURES/events" 2>log
+	assert_samples p.folded ';take_naps;.*;do_nanosleep;' 35 65
+	refute_samples p.folded 'perf_trace|bpf_'
+}
+
+@test "perf still sees a tracepoint that flametap samples" {
+	needs perf
+	start sleep 100
+	start_recording -p "$PID" -e syscalls:sys_enter_clock_nanosleep -o p.folded
+	# shellcheck disable=SC2016
+	unshare --mount sh -c 'mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing
+		perf stat -x, -o counted -e syscalls:sys_enter_clock_nanosleep "$0"' "$MEASURES/events"
+	finish_recording INT
+	assert_equal "$(grep nanosleep counted | cut -d, -f1)" 50
+}
+
+@test "an unknown tracepoint is refused with those that are near" {
+	assert_refused "did you mean 'syscalls:sys_enter_fsync'" "$FLAMETAP" record -e syscalls:sys_enter_fsyncc -o p.folded -- true
+	assert_refused "did you mean 'sched:sched_waking'" "$FLAMETAP" record -e kernel:sched_waking -o p.folded -- true
+	assert_refused "no tracepoint" "$FLAMETAP" record -e ../events/sched:sched_waking -o p.folded -- true
+	assert_refused "--period" "$FLAMETAP" record -e sched:sched_waking -F 99 -o p.folded -- true
+}
+
 @test "hardware events work where there is a PMU, and are explained where there is none" {
 	if compgen -G '/sys/bus/event_source/devices/cpu*' >/dev/null; then
 		"$FLAMETAP" record -e cycles -o p.folded -- "$WORKLOADS/split" 0.3 2>log

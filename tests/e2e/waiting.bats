@@ -127,6 +127,57 @@ switches() {
 	refute_contains "$output" incomplete
 }
 
+@test "a sleep is one wait, though the thread is runnable after it" {
+	"$FLAMETAP" record --mode off-cpu --metric waits -o waits.folded -o p.json -- "$WORKLOADS/measures/events" 2>log
+	assert_samples waits.folded ';take_naps;.*;do_nanosleep;' 50 50
+	"$FLAMETAP" convert p.json --metric time -o time.folded 2>log
+	assert_samples time.folded ';take_naps;.*;do_nanosleep;.*\[waiting: runnable\]$'
+}
+
+@test "--wakers gives the whole of a wait for a lock to the code that let go of it, and a sleep to an interrupt" {
+	# Longer than the two seconds between collections.
+	"$FLAMETAP" record --mode wall --wakers -o p.folded -o p.json -o p.svg -o p.html -- "$WAITS" handoff 2.2 2>log
+	local woken=';want_lock;.*;\[woken by holder\];([^;]*_\[w\];)*hold_lock_\[w\];.*;try_to_wake_up_\[w\];\[waiting: blocked\]$'
+	assert_between "$(seconds p.folded "$woken")" 2.1 10
+	assert_between "$(seconds p.folded ';nap;.*;\[woken by an interrupt\];.*hrtimer_wakeup_\[w\]')" 2.1 10
+	refute_samples p.folded 'interrupt\];.*(do_idle|main_)|bpf_|woken by.*runnable'
+	grep -q 'woken by holder' p.svg
+	grep -q 'woken by holder' p.html
+	assert_matches "$(<log)" 'Who waited for whom.* waiter +want_lock +holder +hold_lock '
+	local file
+	for file in p.json p.folded; do
+		"$FLAMETAP" report "$file" -n 0 --format json >report.json
+		assert_equal "$(jq '[.wakers[] | select(.waker == "holder") | .total] | add > 2.1' report.json)" true
+		# The waker's functions did not wait for the lock.
+		assert_near "$(jq '.functions[] | select(.name == "hold_lock") | .total' report.json)" \
+			"$(jq '.functions[] | select(.name == "nap") | .total' report.json)" 10
+	done
+	"$FLAMETAP" convert p.json --focus hold_lock -o focus.folded 2>log
+	refute_samples focus.folded 'mutex_unlock.*blocked'
+}
+
+@test "a waker that is no target gives its name and its kernel stack, and neither its own nor its title" {
+	mkfifo pipe
+	cp /bin/sh outsider
+	start sh -c 'exec head -c 1 <>pipe' >/dev/null
+	eventually has_name "$PID" head
+	start_recording -p "$PID" --mode off-cpu --wakers --titles -o p.folded
+	./outsider -c 'echo >pipe'
+	finish_recording
+	assert_samples p.folded '^head -c 1;.*pipe_read;.*;\[woken by outsider\];(entry_SYSCALL|el0t)[^;]*;.*pipe_write_\[w\];'
+	assert_refused "--wakers goes with" "$FLAMETAP" record --wakers -o p.folded -- true
+}
+
+@test "the cost of timing waits is estimated, and its samples are not the scheduler's" {
+	local cpu marked estimate
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	"$FLAMETAP" record --mode wall -F 4999 -o p.folded -o p.json -- taskset -c "$cpu" "$WAITS" ping-pong 100000 >/dev/null 2>log
+	marked=$(seconds p.folded '\[probe overhead\]$')
+	estimate=$(info p.json '.notes[]' | awk '/^Timing the waits/ { print $7 / ($8 == "ms" ? 1000 : 1) }')
+	assert_between "$marked" "$(awk "BEGIN { print $estimate * 0.6 }")" "$(awk "BEGIN { print $estimate * 1.05 }")"
+	assert_samples p.folded ';ping_pong;.*;__schedule;\[probe overhead\]$'
+}
+
 @test "waits that find the map of threads full are counted as lost" {
 	FLAMETAP_TEST_LIMITS=waits=1 "$FLAMETAP" record --mode off-cpu --metric samples -o p.folded -o p.json -- \
 		"$WAITS" convoy 10 2>log

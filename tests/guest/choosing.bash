@@ -1,4 +1,5 @@
-# The programs that choose targets by name must load on the oldest kernel too.
+# The programs that choose targets by name, and that for tracepoints, must load on the oldest kernel too.
+# files: build/workloads/measures/events
 # kernel: 5.10
 # shellcheck shell=bash disable=SC2016
 
@@ -21,4 +22,9 @@ test_a_name_and_a_unit_take_later_processes_with_their_titles() {
 		assert_samples p.folded '^\./work-2 0\.3;.*;main;run;' 10
 		refute_samples p.folded '^[^;]*split'
 	done
+}
+
+test_a_tracepoint_is_counted_exactly() {
+	"$FLAMETAP" record -e syscalls:sys_enter_clock_nanosleep -o p.folded -- "$WORKLOADS/measures/events"
+	assert_samples p.folded ';main;take_naps;' 50 50
 }

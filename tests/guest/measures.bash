@@ -1,5 +1,5 @@
 # Waits and probes use other kernel paths than sampling, and older kernels have no batches of uprobes.
-# files: build/workloads/measures/calls build/workloads/measures/waits
+# files: build/workloads/measures/calls build/workloads/measures/waits build/workloads/measures/events
 # shellcheck shell=bash
 
 test_waits_calls_and_bytes_are_recorded() {
@@ -16,4 +16,15 @@ test_dump_reads_a_sleeping_thread() {
 	eventually grep -q '^State:.D' "/proc/$!/status"
 	assert_matches "$("$FLAMETAP" dump -p $!)" ': uninterruptible.*in \[kernel\].*wait_for_vfork.*main.*_start'
 	xargs kill <"/proc/$!/task/$!/children"
+}
+
+test_a_tracepoint_is_counted_exactly() {
+	"$FLAMETAP" record -e syscalls:sys_enter_clock_nanosleep -o p.folded -- "$WORKLOADS/measures/events"
+	assert_samples p.folded ';main;take_naps;' 50 50
+}
+
+test_a_wait_has_its_waker() {
+	"$FLAMETAP" record --mode off-cpu --wakers -o p.folded -- "$WORKLOADS/measures/waits" handoff 0.3
+	assert_samples p.folded ';want_lock;.*;\[woken by holder\];.*;hold_lock_\[w\];.*;try_to_wake_up_\[w\];\[waiting'
+	assert_samples p.folded ';nap;.*;\[woken by an interrupt\];'
 }

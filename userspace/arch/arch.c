@@ -31,10 +31,20 @@ const struct arch *arch_of_host(void)
 	return find(own_header.e_machine);
 }
 
-bool arch_is_probe_trap(const char *function)
+static bool holds_any(const char *function, const char *const *parts)
 {
-	for (const char *const *trap = arch_of_host()->probe_traps; *trap; trap++)
-		if (strstr(function, *trap))
+	for (; parts && *parts; parts++)
+		if (strstr(function, *parts))
 			return true;
 	return false;
+}
+
+bool arch_is_probe_trap(const char *function)
+{
+	return holds_any(function, arch_of_host()->probe_traps);
+}
+
+bool arch_is_interrupt_entry(const char *function)
+{
+	return holds_any(function, arch_of_host()->interrupt_entries);
 }

@@ -87,6 +87,7 @@ struct arch {
 
 	uint8_t arguments[ARCH_ARGUMENTS]; /* of a C function, as enum unwind_register */
 	const char *const *probe_traps; /* the kernel's handlers of a uprobe's traps, up to a NULL */
+	const char *const *interrupt_entries; /* likewise, its first functions in an interrupt */
 };
 
 /* NULL for a machine that has no row, and for a 32-bit file. */
@@ -95,3 +96,4 @@ const struct arch *arch_of(const struct elf_file *elf);
 const struct arch *arch_of_host(void);
 /* True if the name of a kernel function holds that of one of the host's `probe_traps`. */
 bool arch_is_probe_trap(const char *function);
+bool arch_is_interrupt_entry(const char *function);

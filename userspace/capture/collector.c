@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "base/text.h"
+#include "capture/overhead.h"
 #include "unwind/walk.h"
 
 #define CAUSE_RING_FULL "ring buffer full"
@@ -97,12 +98,18 @@ static uint32_t add_thread(struct pass *pass, uint32_t index)
 /* A stack taken at a tracepoint ends in the tracing machinery and our own program. */
 static void cut_tracing_frames(struct pass *pass, size_t first)
 {
+	static const char *const prefixes[] = { "trace_sched_",	      "do_trace_sched_", "traceiter_",
+						"bpf_trace_sched_",   "bpf_trace_run",	 "perf_trace_",
+						"do_perf_trace_",     "perf_syscall_",	 "trace_syscall_",
+						"syscall_trace_enter" };
+
 	for (size_t i = first; i < pass->frames.len; i++) {
 		const char *name = name_at(pass, i);
 
-		if (strstr(name, "trace_sched_switch") || strstr(name, "traceiter_sched_switch") ||
-		    text_starts_with(name, "bpf_trace_run"))
-			pass->frames.len = i;
+		for (size_t prefix = 0; prefix < ARRAY_LEN(prefixes); prefix++) {
+			if (text_starts_with(name + strspn(name, "_"), prefixes[prefix]))
+				pass->frames.len = i;
+		}
 	}
 }
 
@@ -134,10 +141,78 @@ static void push_kernel_part(struct pass *pass, const struct raw_stack *kernel, 
 	if (kernel->end == WALK_TRUNCATED)
 		push_marker(pass, MARKER_TRUNCATED);
 	namer_append(&pass->namer, kernel, (struct interval){ 0 }, &pass->frames);
-	if (count_is_wait(kind))
+	if (count_is_wait(kind) || event_is_tracepoint(options->event))
 		cut_tracing_frames(pass, first);
 	else if (options->count_calls.len || options->allocs)
 		mark_probe_overhead(pass, first);
+}
+
+/* In place of the function that turned interrupts on again. */
+static void mark_own_time(struct pass *pass)
+{
+	while (pass->frames.len && profile_frame(pass->profile, pass->frames.items[--pass->frames.len])->inlined)
+		;
+	if (pass->frames.len && text_starts_with(name_at(pass, pass->frames.len - 1), "finish_task_switch"))
+		pass->frames.len--;
+	push_marker(pass, MARKER_PROBE_OVERHEAD);
+}
+
+/* False if it lacks a name that may yet appear. */
+static bool push_user_part(struct pass *pass, const struct raw_stack *user, const struct count_key *key)
+{
+	if (user->end != WALK_WHOLE)
+		push_marker(pass, user->end == WALK_TRUNCATED ? MARKER_TRUNCATED : MARKER_INCOMPLETE);
+	return namer_append(&pass->namer, user, window_moment(pass->window, key), &pass->frames);
+}
+
+static void push_waker_marker(struct pass *pass, const char *name)
+{
+	AUTO_FREE char *marker = mem_printf(MARKER_WAKER_PREFIX "%s]", name);
+
+	push_marker(pass, marker);
+}
+
+/* A target's main thread goes by its process's name, which may be a title. */
+static void push_waking_thread(struct pass *pass, const struct waker_record *waker)
+{
+	const struct thread_record *record = table_get(&pass->window->threads, &waker->key.thread);
+	const char *own_name = record ? thread_names_find(&pass->collector->thread_names, record) : NULL;
+	AUTO_FREE char *name = mem_copy(waker->name, sizeof(waker->name));
+
+	if (record && record->pid == record->tid)
+		own_name = profile_string(pass->profile, add_process_name(&pass->profile->strings, record));
+	push_waker_marker(pass, own_name ?: name);
+}
+
+/* An interrupt has nothing to do with the thread that it happened to stop. False as above. */
+static bool push_waker(struct pass *pass, uint64_t id)
+{
+	const struct waker_record *waker = table_get(&pass->window->wakers, &id);
+	const struct raw_stack *user = waker ? table_get(&pass->window->stacks, &waker->key.user_stack) : NULL;
+	const struct raw_stack *kernel = waker ? table_get(&pass->window->stacks, &waker->key.kernel_stack) : NULL;
+	AUTO_VEC struct u32_vec in_kernel = { 0 };
+	size_t first = pass->frames.len, entry = first;
+
+	if (!kernel) {
+		push_waker_marker(pass, "an unknown thread");
+		return true;
+	}
+	push_kernel_part(pass, kernel, waker->key.kind);
+	while (entry < pass->frames.len && !arch_is_interrupt_entry(name_at(pass, entry)))
+		entry++;
+	bool is_interrupt = entry < pass->frames.len;
+	entry = is_interrupt ? entry : first;
+	if (!pass->collector->options->user_only)
+		vec_append(&in_kernel, pass->frames.items + entry, pass->frames.len - entry);
+	pass->frames.len = first;
+	if (is_interrupt)
+		push_waker_marker(pass, "an interrupt");
+	else
+		push_waking_thread(pass, waker);
+	if (!is_interrupt && user && !push_user_part(pass, user, &waker->key))
+		return false;
+	vec_append(&pass->frames, in_kernel.items, in_kernel.len);
+	return true;
 }
 
 static void push_leaf(struct pass *pass, enum count_kind kind)
@@ -146,6 +221,7 @@ static void push_leaf(struct pass *pass, enum count_kind kind)
 		[COUNT_BLOCKED] = MARKER_BLOCKED,
 		[COUNT_UNINTERRUPTIBLE] = MARKER_UNINTERRUPTIBLE,
 		[COUNT_RUNNABLE] = MARKER_RUNNABLE,
+		[COUNT_WOKEN] = MARKER_RUNNABLE,
 	};
 
 	/* A function's first instruction may belong to one that was inlined into it. */
@@ -198,16 +274,18 @@ static uint32_t enter_count(struct pass *pass, const struct count_key *key, cons
 	if (thread == TABLE_ABSENT || (key->user_stack && !user) || (key->kernel_stack && !kernel))
 		return enter_loss(pass, CAUSE_NO_RECORD, key->kind, sums);
 	pass->frames.len = 0;
-	if (user && user->end != WALK_WHOLE)
-		push_marker(pass, user->end == WALK_TRUNCATED ? MARKER_TRUNCATED : MARKER_INCOMPLETE);
-	if (user && !namer_append(&pass->namer, user, window_moment(pass->window, key), &pass->frames))
+	if (user && !push_user_part(pass, user, key))
 		return NO_SAMPLE;
-	if (user && key->kind < COUNT_CALL)
-		account_user_stack(pass, user, sums->count);
 	if (kernel)
 		push_kernel_part(pass, kernel, key->kind);
 	else if (user && key->kind == COUNT_EVENT && is_probe_skid(pass, user))
 		push_marker(pass, MARKER_PROBE_OVERHEAD);
+	if (key->kind == COUNT_EVENT && key->probe == KEY_IS_OVERHEAD)
+		mark_own_time(pass);
+	if (key->waker && !push_waker(pass, key->waker))
+		return NO_SAMPLE;
+	if (user && key->kind < COUNT_CALL)
+		account_user_stack(pass, user, sums->count);
 	push_leaf(pass, key->kind);
 	return ledger_enter(pass->ledger, add_thread(pass, thread), &pass->frames, key->kind, sums);
 }

@@ -46,7 +46,7 @@ uint32_t ledger_enter(const struct ledger *ledger, uint32_t thread, const struct
 		profile_add_value(profile, sample, ledger->samples, sums->count);
 		profile_add_value(profile, sample, ledger->weight, sums->weight);
 	}
-	if (count_is_wait(kind)) {
+	if (count_is_wait(kind) && kind != COUNT_WOKEN) {
 		profile_add_value(profile, sample, ledger->waits, sums->count);
 		profile_add_value(profile, sample, ledger->wait_squared, sums->squares);
 		profile_add_value(profile, sample, ledger->wait_max, sums->longest);

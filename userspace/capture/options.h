@@ -11,6 +11,12 @@ static inline bool event_is_clock(const char *name)
 	return !name || strcmp(name, EVENT_CPU_CLOCK) == 0;
 }
 
+/* CATEGORY:NAME. */
+static inline bool event_is_tracepoint(const char *name)
+{
+	return name && strchr(name, ':');
+}
+
 enum capture_mode { MODE_CPU, MODE_OFF_CPU, MODE_WALL };
 enum capture_unwind { UNWIND_AUTO, UNWIND_FP, UNWIND_COPY };
 
@@ -34,7 +40,7 @@ struct capture_options {
 	uint64_t duration; /* nanoseconds after which sampling stops by itself, or 0 */
 	uint64_t min_wait; /* nanoseconds */
 	struct string_vec count_calls;
-	bool allocs;
+	bool allocs, leaks, wakers;
 	bool user_only, kernel_only, timeline, show_interpreter, titles;
 	struct symbol_options symbols;
 };

@@ -9,6 +9,7 @@ struct window *window_create(uint32_t number)
 
 	window->number = number;
 	window->threads = TABLE(uint64_t, struct thread_record);
+	window->wakers = TABLE(uint64_t, struct waker_record);
 	window->stacks = TABLE(uint64_t, struct raw_stack);
 	window->locations = TABLE(struct location, uint64_t);
 	window->counts = TABLE(struct count_key, struct sums);
@@ -33,6 +34,7 @@ void window_destroy(struct window *window)
 	vec_each (change, &window->kernel_changes)
 		free(change->name);
 	table_deinit(&window->threads);
+	table_deinit(&window->wakers);
 	table_deinit(&window->stacks);
 	table_deinit(&window->locations);
 	table_deinit(&window->counts);
@@ -156,6 +158,16 @@ static void inherit_stack(struct window *window, const struct window *previous, 
 	}
 }
 
+static void inherit_key(struct window *window, const struct window *previous, const struct count_key *key)
+{
+	const struct thread_record *thread = table_get(&previous->threads, &key->thread);
+
+	if (thread)
+		*(struct thread_record *)table_put(&window->threads, &key->thread, NULL) = *thread;
+	inherit_stack(window, previous, key->kernel_stack);
+	inherit_stack(window, previous, key->user_stack);
+}
+
 void window_inherit(struct window *window, const struct window *previous)
 {
 	for (size_t i = 0; i < window->counts.len; i++) {
@@ -163,11 +175,12 @@ void window_inherit(struct window *window, const struct window *previous)
 
 		if (!count_is_wait(key->kind))
 			continue;
-		const struct thread_record *thread = table_get(&previous->threads, &key->thread);
-		if (thread)
-			*(struct thread_record *)table_put(&window->threads, &key->thread, NULL) = *thread;
-		inherit_stack(window, previous, key->kernel_stack);
-		inherit_stack(window, previous, key->user_stack);
+		inherit_key(window, previous, key);
+		const struct waker_record *waker = table_get(&previous->wakers, &key->waker);
+		if (!waker)
+			continue;
+		*(struct waker_record *)table_put(&window->wakers, &key->waker, NULL) = *waker;
+		inherit_key(window, previous, &waker->key);
 	}
 }
 
@@ -195,6 +208,28 @@ static uint64_t keep_thread(struct window *window, const struct window *from, ui
 	return id;
 }
 
+static void keep_key(struct window *window, const struct window *from, struct count_key *key, uint64_t dated_since)
+{
+	if (window_moment(from, key).from < dated_since)
+		key->moment = 0;
+	key->thread = keep_thread(window, from, key->thread);
+	key->kernel_stack = keep_stack(window, from, key->kernel_stack);
+	key->user_stack = keep_stack(window, from, key->user_stack);
+}
+
+static uint64_t keep_waker(struct window *window, const struct window *from, uint64_t id, uint64_t dated_since)
+{
+	const struct waker_record *waker = table_get(&from->wakers, &id);
+
+	if (!waker)
+		return id;
+	struct waker_record copy = *waker;
+	keep_key(window, from, &copy.key, dated_since);
+	id = hash_bytes(hash_secret(), &copy.key, sizeof(copy) - sizeof(copy.header));
+	*(struct waker_record *)table_put(&window->wakers, &id, NULL) = copy;
+	return id;
+}
+
 void window_keep(struct window *window, const struct window *from, const struct u32_vec *entries, uint64_t dated_since)
 {
 	AUTO_FREE uint32_t *moved = mem_array(from->counts.len, sizeof(*moved)); /* the new entry plus 1 */
@@ -203,11 +238,8 @@ void window_keep(struct window *window, const struct window *from, const struct 
 	vec_each (entry, entries) {
 		struct count_key key = *(const struct count_key *)table_key(&from->counts, *entry);
 
-		if (window_moment(from, &key).from < dated_since)
-			key.moment = 0;
-		key.thread = keep_thread(window, from, key.thread);
-		key.kernel_stack = keep_stack(window, from, key.kernel_stack);
-		key.user_stack = keep_stack(window, from, key.user_stack);
+		keep_key(window, from, &key, dated_since);
+		key.waker = keep_waker(window, from, key.waker, dated_since);
 		moved[*entry] = table_insert(&window->counts, &key, NULL) + 1;
 		sums_add(table_value(&window->counts, moved[*entry] - 1), table_value(&from->counts, *entry));
 	}
@@ -220,7 +252,9 @@ void window_keep(struct window *window, const struct window *from, const struct 
 size_t window_bytes(const struct window *window)
 {
 	enum { ENTRY = 96 };
-	size_t bytes = (window->threads.len + window->stacks.len + window->locations.len + window->counts.len) * ENTRY;
+	size_t bytes = (window->threads.len + window->wakers.len + window->stacks.len + window->locations.len +
+			window->counts.len) *
+		       ENTRY;
 
 	vec_each (path, &window->paths.runs)
 		bytes += path->size;

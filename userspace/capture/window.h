@@ -58,6 +58,7 @@ struct window {
 	uint32_t number;
 	uint64_t began, ended;
 	struct table threads; /* ID -> struct thread_record */
+	struct table wakers; /* ID -> struct waker_record */
 	struct named_threads thread_names;
 	struct table stacks; /* ID -> struct raw_stack */
 	struct table locations; /* struct location, which holds a reference -> uint64_t, the time it was first seen */
@@ -94,7 +95,7 @@ void sums_add(struct sums *sums, const struct sums *more);
 
 static inline bool count_is_wait(enum count_kind kind)
 {
-	return kind == COUNT_BLOCKED || kind == COUNT_UNINTERRUPTIBLE || kind == COUNT_RUNNABLE;
+	return kind >= COUNT_BLOCKED && kind <= COUNT_WOKEN;
 }
 
 /* The location numbers of a stack, leaf first. */

@@ -46,9 +46,13 @@ const struct option_row sampling_option_rows[] = {
 	  "Weigh stacks by time on a CPU (the default), by time spent waiting, or by both." },
 	{ "min-wait", 0, "TIME", option_duration, AT(options.min_wait),
 	  "Drop waits shorter than this, such as 1ms, and report their sum." },
+	{ "wakers", 0, NULL, option_flag, AT(options.wakers),
+	  "With --mode off-cpu or wall: continue each wait's stack with that of the thread or interrupt that ended "
+	  "it." },
 	{ "event", 'e', "EVENT", option_string, AT(options.event),
-	  "Sample another event than CPU time: page-faults, major-faults, context-switches or cpu-migrations, each "
-	  "of them by default; with a PMU also cycles, instructions, cache-misses or branch-misses." },
+	  "Sample another event than CPU time: page-faults, major-faults, context-switches, cpu-migrations or any "
+	  "tracepoint as CATEGORY:NAME, each of them by default; with a PMU also cycles, instructions, cache-misses or "
+	  "branch-misses." },
 	{ "period", 0, "N", option_positive, AT(options.period), "Take one sample in N events, instead of -F." },
 	{ "count-calls", 0, "GLOB[,GLOB...]", option_strings, AT(options.count_calls),
 	  "Count the calls of matching functions exactly, 64 functions at most. libfoo.so:GLOB looks in one file, and "
@@ -110,6 +114,10 @@ static struct error *check_sampling(const struct capture_options *options)
 		return error_new("--period and -F both set the rate: give one of them");
 	if (options->min_wait && options->mode == MODE_CPU)
 		return error_new("--min-wait goes with --mode off-cpu or --mode wall");
+	if (options->wakers && options->mode == MODE_CPU)
+		return error_new("--wakers goes with --mode off-cpu or --mode wall");
+	if (event_is_tracepoint(options->event) && options->frequency)
+		return error_new("a tracepoint has no rate to set with -F: use --period N to take one hit in N");
 	if (!event_is_clock(options->event) && options->mode != MODE_CPU)
 		return error_new("-e %s cannot be added to waiting time: leave out --mode", options->event);
 	if (has_probes && (options->all || options->cgroup))

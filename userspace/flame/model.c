@@ -154,9 +154,12 @@ static void add_rows(struct model *model)
 			continue;
 		if (process)
 			codes[model->inverted ? stack.depth : 0] = process;
-		for (size_t i = 0; i < stack.depth; i++)
+		for (size_t i = 0, waker = profile_find_waker(profile, stack); i < stack.depth; i++) {
+			uint32_t code = frame_codes[stack.frames[i]];
+
 			codes[model->inverted ? stack.depth - 1 - i : i + (process != 0)] =
-				frame_codes[stack.frames[i]];
+				i >= waker && i + 1 < stack.depth ? CODE(CODE_FUNCTION(code), STYLE_WAKER) : code;
+		}
 		vec_push(&model->rows, { .codes = codes, .len = len, .sample = sample });
 		codes += len;
 	}

@@ -125,13 +125,14 @@ static struct error *mark_all(struct marks *marks, struct marks *other, const st
 	return NULL;
 }
 
-/* The position of the outermost frame with the mark, or the depth. */
+/* The position of the outermost frame with the mark, or the depth. A waker's frames are not the thread's, so only its
+ * marker and the leaf count. */
 static size_t find_mark(const struct marks *marks, struct stack stack, enum mark mark)
 {
-	size_t i = 0;
+	size_t i = 0, waker = profile_find_waker(marks->profile, stack);
 
 	while (i < stack.depth && !(marks->names[profile_frame(marks->profile, stack.frames[i])->name] & mark))
-		i++;
+		i = i == waker ? stack.depth - 1 : i + 1;
 	return i;
 }
 
@@ -204,6 +205,8 @@ static bool apply(void *opaque, struct translation *translation, uint32_t number
 
 		if (start == stack.depth)
 			return false;
+		/* Who waited is the point of asking for a waker. */
+		start = start == profile_find_waker(translation->from, stack) ? 0 : start;
 		stack = (struct stack){ stack.frames + start, stack.depth - start };
 	}
 	if (!keep_frames(context, stack))

@@ -98,3 +98,17 @@ bool function_is_scheduler(const char *name)
 	}
 	return false;
 }
+
+size_t profile_find_waker(const struct profile *profile, struct stack stack)
+{
+	if (!stack.depth || !profile_frame_is_wait(profile, stack.frames[stack.depth - 1]))
+		return stack.depth;
+	for (size_t i = stack.depth - 1; i-- > 0;) {
+		const struct frame *frame = profile_frame(profile, stack.frames[i]);
+
+		if (frame->kind == FRAME_MARKER &&
+		    text_starts_with(profile_string(profile, frame->name), MARKER_WAKER_PREFIX))
+			return i;
+	}
+	return stack.depth;
+}

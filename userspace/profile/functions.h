@@ -21,3 +21,5 @@ bool profile_has_tiers(const struct profile *profile);
 bool profile_frame_is_wait(const struct profile *profile, uint32_t frame);
 /* True for the kernel's functions in which every wait ends. */
 bool function_is_scheduler(const char *name);
+/* The position of the MARKER_WAKER_PREFIX frame, or the depth if there is none. */
+size_t profile_find_waker(const struct profile *profile, struct stack stack);

@@ -30,9 +30,11 @@ enum frame_kind {
 #define MARKER_BLOCKED MARKER_WAIT_PREFIX "blocked]"
 #define MARKER_UNINTERRUPTIBLE MARKER_WAIT_PREFIX "uninterruptible]"
 #define MARKER_RUNNABLE MARKER_WAIT_PREFIX "runnable]"
+/* Then a name and "]". The frames between it and the leaf are those of whoever ended the wait. */
+#define MARKER_WAKER_PREFIX "[woken by "
 /* Among a runtime's frames, while the thread waits for the lock on its interpreter. */
 #define MARKER_LOCK_PREFIX "[waiting for "
-/* A leaf frame for the time that a uprobe took, which is not its function's own. */
+/* A leaf frame for the time that a uprobe or the timing of waits took, which is not its function's own. */
 #define MARKER_PROBE_OVERHEAD "[probe overhead]"
 
 /* Where a process had part of a module: the addresses from `start` up to `limit` held its file from `offset` on. */
@@ -87,13 +89,14 @@ struct metric {
 };
 
 /* The metrics that flametap knows. An event (-e) or a foreign file may bring others, such as "page-faults". */
-#define METRIC_SAMPLES "samples" /* count; a wait is one sample */
+#define METRIC_SAMPLES "samples" /* count; each part of a wait is one sample */
 #define METRIC_TIME "time" /* nanoseconds, on and off the CPU */
 #define METRIC_CALLS "calls" /* exact count of entries into the leaf function */
 #define METRIC_BYTES "bytes" /* allocated */
 #define METRIC_ALLOCATIONS "allocations" /* count; an estimate, so not always whole */
 #define METRIC_BYTES_SQUARED "bytes-squared" /* sum of squared sizes, for the standard deviation */
-#define METRIC_WAITS "waits" /* count */
+#define METRIC_HELD "held" /* bytes that were allocated in the recording and not freed in it */
+#define METRIC_WAITS "waits" /* count; being runnable after a wake-up is no new one */
 #define METRIC_WAIT_SQUARED "wait-squared" /* sum of squared nanoseconds */
 #define METRIC_WAIT_MAX "wait-max" /* nanoseconds; combined by maximum, the only metric that is not summed */
 

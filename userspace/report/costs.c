@@ -16,6 +16,8 @@ enum role {
 struct meter {
 	const struct profile *profile;
 	uint8_t *roles; /* enum role, for each frame */
+	struct interner own_stacks;
+	uint32_t *own_stack_of; /* for each of the profile's stacks; 0 if it has no waker */
 	int weight, samples, time, calls, bytes, allocations, bytes_squared, waits, wait_squared, wait_max;
 };
 
@@ -34,6 +36,25 @@ static enum role role_of(const struct profile *profile, uint32_t number)
 	if (strcmp(name, MARKER_PROBE_OVERHEAD) == 0)
 		return ROLE_PROBE;
 	return frame->kind == FRAME_KERNEL && function_is_scheduler(name) ? ROLE_SCHEDULER : of_kind[frame->kind];
+}
+
+static void cut_wakers(struct meter *meter)
+{
+	const struct profile *profile = meter->profile;
+	AUTO_VEC struct u32_vec own = { 0 };
+
+	meter->own_stack_of = mem_array(interner_count(&profile->stacks), sizeof(*meter->own_stack_of));
+	for (uint32_t number = 0; number < interner_count(&profile->stacks); number++) {
+		struct stack stack = profile_stack(profile, number);
+		size_t waker = profile_find_waker(profile, stack);
+
+		if (waker == stack.depth)
+			continue;
+		own.len = 0;
+		vec_append(&own, stack.frames, waker);
+		vec_push(&own, stack.frames[stack.depth - 1]);
+		meter->own_stack_of[number] = interner_add(&meter->own_stacks, own.items, own.len * sizeof(*own.items));
+	}
 }
 
 struct meter *meter_create(const struct profile *profile, int metric)
@@ -55,6 +76,7 @@ struct meter *meter_create(const struct profile *profile, int metric)
 
 	for (uint32_t frame = 0; frame < profile->frames.len; frame++)
 		meter.roles[frame] = (uint8_t)role_of(profile, frame);
+	cut_wakers(&meter);
 	return mem_copy(&meter, sizeof(meter));
 }
 
@@ -62,8 +84,24 @@ void meter_destroy(struct meter *meter)
 {
 	if (!meter)
 		return;
+	interner_deinit(&meter->own_stacks);
+	free(meter->own_stack_of);
 	free(meter->roles);
 	free(meter);
+}
+
+struct stack meter_stack(const struct meter *meter, uint32_t sample)
+{
+	uint32_t number = profile_sample(meter->profile, sample)->stack;
+	struct interned own = interner_get(&meter->own_stacks, meter->own_stack_of[number]);
+
+	return own.size ? (struct stack){ own.bytes, own.size / sizeof(uint32_t) }
+			: profile_stack(meter->profile, number);
+}
+
+bool meter_has_wakers(const struct meter *meter)
+{
+	return interner_count(&meter->own_stacks) > 1;
 }
 
 size_t meter_self_position(const struct meter *meter, struct stack stack)
@@ -147,7 +185,7 @@ static void add_stack(const struct meter *meter, const struct labels *labels, st
 		      uint32_t sample)
 {
 	const struct sample *pair = profile_sample(meter->profile, sample);
-	struct stack stack = profile_stack(meter->profile, pair->stack);
+	struct stack stack = meter_stack(meter, sample);
 	struct cost part = meter_sample(meter, sample);
 	double calls = profile_value(meter->profile, sample, meter->calls);
 

@@ -30,6 +30,9 @@ NEVER_NULL struct meter *meter_create(const struct profile *profile, int metric)
 void meter_destroy(struct meter *meter);
 DEFINE_AUTO(meter)
 
+/* A sample's stack without its waker, whose functions did not wait. */
+struct stack meter_stack(const struct meter *meter, uint32_t sample);
+bool meter_has_wakers(const struct meter *meter);
 /* The position of the frame whose self cost the stack is. The stack is not empty. */
 size_t meter_self_position(const struct meter *meter, struct stack stack);
 /* The cost of one sample, with no self values. */

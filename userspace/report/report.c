@@ -16,6 +16,7 @@ static void add_overview(struct report *report)
 	vec_last(&document->sheets).aside = options->categories;
 	view_counted(report);
 	view_waits(report);
+	view_wakers(report);
 	view_allocations(report);
 	view_arguments(report);
 	if (!options->categories && !options->no_categories)

@@ -82,6 +82,7 @@ char *summary_text(const struct profile *profile)
 	view_counted(&report);
 	options.top = SHOWN_SITES;
 	view_waits(&report);
+	view_wakers(&report);
 	view_allocations(&report);
 	view_arguments(&report);
 	add_accounts(&report);

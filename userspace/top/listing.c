@@ -111,7 +111,7 @@ static struct cost_vec measure_calls(const struct report *report, uint32_t funct
 	for (size_t i = 0; i < labels->count; i++)
 		vec_push(&costs, { .row.label = &labels->items[i] });
 	for (uint32_t sample = 0; sample < report->profile->samples.len; sample++) {
-		struct stack stack = profile_stack(report->profile, profile_sample(report->profile, sample)->stack);
+		struct stack stack = meter_stack(report->meter, sample);
 
 		for (size_t callee = stack.depth; callee-- > 1;) {
 			uint32_t other = labels->of_frame[stack.frames[callee - (step < 0)]];

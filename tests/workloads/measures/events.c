@@ -1,4 +1,4 @@
-/* events: takes 3,000 page faults in touch_pages, and gives up the CPU 50 times in take_naps. */
+/* events: takes 3,000 page faults in touch_pages, and sleeps 50 times in take_naps. */
 #include "tests/workloads/burn.h"
 
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-/* waits duty|roam|convoy|deadlock|vfork|ping-pong [AMOUNT]: threads that wait in known places.
+/* waits duty|roam|convoy|handoff|deadlock|vfork|ping-pong [AMOUNT]: threads that wait in known places.
  * Tests find lines of this file by the comments that end them. */
 #include "tests/workloads/burn.h"
 
@@ -104,6 +104,29 @@ FRAME static void *keep_busy(void *argument)
 	return NULL;
 }
 
+/* Holds the lock for `rounds` milliseconds. */
+FRAME static void *hold_lock(void *argument)
+{
+	struct locks *locks = argument;
+
+	pthread_setname_np(pthread_self(), "holder");
+	pthread_mutex_lock(&locks->a);
+	pthread_barrier_wait(&locks->both_hold_one);
+	nap((double)locks->rounds / 1000);
+	pthread_mutex_unlock(&locks->a);
+	return NULL;
+}
+
+FRAME static void *want_lock(void *argument)
+{
+	struct locks *locks = argument;
+
+	pthread_setname_np(pthread_self(), "waiter");
+	pthread_barrier_wait(&locks->both_hold_one);
+	pthread_mutex_lock(&locks->a);
+	return NULL;
+}
+
 static void run_threads(void *(*const *functions)(void *), int count, long rounds)
 {
 	struct locks locks = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, .rounds = rounds };
@@ -160,6 +183,8 @@ int main(int argc, char **argv)
 		duty(amount, strcmp(what, "roam") == 0);
 	else if (strcmp(what, "convoy") == 0)
 		run_threads((void *(*const[])(void *)){ queue_up, queue_up, queue_up, queue_up }, 4, (long)amount);
+	else if (strcmp(what, "handoff") == 0)
+		run_threads((void *(*const[])(void *)){ hold_lock, want_lock }, 2, (long)(amount * 1000));
 	else if (strcmp(what, "deadlock") == 0)
 		run_threads((void *(*const[])(void *)){ a_then_b, b_then_a, keep_busy }, 3, 0);
 	else if (strcmp(what, "vfork") == 0)

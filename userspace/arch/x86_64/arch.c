@@ -32,4 +32,6 @@ const struct arch x86_64_arch = {
 	.relative = R_X86_64_RELATIVE,
 	.arguments = { UNWIND_DI, UNWIND_SI, UNWIND_DX, UNWIND_CX, UNWIND_R8, UNWIND_R9 },
 	.probe_traps = (const char *const[]){ "exc_int3", "exc_debug", NULL },
+	.interrupt_entries =
+		(const char *const[]){ "sysvec_", "common_interrupt", "fred_extint", "xen_hypervisor_callback", NULL },
 };

@@ -98,6 +98,9 @@ static struct error *cut_location(struct reading *reading, struct text_span *lab
 static struct error *add_frame(struct folded *folded, struct text_span label)
 {
 	struct profile *profile = folded->reading->profile;
+
+	/* Its place after the marker says the same. */
+	span_cut_suffix(&label, "_[w]");
 	struct frame frame = { .inlined = span_cut_suffix(&label, "_[i]") };
 
 	if (span_cut_suffix(&label, "_[k]"))

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "formats/format.h"
 #include "profile/diff.h"
+#include "profile/functions.h"
 
 #include <math.h>
 
@@ -35,14 +36,16 @@ static const char *annotation(const struct frame *frame)
 	return frame->kind == FRAME_JIT ? "_[j]" : "";
 }
 
-static uint32_t add_frame_label(struct folding *folding, const struct frame *frame, const struct write_options *options)
+static uint32_t add_frame_label(struct folding *folding, const struct frame *frame, const struct write_options *options,
+				bool is_wakers)
 {
 	const char *name = profile_string(folding->profile, frame->name);
 	const char *file = profile_string(folding->profile, frame->file);
 	const char *suffix = options->annotate ? annotation(frame) : "";
+	const char *side = is_wakers ? "_[w]" : "";
 	AUTO_FREE char *text = options->lines && frame->line && *file
-				       ? mem_printf("%s (%s:%u)%s", name, file, frame->line, suffix)
-				       : mem_printf("%s%s", name, suffix);
+				       ? mem_printf("%s (%s:%u)%s%s", name, file, frame->line, suffix, side)
+				       : mem_printf("%s%s%s", name, suffix, side);
 
 	return add_label(folding, text);
 }
@@ -78,11 +81,12 @@ static void fold(struct folding *folding, const struct write_options *options)
 {
 	const struct profile *profile = folding->profile;
 	AUTO_VEC struct u32_vec frame_labels = { 0 };
+	AUTO_FREE uint32_t *waker_labels = mem_array(profile->frames.len, sizeof(*waker_labels));
 	AUTO_VEC struct u32_vec thread_labels = { 0 };
 	AUTO_VEC struct u32_vec line = { 0 };
 
 	for (uint32_t i = 0; i < profile->frames.len; i++)
-		vec_push(&frame_labels, add_frame_label(folding, profile_frame(profile, i), options));
+		vec_push(&frame_labels, add_frame_label(folding, profile_frame(profile, i), options, false));
 	for (uint32_t i = 0; i < profile->threads.len; i++) {
 		string_id process = profile_thread(profile, i)->process;
 
@@ -95,8 +99,15 @@ static void fold(struct folding *folding, const struct write_options *options)
 		line.len = 0;
 		if (thread_labels.items[sample->thread])
 			vec_push(&line, thread_labels.items[sample->thread]);
-		for (size_t level = 0; level < stack.depth; level++)
-			vec_push(&line, frame_labels.items[stack.frames[level]]);
+		for (size_t level = 0, waker = profile_find_waker(profile, stack); level < stack.depth; level++) {
+			uint32_t frame = stack.frames[level];
+			bool is_wakers = level > waker && level + 1 < stack.depth;
+
+			if (is_wakers && !waker_labels[frame])
+				waker_labels[frame] =
+					add_frame_label(folding, profile_frame(profile, frame), options, true);
+			vec_push(&line, is_wakers ? waker_labels[frame] : frame_labels.items[frame]);
+		}
 		if (!line.len)
 			vec_push(&line, add_label(folding, ""));
 		uint32_t id = interner_add(&folding->lines, line.items, line.len * sizeof(*line.items));

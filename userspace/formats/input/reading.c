@@ -86,8 +86,8 @@ struct error *reading_add_stack(struct reading *reading, struct interner *stacks
 
 static bool is_marker(const char *name)
 {
-	static const char *const prefixes[] = { MARKER_INCOMPLETE, MARKER_TRUNCATED, MARKER_LOST_PREFIX, MARKER_OUTSIDE,
-						MARKER_WAIT_PREFIX };
+	static const char *const prefixes[] = { MARKER_INCOMPLETE, MARKER_TRUNCATED,   MARKER_LOST_PREFIX,
+						MARKER_OUTSIDE,	   MARKER_WAIT_PREFIX, MARKER_WAKER_PREFIX };
 
 	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
 		if (text_starts_with(name, prefixes[i]))

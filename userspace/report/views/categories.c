@@ -117,8 +117,7 @@ static void add_samples(struct sorter *sorter)
 	AUTO_TABLE struct table weights = TABLE(struct member_key, double);
 
 	for (uint32_t sample = 0; sample < profile->samples.len; sample++) {
-		struct member_key key =
-			classify(sorter, profile_stack(profile, profile_sample(profile, sample)->stack));
+		struct member_key key = classify(sorter, meter_stack(sorter->report->meter, sample));
 		struct cost part = meter_sample(sorter->report->meter, sample);
 
 		cost_add(&sorter->rows.items[key.category].cost, &part);

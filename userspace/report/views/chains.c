@@ -40,16 +40,11 @@ static void chains_deinit(struct chains *chains)
 	vec_free(&chains->words);
 }
 
-static struct stack stack_of(const struct report *report, uint32_t sample)
-{
-	return profile_stack(report->profile, profile_sample(report->profile, sample)->stack);
-}
-
 /* Adds a sample to the chain of its frames from `start` up to `end`. */
-static void chains_add(struct chains *chains, uint32_t sample, uint32_t thread, size_t start, size_t end, bool callees)
+static void chains_add(struct chains *chains, uint32_t sample, struct stack stack, uint32_t thread, size_t start,
+		       size_t end, bool callees)
 {
 	const struct report *report = chains->report;
-	struct stack stack = stack_of(report, sample);
 	struct cost cost = meter_sample(report->meter, sample);
 
 	if (cost.total == 0)
@@ -192,11 +187,11 @@ struct error *view_callers(struct report *report)
 	AUTO_CHAINS chains = { report };
 	TRY(find_function(report, "--callers", name, marks));
 	for (uint32_t sample = 0; sample < report->profile->samples.len; sample++) {
-		struct stack stack = stack_of(report, sample);
+		struct stack stack = meter_stack(report->meter, sample);
 		size_t at = find_call(report, stack, marks, true);
 
 		if (at < stack.depth)
-			chains_add(&chains, sample, profile_sample(report->profile, sample)->thread,
+			chains_add(&chains, sample, stack, profile_sample(report->profile, sample)->thread,
 				   at - reach(report, at), at + 1, false);
 	}
 	struct chain_vec rows = chains_finish(&chains, USUAL_CHAINS, (struct sheet){ "chains", .columns = columns });
@@ -252,13 +247,13 @@ struct error *view_call_graph(struct report *report)
 	AUTO_CHAINS callees = { report };
 	TRY(find_function(report, "--call-graph", name, marks));
 	for (uint32_t sample = 0; sample < report->profile->samples.len; sample++) {
-		struct stack stack = stack_of(report, sample);
+		struct stack stack = meter_stack(report->meter, sample);
 		size_t at = find_call(report, stack, marks, false);
 
 		if (at == stack.depth)
 			continue;
-		chains_add(&callers, sample, 0, at - reach(report, at), at + 1, false);
-		chains_add(&callees, sample, 0, at, at + 1 + reach(report, stack.depth - at - 1), true);
+		chains_add(&callers, sample, stack, 0, at - reach(report, at), at + 1, false);
+		chains_add(&callees, sample, stack, 0, at, at + 1 + reach(report, stack.depth - at - 1), true);
 	}
 	add_function_sheet(report, name, marks);
 	chains_finish(&callers, USUAL_CHAINS, (struct sheet){ "callers", "Callers", .columns = caller_columns });
@@ -276,8 +271,11 @@ struct error *view_stacks(struct report *report)
 
 	if (!report->options->full)
 		return NULL;
-	for (uint32_t sample = 0; sample < report->profile->samples.len; sample++)
-		chains_add(&chains, sample, 0, 0, stack_of(report, sample).depth, false);
+	for (uint32_t sample = 0; sample < report->profile->samples.len; sample++) {
+		struct stack stack = profile_stack(report->profile, profile_sample(report->profile, sample)->stack);
+
+		chains_add(&chains, sample, stack, 0, 0, stack.depth, false);
+	}
 	chains_finish(&chains, 0, (struct sheet){ "stacks", "Stacks", .columns = columns });
 	return NULL;
 }

@@ -41,9 +41,7 @@ static bool is_system_library(const struct profile *profile, const struct frame 
 	return false;
 }
 
-/* The innermost frame from `waiter` outwards that is the program's own or a runtime's lock, or `waiter` if there is
- * none. */
-static size_t find_caller(const struct profile *profile, struct stack stack, size_t waiter)
+size_t sites_find_caller(const struct profile *profile, struct stack stack, size_t waiter)
 {
 	for (size_t i = waiter + 1; i-- > 0;) {
 		const struct frame *frame = profile_frame(profile, stack.frames[i]);
@@ -71,13 +69,13 @@ static struct table sum_waits(const struct report *report)
 	struct table sums = TABLE(struct wait_key, struct cost);
 
 	for (uint32_t sample = 0; sample < profile->samples.len; sample++) {
-		struct stack stack = profile_stack(profile, profile_sample(profile, sample)->stack);
+		struct stack stack = meter_stack(report->meter, sample);
 
 		if (!stack.depth || !profile_frame_is_wait(profile, stack.frames[stack.depth - 1]))
 			continue;
 		size_t waiter = meter_self_position(report->meter, stack);
 		struct wait_key key = { stack.frames[stack.depth - 1], report->labels.of_frame[stack.frames[waiter]],
-					stack.frames[find_caller(profile, stack, waiter)] };
+					stack.frames[sites_find_caller(profile, stack, waiter)] };
 		struct cost part = meter_sample(report->meter, sample);
 		cost_add(table_put(&sums, &key, NULL), &part);
 	}
@@ -113,7 +111,7 @@ static uint32_t find_allocating_frame(const struct profile *profile, struct stac
 	while (at && text_starts_with(profile_string(profile, profile_frame(profile, stack.frames[at])->name),
 				      "operator new"))
 		at--;
-	return stack.frames[find_caller(profile, stack, at)];
+	return stack.frames[sites_find_caller(profile, stack, at)];
 }
 
 void view_allocations(struct report *report)
@@ -127,7 +125,7 @@ void view_allocations(struct report *report)
 	struct labels lines = labels_create(report->document, profile, report->functions, BY_LINE);
 	AUTO_TABLE struct table sums = TABLE(uint32_t, struct cost);
 	for (uint32_t sample = 0; sample < profile->samples.len; sample++) {
-		struct stack stack = profile_stack(profile, profile_sample(profile, sample)->stack);
+		struct stack stack = meter_stack(report->meter, sample);
 		struct cost part = meter_sample(report->meter, sample);
 
 		if (part.bytes != 0 && stack.depth)

@@ -22,7 +22,7 @@ static void weigh_callers(const struct report *report, const uint32_t *row_of, s
 		is_named[i] = frame->kind != FRAME_MARKER && profile_string(profile, frame->name)[0] != '[';
 	}
 	for (uint32_t sample = 0; sample < profile->samples.len; sample++) {
-		struct stack stack = profile_stack(profile, profile_sample(profile, sample)->stack);
+		struct stack stack = meter_stack(report->meter, sample);
 
 		waiting.len = 0;
 		for (size_t i = stack.depth; i-- > 0;) {

@@ -58,10 +58,15 @@ view view_activity;
  * its total lies. */
 void unnamed_find_callers(struct report *report, struct cost *rows, size_t count);
 
+/* The innermost frame from `waiter` outwards that is the program's own or a runtime's lock, or `waiter` if there is
+ * none. */
+size_t sites_find_caller(const struct profile *profile, struct stack stack, size_t waiter);
+
 /* The parts of the default view. Those after the first add nothing to a profile that lacks their subject. */
 void view_top(struct report *report);
 void view_counted(struct report *report);
 void view_waits(struct report *report);
+void view_wakers(struct report *report);
 void view_allocations(struct report *report);
 void view_arguments(struct report *report);
 /* NULL stands for the built-in categories. */

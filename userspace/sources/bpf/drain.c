@@ -99,6 +99,9 @@ static void on_record(void *context, const void *record, size_t size)
 		thread_questions_add(&drain->thread_questions,
 				     memcpy(table_put(&window->threads, &header->id, NULL), record, size));
 		break;
+	case RECORD_WAKER:
+		memcpy(table_put(&window->wakers, &header->id, NULL), record, size);
+		break;
 	case RECORD_KERNEL_STACK:
 		stacks_add_kernel(&drain->stacks, window, record, size);
 		break;

@@ -62,6 +62,7 @@ static struct settings settings_for(const struct program *program, const struct 
 		.timeline = options->timeline,
 		.lines = options->symbols.lines,
 		.titles = options->titles,
+		.wakers = options->wakers,
 		.first_wait_walk = 1,
 		.first_probe_walk = 1 + program->has_waits,
 	};
@@ -103,17 +104,21 @@ static void size_maps(const struct program *program, const struct capture_option
 
 static struct bpf_program *event_program(const struct program *program, const struct flametap_bpf *bpf)
 {
+	if (program->has_tracepoint)
+		return program->why_basic ? bpf->progs.on_tracepoint_basic : bpf->progs.on_tracepoint;
 	return program->why_basic ? bpf->progs.on_event_basic : bpf->progs.on_event;
 }
 
 static void choose_programs(const struct program *program, const struct capture_options *options)
 {
 	struct flametap_bpf *bpf = program->skeleton;
+	struct bpf_program *each;
 
+	bpf_object__for_each_program (each, bpf->obj)
+		bpf_program__set_autoload(each, each == bpf->progs.on_exit);
 	bpf_program__set_autoload(bpf->progs.find_namespace, bpf->rodata->settings.nested);
 	bpf_program__set_autoload(bpf->progs.find_registers, program->why_basic);
-	bpf_program__set_autoload(bpf->progs.on_event_basic, program->why_basic);
-	bpf_program__set_autoload(bpf->progs.on_event, !program->why_basic && options->mode != MODE_OFF_CPU);
+	bpf_program__set_autoload(event_program(program, bpf), options->mode != MODE_OFF_CPU);
 	bpf_program__set_autoload(bpf->progs.on_mmap, program->sees_mappings);
 	bpf_program__set_autoload(bpf->progs.on_fork, target_of(options) == TARGET_PIDS && !options_choose(options));
 	bpf_program__set_autoload(bpf->progs.choose_at_fork, options_choose(options));
@@ -122,6 +127,7 @@ static void choose_programs(const struct program *program, const struct capture_
 	bpf_program__set_autoload(bpf->progs.on_exec, options->command_pid != 0);
 	bpf_program__set_autoload(bpf->progs.on_switch, program->has_waits);
 	bpf_program__set_autoload(bpf->progs.on_wakeup, program->has_waits);
+	bpf_program__set_autoload(bpf->progs.on_waking, options->wakers);
 	bpf_program__set_autoload(bpf->progs.on_first_wakeup, program->has_waits);
 	bpf_program__set_autoload(bpf->progs.find_sleepers, program->has_waits && !options->command_pid);
 	bpf_program__set_autoload(bpf->progs.sweep_waits, program->has_waits);
@@ -220,6 +226,7 @@ struct error *program_init(struct program *program, const struct capture_options
 	*program = (struct program){
 		.cpus = cpus,
 		.has_waits = options->mode != MODE_CPU,
+		.has_tracepoint = event_is_tracepoint(options->event),
 		.probe_count = options->count_calls.len || options->allocs ? MAX_PROBES : 0,
 		.allowed_walkers = options->kernel_only ? 0 : (uint32_t)limits->runtimes,
 		.why_basic = missing ? mem_printf("this kernel lacks %s", missing) : NULL,
@@ -258,7 +265,7 @@ static bool load_successor(const struct program *program, struct flametap_bpf *n
 	bpf_object__for_each_program (each, next->obj) {
 		const struct bpf_program *same = bpf_object__find_program_by_name(first->obj, bpf_program__name(each));
 		bool takes_stacks = each == event_program(program, next) || each == next->progs.on_switch ||
-				    each == next->progs.on_probe ||
+				    each == next->progs.on_waking || each == next->progs.on_probe ||
 				    (each == next->progs.find_sleepers && !program->control->start_time);
 
 		bpf_program__set_autoload(each, takes_stacks && bpf_program__autoload(same));
@@ -285,6 +292,7 @@ void program_add_walkers(struct program *program, uint32_t walkers)
 	if (!next || !load_successor(program, next) ||
 	    !hand_over(first->maps.event_successor, event_program(program, next)) ||
 	    !hand_over(first->maps.switch_successor, next->progs.on_switch) ||
+	    !hand_over(first->maps.waking_successor, next->progs.on_waking) ||
 	    !hand_over(first->maps.probe_successor, next->progs.on_probe)) {
 		error_report(error_errno(errno, "cannot load a runtime's walker, so its functions may be missing"));
 	} else if (bpf_program__fd(next->progs.find_sleepers) >= 0) {
@@ -332,6 +340,15 @@ uint64_t program_memory(const struct program *program)
 		total += field ? strtoull(field + strlen("memlock:"), NULL, 10) : 0;
 	}
 	return total;
+}
+
+uint64_t program_skipped_events(const struct program *program)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(program->on_event, &info, &size);
+	return info.recursion_misses;
 }
 
 int program_find_sleepers(const struct program *program)

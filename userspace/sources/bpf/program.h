@@ -18,7 +18,7 @@ struct program {
 	unsigned cpus; /* possible ones */
 	char *why_basic; /* NULL if this is the full sampler */
 	bool sees_mappings; /* so that equal tokens prove equal code */
-	bool has_waits;
+	bool has_waits, has_tracepoint;
 	uint32_t walkers, allowed_walkers; /* a bit for each runtime */
 
 	/* Memory shared with BPF. */
@@ -45,6 +45,8 @@ void program_deinit(struct program *program);
 void program_forget(const struct program *program, uint64_t id);
 /* Bytes in the maps that are not mapped into this process. */
 uint64_t program_memory(const struct program *program);
+/* Hits of the tracepoint, by any task, for which the kernel did not run the program. Linux 6.7 began to count them. */
+uint64_t program_skipped_events(const struct program *program);
 /* An iterator to read from: each byte stands for a waiting thread whose stacks have been sent. -1 on failure. */
 int program_find_sleepers(const struct program *program);
 /* Counts all open waits up to `time`, as ended if `ends_waits`. */

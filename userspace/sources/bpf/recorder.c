@@ -5,11 +5,13 @@
 #include "base/deputy.h"
 #include "base/text.h"
 #include "capture/collector.h"
+#include "capture/overhead.h"
 #include "profile/timeline.h"
 #include "sources/bpf/drain.h"
 #include "sources/bpf/requirements.h"
 #include "sources/bpf/sleepers.h"
 #include "sources/bpf/survey.h"
+#include "sources/perf/tracepoint.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>
@@ -18,6 +20,7 @@
 struct recorder {
 	struct capture_options options; /* with the defaults filled in */
 	struct perf_event_attr sampler;
+	int tracepoint; /* its event, or -1 */
 	struct targets targets;
 	struct program program;
 	struct probes *probes;
@@ -28,6 +31,8 @@ struct recorder {
 	uint64_t window_start, stop_time;
 	uint64_t profile_start; /* of the profile that is being filled, or 0 */
 	struct side_totals profile_totals;
+	uint64_t overhead[OVERHEAD_PLACES], profile_overhead; /* up to the last cut, and in the profile */
+	uint64_t skipped_events; /* before the profile */
 	_Atomic uint64_t taken, lost; /* in the windows that were collected */
 };
 
@@ -65,10 +70,13 @@ static struct error *start(struct recorder *recorder)
 	if (recorder->program.probe_count)
 		TRY(probes_create(options, &recorder->program, &recorder->probes));
 	TRY(drain_create(&recorder->program, &recorder->targets, &limits,
-			 options->mode == MODE_OFF_CPU ? NULL : &recorder->sampler, recorder->probes,
-			 &recorder->drain));
+			 options->mode == MODE_OFF_CPU || recorder->program.has_tracepoint ? NULL : &recorder->sampler,
+			 recorder->probes, &recorder->drain));
 	TRY(survey_targets(&(struct survey){ options, &recorder->targets, &recorder->program, recorder->drain,
 					     recorder->probes }));
+	if (recorder->program.has_tracepoint)
+		TRY(tracepoint_attach(options->event, &recorder->sampler, recorder->program.on_event,
+				      &recorder->tracepoint));
 	/* The draining thread reads it. Sampling begins when the end is set. */
 	recorder->program.control->start_time = recorder->window_start = clock_now();
 	TRY(drain_start(recorder->drain));
@@ -84,6 +92,7 @@ struct error *recorder_start(const struct capture_options *options, struct recor
 	AUTO(recorder) recorder = mem_alloc(sizeof(*recorder));
 
 	recorder->options = *options;
+	recorder->tracepoint = -1;
 	fill_defaults(&recorder->options);
 	collector_init(&recorder->collector, &recorder->options);
 	TRY(start(recorder));
@@ -107,6 +116,7 @@ void recorder_destroy(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
+	fd_close_at(&recorder->tracepoint);
 	drain_destroy(recorder->drain);
 	probes_destroy(recorder->probes);
 	program_deinit(&recorder->program);
@@ -163,6 +173,21 @@ static void add_notes(const struct window *window, struct profile *profile)
 				 "read again have frames marked [unknown mapping].");
 }
 
+static void note_skipped_events(struct recorder *recorder, struct profile *profile)
+{
+	uint64_t skipped = program_skipped_events(&recorder->program) - recorder->skipped_events;
+
+	if (!skipped)
+		return;
+	AUTO_FREE char *note =
+		mem_printf("The kernel skipped %s hits of the tracepoint, which came while their CPU was in "
+			   "BPF. Any of them may have been the target's.",
+			   text_count((double)skipped).text);
+	profile_add_once(profile, &profile->info.notes, note);
+	profile_add_once(profile, &profile->info.lower_bounds, recorder->options.event);
+	recorder->skipped_events += skipped;
+}
+
 static void close_profile(struct recorder *recorder, struct profile *profile)
 {
 	const struct total *dropped = &recorder->profile_totals.short_waits;
@@ -187,10 +212,14 @@ static void close_profile(struct recorder *recorder, struct profile *profile)
 
 		profile_add_once(profile, &profile->info.notes, note);
 	}
+	if (recorder->program.has_tracepoint)
+		note_skipped_events(recorder, profile);
+	if (recorder->profile_overhead)
+		overhead_add_note(recorder->profile_overhead, profile);
 	if (recorder->probes)
 		probes_add_notes(recorder->probes, recorder->profile_totals.probe_hits, profile);
 	timeline_restore_order(profile);
-	recorder->profile_start = 0;
+	recorder->profile_start = recorder->profile_overhead = 0;
 	recorder->profile_totals = (struct side_totals){ 0 };
 }
 
@@ -225,6 +254,20 @@ static struct window *cut(struct recorder *recorder, bool more_to_come)
 	return window;
 }
 
+static void account_overhead(struct recorder *recorder, struct window *window, struct profile *profile)
+{
+	uint64_t times[OVERHEAD_PLACES] = { 0 };
+
+	for (int place = 0; place < OVERHEAD_PLACES; place++) {
+		for (unsigned cpu = 0; cpu < recorder->program.cpus; cpu++)
+			times[place] += recorder->program.totals[cpu].overhead[place];
+		times[place] -= recorder->overhead[place];
+		recorder->overhead[place] += times[place];
+		recorder->profile_overhead += times[place];
+	}
+	overhead_set_apart(window, times, recorder->collector.symbolizer, profile);
+}
+
 void recorder_collect(struct recorder *recorder, struct profile *profile, bool more_to_come)
 {
 	struct window *window = cut(recorder, more_to_come);
@@ -239,6 +282,8 @@ void recorder_collect(struct recorder *recorder, struct profile *profile, bool m
 	struct ledger ledger = ledger_open(profile, &recorder->options, recorder->profile_start);
 	if (recorder->probes)
 		probes_enter_totals(recorder->probes, window, recorder->collector.symbolizer, &ledger);
+	if (recorder->program.has_waits)
+		account_overhead(recorder, window, profile);
 	collector_add(&recorder->collector, window, &ledger, more_to_come);
 	add_notes(window, profile);
 	if (!more_to_come)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "process/procfs.h"
+#include "sources/perf/tracepoint.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -39,7 +40,7 @@ bool event_is_kernel_count(const char *name)
 {
 	const struct event_kind *kind = find_kind(name);
 
-	return kind && kind != kinds && kind->type == PERF_TYPE_SOFTWARE;
+	return event_is_tracepoint(name) || (kind && kind != kinds && kind->type == PERF_TYPE_SOFTWARE);
 }
 
 static struct error *check_rate(uint64_t frequency)
@@ -63,9 +64,14 @@ struct error *event_describe(const struct capture_options *options, struct perf_
 {
 	const struct event_kind *kind = find_kind(options->event);
 
+	if (event_is_tracepoint(options->event)) {
+		*attr = (struct perf_event_attr){ .size = sizeof(*attr), .sample_period = options->period };
+		return tracepoint_describe(options->event, attr);
+	}
 	if (!kind)
 		return error_new("unknown event '%s': there are " SOFTWARE_EVENTS
-				 ", and with a PMU cycles, instructions, cache-misses and branch-misses",
+				 ", tracepoints as CATEGORY:NAME, and with a PMU cycles, instructions, cache-misses "
+				 "and branch-misses",
 				 options->event);
 	*attr = (struct perf_event_attr){
 		.size = sizeof(*attr),

@@ -328,6 +328,9 @@ static void note_cost(uint64_t hits, struct profile *profile)
 
 		if (!stack.depth || stack.frames[stack.depth - 1] != marker)
 			continue;
+		/* That under the scheduler is the cost of timing waits. */
+		if (stack.depth > 1 && profile_frame(profile, stack.frames[stack.depth - 2])->kind == FRAME_KERNEL)
+			continue;
 		samples += profile_value(profile, i, profile_find_metric(profile, METRIC_SAMPLES));
 		time += profile_value(profile, i, profile_find_metric(profile, METRIC_TIME));
 	}
