@@ -59,6 +59,7 @@ static int fuzz_reader(const struct reader *reader, const uint8_t *data, size_t 
 		return 0;
 	write_and_check(profile, speedscope_write, true);
 	write_and_check(profile, pprof_write, true);
+	write_and_check(profile, otlp_write, true);
 	write_and_check(profile, firefox_write, true);
 	write_and_check(profile, trace_write, true);
 	write_and_check(profile, folded_write, false);

@@ -76,6 +76,9 @@ static char *spell_sample(const struct profile *profile, uint32_t number, bool w
 	output_printf(out, "%u|%u|%s|%s|%s|%s|%s|%s", thread->pid, thread->tid, TEXT(thread->process),
 		      TEXT(thread->name), TEXT(thread->label), TEXT(thread->cgroup), TEXT(thread->container),
 		      TEXT(thread->unit));
+	if (thread->pod_namespace || thread->pod || thread->pod_container)
+		output_printf(out, "|%s|%s|%s", TEXT(thread->pod_namespace), TEXT(thread->pod),
+			      TEXT(thread->pod_container));
 	for (size_t level = 0; level < stack.depth; level++)
 		spell_frame(out, profile, stack.frames[level]);
 	for (int metric = 0; metric < (int)profile->metrics.len; metric++)

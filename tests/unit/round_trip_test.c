@@ -2,6 +2,7 @@
 #include "formats/input/limits.h"
 #include "formats/read_back.h"
 #include "profile/addresses.h"
+#include "profile/metrics.h"
 #include "tests/unit/profile_files.h"
 
 #include <math.h>
@@ -82,8 +83,9 @@ static void add_addresses(struct maker *maker, size_t count)
 static void add_thread(struct maker *maker)
 {
 	struct thread thread = { .pid = below(maker, 3) };
-	string_id *texts[] = { &thread.process, &thread.name,	   &thread.label,
-			       &thread.cgroup,	&thread.container, &thread.unit };
+	string_id *texts[] = { &thread.process,	      &thread.name,	 &thread.label,
+			       &thread.cgroup,	      &thread.container, &thread.unit,
+			       &thread.pod_namespace, &thread.pod,	 &thread.pod_container };
 
 	thread.tid = below(maker, 3);
 	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
@@ -166,8 +168,9 @@ static void assert_kept(const struct profile *profile, profile_writer *write, st
 
 	assert_string_equal(again.error, "");
 	assert_string_equal(again.warnings, "");
-	AUTO_FREE char *before = spell_profile(profile, write == speedscope_write);
-	AUTO_FREE char *after = spell_profile(again.profile, write == speedscope_write);
+	bool keeps_ticks = write == speedscope_write || write == otlp_write;
+	AUTO_FREE char *before = spell_profile(profile, keeps_ticks);
+	AUTO_FREE char *after = spell_profile(again.profile, keeps_ticks);
 	assert_string_equal(after, before);
 }
 
@@ -187,6 +190,36 @@ static void pprof_keeps_everything_but_the_timeline(void **state)
 		AUTO(profile) profile = make_profile(seed);
 
 		assert_kept(profile, pprof_write, (struct write_options){ 0 }, seed % 2 ? OUTPUT_GZIP : 0);
+	}
+}
+
+static void otlp_keeps_everything(void **state)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		AUTO(profile) profile = make_profile(seed);
+
+		assert_kept(profile, otlp_write, (struct write_options){ 0 }, seed % 2 ? OUTPUT_GZIP : 0);
+	}
+}
+
+static void a_request_for_a_collector_keeps_the_totals_to_a_whole_number(void **state)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		AUTO(profile) profile = make_profile(seed);
+		AUTO_VEC struct byte_vec bytes =
+			bytes_of_profile(profile, otlp_write_request, (struct write_options){ 0 }, 0);
+		AUTO_OUTCOME again = outcome_of_bytes(bytes.items, bytes.len, NULL);
+
+		assert_string_equal(again.error, "");
+		for (int metric = 0; metric < (int)profile->metrics.len; metric++) {
+			const char *name = metrics[metric].name;
+			double total = metric_is_weight(name) ? profile_total(profile, metric) : 0;
+
+			if (total > 0)
+				assert_true(
+					fabs(profile_total(again.profile, profile_find_metric(again.profile, name)) -
+					     total) <= 0.5 + total * 1e-12);
+		}
 	}
 }
 
@@ -274,7 +307,8 @@ static void folded_keeps_the_count_whatever_the_names(void **state)
 
 static void what_may_be_written_can_be_read_whatever_its_values(void **state)
 {
-	profile_writer *const writers[] = { speedscope_write, pprof_write, folded_write, firefox_write, trace_write };
+	profile_writer *const writers[] = { speedscope_write, pprof_write, folded_write,
+					    firefox_write,    trace_write, otlp_write };
 	const struct write_options options = { .compact = true };
 	size_t refused = 0;
 
@@ -307,6 +341,7 @@ static void a_profile_with_nothing_in_it_is_kept(void **state)
 	assert_kept(profile, pprof_write, (struct write_options){ 0 }, OUTPUT_GZIP);
 	assert_kept(profile, firefox_write, (struct write_options){ 0 }, 0);
 	assert_kept(profile, trace_write, (struct write_options){ 0 }, 0);
+	assert_kept(profile, otlp_write, (struct write_options){ 0 }, 0);
 	AUTO_VEC struct byte_vec graph = bytes_of_profile(profile, landmarks_write, (struct write_options){ 0 }, 0);
 	assert_non_null(strstr(graph.items, "\"ROOT\""));
 }
@@ -324,6 +359,7 @@ static void the_deepest_stack_is_kept(void **state)
 	assert_kept(profile, pprof_write, (struct write_options){ 0 }, 0);
 	assert_kept(profile, firefox_write, (struct write_options){ 0 }, 0);
 	assert_kept(profile, trace_write, (struct write_options){ 0 }, 0);
+	assert_kept(profile, otlp_write, (struct write_options){ 0 }, 0);
 	AUTO_VEC struct byte_vec graph = bytes_of_profile(profile, landmarks_write, (struct write_options){ 0 }, 0);
 	assert_non_null(strstr(graph.items, "{\"id\":16384,"));
 }
@@ -395,6 +431,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(speedscope_keeps_everything),
 		cmocka_unit_test(pprof_keeps_everything_but_the_timeline),
+		cmocka_unit_test(otlp_keeps_everything),
+		cmocka_unit_test(a_request_for_a_collector_keeps_the_totals_to_a_whole_number),
 		cmocka_unit_test(the_formats_with_a_time_axis_keep_everything_but_addresses),
 		cmocka_unit_test(a_reader_that_skips_addresses_gets_the_same_figures),
 		cmocka_unit_test(speedscopes_own_weights_sum_to_the_total),

@@ -89,6 +89,7 @@ void cgroup_names_deinit(struct cgroup_names *names)
 	forget_paths(names);
 	fd_close_at(&names->mount);
 	free(names->mount_point);
+	pod_names_deinit(&names->pods);
 }
 
 /* This works after the process has gone, but needs CAP_DAC_READ_SEARCH. */
@@ -169,4 +170,5 @@ void cgroup_names_label(struct cgroup_names *names, uint64_t id, struct profile 
 		if (text_ends_with(name, ".service") || text_ends_with(name, ".scope"))
 			thread->unit = profile_add_string(profile, name);
 	}
+	pod_names_label(&names->pods, profile, thread);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/profile.h"
+#include "capture/pods.h"
 
 #define CONTAINER_ID_SIZE 64
 
@@ -20,8 +20,9 @@ struct cgroup_names {
 	int mount;
 	char *mount_point;
 	struct table paths; /* ID -> char * */
+	struct pod_names pods;
 };
 
 void cgroup_names_deinit(struct cgroup_names *names);
-/* Sets the thread's cgroup, and the container and systemd unit that its path shows. thread->pid must be set. */
+/* Sets the thread's cgroup, and the container, systemd unit and pod that its path shows. thread->pid must be set. */
 void cgroup_names_label(struct cgroup_names *names, uint64_t id, struct profile *profile, struct thread *thread);

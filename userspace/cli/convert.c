@@ -47,9 +47,9 @@ const struct command convert_command = {
 	.summary = "Convert profiles to other formats, and merge them",
 	.usage = "FILE... -o OUT [-o OUT]... [OPTION...]",
 	.description =
-		"Reads speedscope JSON, folded stacks, pprof, the Firefox Profiler's JSON, Chrome's trace events, the\n"
-		"text of 'perf script' and V8's .cpuprofile, each also with gzip, and tells them apart by their\n"
-		"content. - is standard input. Several files are merged into one profile.\n",
+		"Reads speedscope JSON, folded stacks, pprof, OTLP, the Firefox Profiler's JSON, Chrome's trace\n"
+		"events, the text of 'perf script' and V8's .cpuprofile, each also with gzip, and tells them apart\n"
+		"by their content. - is standard input. Several files are merged into one profile.\n",
 	.examples = "  flametap convert p.json -o p.html -o p.pb.gz\n"
 		    "  flametap convert web-*.pb.gz --group-by name -o fleet.svg\n"
 		    "  perf script | flametap convert - -o perf.svg\n"

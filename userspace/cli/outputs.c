@@ -25,10 +25,11 @@ struct error *option_min_width(const struct option_row *row, const char *text, v
 const struct option_row output_option_rows[] = {
 	{ "output", 'o', "FILE", option_strings, AT(paths),
 	  "Write FILE, in the format that its extension names: .json (speedscope), .svg, .html, .folded, .pb.gz or "
-	  ".pprof, .firefox.json, .trace.json, .landmarks.json, each also with .gz. - is standard output. May be "
+	  ".pprof, .otlp, .firefox.json, .trace.json, .landmarks.json, each also with .gz. - is standard output. May "
+	  "be "
 	  "repeated." },
 	{ "format", 0, "NAME", option_string, AT(format),
-	  "The format for -o - or another extension: speedscope, svg, html, folded, pprof, firefox, trace or "
+	  "The format for -o - or another extension: speedscope, svg, html, folded, pprof, otlp, firefox, trace or "
 	  "landmarks." },
 	{ "compact", 0, NULL, option_flag, AT(write.compact),
 	  "In speedscope's file, one entry for each distinct stack, not for each sample." },
@@ -85,7 +86,7 @@ static struct error *check_format(const struct output_arguments *arguments, cons
 	if (!writer)
 		return error_new("cannot write %s: its extension names no format: use --format or one of %s", path,
 				 list);
-	if (writer->gzipped && is_stdout(path) && isatty(STDOUT_FILENO))
+	if (writer->is_binary && is_stdout(path) && isatty(STDOUT_FILENO))
 		return error_new("cannot write %s to a terminal: redirect it, or name a file with -o", writer->name);
 	return NULL;
 }

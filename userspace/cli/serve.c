@@ -72,8 +72,22 @@ static const struct option_row server_rows[] = {
 	{ NULL },
 };
 
+static const struct option_row push_rows[] = {
+	{ "otlp", 0, "URL", option_string, AT(push.endpoint.url),
+	  "Also push profiles to an OpenTelemetry collector, over HTTP or HTTPS." },
+	{ "otlp-interval", 0, "TIME", option_duration, AT(push.interval), "How often. The default is 10s." },
+	{ "otlp-headers", 0, "FILE", option_string, AT(push.endpoint.headers_file),
+	  "Send the lines of FILE, each 'Name: value', as headers." },
+	{ "otlp-ca", 0, "FILE", option_string, AT(push.endpoint.authorities_file),
+	  "Trust the certificates in this PEM file, in place of the system's." },
+	{ "otlp-queue", 0, "SIZE", option_size, AT(push.queue_bytes),
+	  "How much may wait for a collector that is down, before the oldest is dropped. The default is 32M." },
+	{ NULL },
+};
+
 static const struct option_group groups[] = {
 	{ "Server", server_rows, offsetof(struct serve_arguments, server) },
+	{ "OpenTelemetry", push_rows, offsetof(struct serve_arguments, server) },
 	RECORDING_OPTION_GROUPS(offsetof(struct serve_arguments, recording)),
 	{ NULL },
 };
@@ -81,6 +95,10 @@ static const struct option_group groups[] = {
 static const struct serve_arguments defaults = {
 	.server = { .listen = "127.0.0.1:6060",
 		    .history = 300 * NS_PER_S,
+		    .push = { .interval = 10 * NS_PER_S,
+			      .queue_bytes = 32 << 20,
+			      otlp_write_request,
+			      otlp_read_answer },
 		    .find_format = find_format,
 		    .parse_duration = parse_duration },
 };
@@ -99,6 +117,7 @@ const struct command serve_command = {
 	.examples =
 		"  sudo flametap serve -a\n"
 		"  go tool pprof 'http://127.0.0.1:6060/debug/pprof/profile?seconds=10'\n"
+		"  sudo flametap serve -a --otlp https://collector:4318 --otlp-headers /etc/flametap.headers\n"
 		"  sudo flametap serve -a --listen 0.0.0.0:6060 --token-file /etc/flametap.token --max-stacks 10000\n",
 	.groups = groups,
 	.runs_command = true,

@@ -9,6 +9,7 @@ struct writer {
 	const char *media_type;
 	profile_writer *write;
 	bool gzipped; /* the format is packed by definition: give its output OUTPUT_GZIP */
+	bool is_binary;
 	bool keeps_addresses;
 	bool has_time_axis;
 };

@@ -6,7 +6,7 @@
 /* The first that recognizes a file reads it, so the loosest comes last. */
 static const struct reader *const readers[] = {
 	&firefox_reader, &trace_reader, &speedscope_reader, &cpuprofile_reader,
-	&pprof_reader,	 &perf_reader,	&folded_reader,
+	&otlp_reader,	 &pprof_reader, &perf_reader,	    &folded_reader,
 };
 
 #define KNOWN_FORMATS "give one of the formats that 'flametap convert --help' lists"
@@ -54,6 +54,9 @@ static struct error *refuse_stranger(const struct source *source)
 	}
 	if (json_starts_with_key(source, "stackwalk") && !firefox_reader.recognizes(source))
 		return error_new("it is a Gecko profile: open it in the Firefox Profiler, and download it from there");
+	if (json_starts_with_key(source, "resourceProfiles"))
+		return error_new(
+			"it is OTLP as JSON, not protobuf: give the Collector's file exporter 'format: proto'");
 	if (json_starts_with_key(source, "landmark_id"))
 		return error_new("it is a landmarks graph, which flametap only writes: " KNOWN_FORMATS);
 	return NULL;

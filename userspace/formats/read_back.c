@@ -83,7 +83,7 @@ static struct error *try_it(const struct profile *profile, profile_writer *write
 struct error *read_back_check(const struct profile *profile, profile_writer *write, const struct write_options *options)
 {
 	if (write != speedscope_write && write != pprof_write && write != folded_write && write != firefox_write &&
-	    write != trace_write)
+	    write != trace_write && write != otlp_write)
 		return NULL;
 	struct extremes most = find_extremes(profile, write == folded_write);
 	if (most.line > LIMIT_LINE_BYTES)

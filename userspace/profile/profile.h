@@ -73,6 +73,7 @@ struct thread {
 	string_id process, name;
 	string_id label; /* a foreign profile's own title for it, which then is its whole title */
 	string_id cgroup, container, unit;
+	string_id pod_namespace, pod, pod_container; /* Kubernetes's names */
 };
 
 struct sample {

@@ -56,8 +56,9 @@ uint32_t translate_stack(struct translation *translation, struct stack stack)
 
 uint32_t translate_thread(struct translation *translation, struct thread thread)
 {
-	string_id *strings[] = { &thread.process, &thread.name,	     &thread.label,
-				 &thread.cgroup,  &thread.container, &thread.unit };
+	string_id *strings[] = { &thread.process,	&thread.name,	   &thread.label,
+				 &thread.cgroup,	&thread.container, &thread.unit,
+				 &thread.pod_namespace, &thread.pod,	   &thread.pod_container };
 
 	for (size_t i = 0; i < ARRAY_LEN(strings); i++)
 		*strings[i] = translate_string(translation, *strings[i]);

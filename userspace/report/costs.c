@@ -242,7 +242,7 @@ void cost_finish(struct cost *cost)
 {
 	cost->under_named_caller = NAN;
 	cost->size_deviation = cost_deviation(cost->allocations, cost->bytes, cost->bytes_squared);
-	cost->wait_max = cost->waits != 0 ? cost->wait_max : NAN;
+	cost->wait_max = cost->waits != 0 && cost->wait_max != 0 ? cost->wait_max : NAN;
 	cost->wait_deviation = cost_deviation(cost->waits, cost->wait_time, cost->wait_squared);
 }
 

@@ -57,15 +57,15 @@ uint64_t metrics_silence(struct metrics *metrics)
 	return silence;
 }
 
-static void write_family(struct output *out, const char *name, const char *help)
+void metrics_write_family(struct output *out, const char *name, const char *help)
 {
 	output_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
 		      text_ends_with(name, "_total") ? "counter" : "gauge");
 }
 
-static void write_metric(struct output *out, const char *name, double value, const char *help)
+void metrics_write_one(struct output *out, const char *name, double value, const char *help)
 {
-	write_family(out, name, help);
+	metrics_write_family(out, name, help);
 	output_printf(out, "%s %.15g\n", name, value);
 }
 
@@ -73,19 +73,22 @@ static void write_samples(const struct metrics *metrics, struct output *out)
 {
 	double whole = metrics->user_stacks - metrics->incomplete;
 
-	write_metric(out, "flametap_samples_total", metrics->taken, "Samples taken: those reported and those lost.");
-	write_metric(out, "flametap_samples_reported_total", metrics->taken - profile_tally_total(&metrics->lost),
-		     "Samples that have their stacks.");
-	write_family(out, "flametap_samples_lost_total",
-		     "Samples lost, by cause. A cause appears with its first loss.");
+	metrics_write_one(out, "flametap_samples_total", metrics->taken,
+			  "Samples taken: those reported and those lost.");
+	metrics_write_one(out, "flametap_samples_reported_total", metrics->taken - profile_tally_total(&metrics->lost),
+			  "Samples that have their stacks.");
+	metrics_write_family(out, "flametap_samples_lost_total",
+			     "Samples lost, by cause. A cause appears with its first loss.");
 	/* Causes are our own words, which need no escapes. */
 	vec_each (tally, &metrics->lost)
 		output_printf(out, "flametap_samples_lost_total{cause=\"%s\"} %.15g\n",
 			      interner_string(&metrics->causes, tally->cause), tally->count);
-	write_metric(out, "flametap_user_stacks_total", metrics->user_stacks, "Samples that have a user stack.");
-	write_metric(out, "flametap_whole_stacks_total", whole, "User stacks that reach their thread's entry point.");
-	write_metric(out, "flametap_whole_stacks_ratio", metrics->user_stacks > 0 ? whole / metrics->user_stacks : 1,
-		     "The share of user stacks that are whole, since the start.");
+	metrics_write_one(out, "flametap_user_stacks_total", metrics->user_stacks, "Samples that have a user stack.");
+	metrics_write_one(out, "flametap_whole_stacks_total", whole,
+			  "User stacks that reach their thread's entry point.");
+	metrics_write_one(out, "flametap_whole_stacks_ratio",
+			  metrics->user_stacks > 0 ? whole / metrics->user_stacks : 1,
+			  "The share of user stacks that are whole, since the start.");
 }
 
 static double resident_bytes(void)
@@ -117,14 +120,15 @@ void metrics_write(struct metrics *metrics, size_t requests, struct output *out)
 {
 	pthread_mutex_lock(&metrics->lock);
 	write_samples(metrics, out);
-	write_metric(out, "flametap_kernel_memory_bytes", (double)metrics->kernel_bytes,
-		     "BPF maps that are not part of the resident memory.");
+	metrics_write_one(out, "flametap_kernel_memory_bytes", (double)metrics->kernel_bytes,
+			  "BPF maps that are not part of the resident memory.");
 	pthread_mutex_unlock(&metrics->lock);
-	write_metric(out, "flametap_profile_requests", (double)requests, "Requests for profiles that are under way.");
-	write_metric(out, "process_cpu_seconds_total", (double)clock_read(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_S,
-		     "CPU time of this process. Time in BPF is charged to the tasks that were sampled.");
-	write_metric(out, "process_resident_memory_bytes", resident_bytes(), "Resident memory of this process.");
-	write_metric(out, "process_open_fds", open_descriptors(), "Open file descriptors.");
-	write_metric(out, "process_start_time_seconds", (double)metrics->started / NS_PER_S,
-		     "When it started, since 1970.");
+	metrics_write_one(out, "flametap_profile_requests", (double)requests,
+			  "Requests for profiles that are under way.");
+	metrics_write_one(out, "process_cpu_seconds_total", (double)clock_read(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_S,
+			  "CPU time of this process. Time in BPF is charged to the tasks that were sampled.");
+	metrics_write_one(out, "process_resident_memory_bytes", resident_bytes(), "Resident memory of this process.");
+	metrics_write_one(out, "process_open_fds", open_descriptors(), "Open file descriptors.");
+	metrics_write_one(out, "process_start_time_seconds", (double)metrics->started / NS_PER_S,
+			  "When it started, since 1970.");
 }

@@ -14,3 +14,7 @@ void metrics_add(struct metrics *metrics, const struct profile *slice, uint64_t 
 /* Nanoseconds since the last metrics_add(), or since the start. */
 uint64_t metrics_silence(struct metrics *metrics);
 void metrics_write(struct metrics *metrics, size_t requests, struct output *out);
+
+/* For counters that are kept elsewhere. A family's lines, which have labels, follow it. */
+void metrics_write_one(struct output *out, const char *name, double value, const char *help);
+void metrics_write_family(struct output *out, const char *name, const char *help);

@@ -29,6 +29,8 @@ void *renderer_run(void *context)
 		struct job *jobs = job_queue_take(renderer->in);
 		for (struct job *job = job_pop(&jobs); job; job = job_pop(&jobs)) {
 			if (job->kind == JOB_SLICE) {
+				if (renderer->pusher)
+					pusher_add(renderer->pusher, job->profile, job->end);
 				history_add(&renderer->history, TAKE(job->profile), job->end);
 				job_destroy(job);
 				continue;

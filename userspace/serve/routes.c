@@ -102,6 +102,8 @@ static void get_metrics(struct routes *routes, struct evhttp_request *request, c
 	struct output *out = output_to_memory(&body, 0);
 
 	metrics_write(routes->metrics, clients_busy(routes->clients), out);
+	if (routes->pusher)
+		pusher_write_metrics(routes->pusher, out);
 	error_report(output_finish(out));
 	clients_answer(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", &body);
 }

@@ -12,6 +12,7 @@ struct routes {
 	bool stopping;
 	struct clients *clients;
 	struct metrics *metrics;
+	struct pusher *pusher; /* or NULL */
 	struct job_queue *jobs;
 };
 

@@ -69,6 +69,10 @@ struct error *server_create(const struct server_options *options, struct server 
 					  .jobs = &server->to_sampler };
 	if (options->token_file)
 		TRY(access_read_token(options->token_file, &server->routes.token));
+	if (options->push.endpoint.url)
+		TRY(pusher_create(&options->push, options->max_stacks, &server->routes.pusher));
+	else if (options->push.endpoint.headers_file || options->push.endpoint.authorities_file)
+		return error_new("--otlp-headers and --otlp-ca go with --otlp URL");
 	TRY(job_queue_init(&server->to_sampler));
 	TRY(job_queue_init(&server->to_renderer));
 	TRY(job_queue_init(&server->to_loop));
@@ -98,6 +102,7 @@ void server_destroy(struct server *server)
 	job_queue_deinit(&server->to_sampler);
 	job_queue_deinit(&server->to_renderer);
 	job_queue_deinit(&server->to_loop);
+	pusher_destroy(server->routes.pusher);
 	metrics_destroy(server->routes.metrics);
 	free(server->routes.token);
 	free(server);
@@ -175,10 +180,13 @@ struct error *server_run(struct server *server, struct recorder *recorder, int s
 				     options->max_stacks,
 				     &options->write,
 				     &server->to_renderer,
-				     &server->to_loop };
+				     &server->to_loop,
+				     server->routes.pusher };
 	pthread_t sampler_thread;
 	pthread_t renderer_thread;
 
+	if (renderer.pusher)
+		TRY(pusher_start(renderer.pusher));
 	int failure = pthread_create(&renderer_thread, NULL, renderer_run, &renderer);
 	if (failure)
 		return error_errno(failure, "cannot start the server's threads");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "serve/job.h"
+#include "serve/push/pusher.h"
 #include "sources/bpf/recorder.h"
 
 struct server_options {
@@ -10,6 +11,7 @@ struct server_options {
 	uint64_t history; /* nanoseconds */
 	uint64_t max_stacks; /* 0 for no limit */
 	struct write_options write;
+	struct push_options push; /* if it has a URL */
 	/* A query spells formats and times as the command line does. */
 	struct error *(*find_format)(const char *name, struct job_format *format);
 	struct error *(*parse_duration)(const char *text, uint64_t *nanoseconds);

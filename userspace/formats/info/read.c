@@ -70,6 +70,9 @@ const struct json_rule info_thread_rules[] = {
 	{ "cgroup", JSON_STRING, THREAD(thread.cgroup) },
 	{ "container", JSON_STRING, THREAD(thread.container) },
 	{ "unit", JSON_STRING, THREAD(thread.unit) },
+	{ "namespace", JSON_STRING, THREAD(thread.pod_namespace) },
+	{ "pod", JSON_STRING, THREAD(thread.pod) },
+	{ "container_name", JSON_STRING, THREAD(thread.pod_container) },
 	{ 0 },
 };
 
@@ -243,6 +246,19 @@ void info_take(struct profile *profile, struct info_fields *fields)
 	profile->info.naming = json_to_u32(fields->naming);
 	fields->info = (struct profile_info){ 0 };
 	info_fields_deinit(fields);
+}
+
+struct error *info_read_bytes(struct reading *reading, struct text_span json, bool *is_ours)
+{
+	CLEANUP(info_fields_deinit) struct info_fields info = { 0 };
+
+	/* Another program may have a field with the number of ours. */
+	if (*is_ours || !span_starts_with(json, "{\"version\":"))
+		return NULL;
+	TRY(json_read_bytes(reading, json, info_rules, &info));
+	info_take(reading->profile, &info);
+	*is_ours = true;
+	return NULL;
 }
 
 void info_fields_deinit(struct info_fields *fields)

@@ -39,4 +39,6 @@ struct thread info_take_thread(struct thread_fields *fields);
 size_t info_weighing_metric(const struct profile *profile, const struct info_fields *info);
 /* Moves everything into a profile that has no metrics yet. They keep their order. */
 void info_take(struct profile *profile, struct info_fields *fields);
+/* Takes what info_as_bytes() gave, unless `*is_ours` is set already or the bytes are something else, and sets it. */
+MUST_USE struct error *info_read_bytes(struct reading *reading, struct text_span json, bool *is_ours);
 void info_fields_deinit(struct info_fields *fields);

@@ -38,6 +38,9 @@ void info_write_thread(struct json *json, const struct profile *profile, const s
 	write_text(json, profile, "cgroup", thread->cgroup);
 	write_text(json, profile, "container", thread->container);
 	write_text(json, profile, "unit", thread->unit);
+	write_text(json, profile, "namespace", thread->pod_namespace);
+	write_text(json, profile, "pod", thread->pod);
+	write_text(json, profile, "container_name", thread->pod_container);
 }
 
 static void write_tallies(struct json *json, const struct profile *profile, const char *key,
@@ -129,4 +132,16 @@ void info_write(struct json *json, const struct profile *profile)
 	vec_each (distribution, &profile->distributions)
 		write_distribution(json, profile, distribution);
 	json_close(json, ']');
+}
+
+struct byte_vec info_as_bytes(const struct profile *profile)
+{
+	struct byte_vec bytes = { 0 };
+	struct json json = { output_to_memory(&bytes, 0) };
+
+	json_open(&json, NULL, '{');
+	info_write(&json, profile);
+	json_close(&json, '}');
+	error_destroy(output_finish(json.out));
+	return bytes;
 }

@@ -11,8 +11,8 @@
 /* And so does this, where a file only implies them: so many for each of its bytes, past the first few million. */
 #define LIMIT_IMPLIED_FRAMES_PER_BYTE 8U
 #define LIMIT_IMPLIED_FRAMES_FROM (1U << 22)
-#define LIMIT_PPROF_BYTES (512U << 20) /* it is the one format that must be held whole */
-#define LIMIT_PPROF_ITEM_BYTES (1U << 20) /* one sample or location */
+#define LIMIT_PROTOBUF_BYTES (512U << 20) /* pprof and OTLP must be held whole */
+#define LIMIT_PROTOBUF_ITEM_BYTES (1U << 20) /* one sample or location */
 #define LIMIT_UNPACKED_BYTES (16ULL << 30)
 #define LIMIT_PACKING_RATIO 400U /* which counts only past: */
 #define LIMIT_PACKING_RATIO_FROM (64U << 20)

@@ -22,7 +22,7 @@ struct reader {
 };
 
 extern const struct reader speedscope_reader, cpuprofile_reader, pprof_reader, perf_reader, folded_reader;
-extern const struct reader firefox_reader, trace_reader;
+extern const struct reader firefox_reader, trace_reader, otlp_reader;
 
 PRINTF_LIKE(2, 3) void reading_warn(const struct reading *reading, const char *format, ...);
 /* Counts the present line as one that was not understood. */

@@ -20,6 +20,9 @@ static const struct pprof_label pprof_labels[] = {
 	{ { "cgroup" }, offsetof(struct thread, cgroup) },
 	{ { "container_id" }, offsetof(struct thread, container) },
 	{ { "systemd_unit" }, offsetof(struct thread, unit) },
+	{ { "namespace" }, offsetof(struct thread, pod_namespace) },
+	{ { "pod" }, offsetof(struct thread, pod) },
+	{ { "container" }, offsetof(struct thread, pod_container) },
 };
 
 static inline uint32_t *pprof_label_field(const struct pprof_label *label, struct thread *thread)

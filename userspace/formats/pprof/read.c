@@ -1,12 +1,15 @@
 /* pprof's protobuf. Its fields may come in any order, so it is held whole and walked once for each kind. */
 #include "formats/info/read.h"
-#include "formats/pprof/fields.h"
 #include "formats/pprof/labels.h"
+#include "formats/protobuf/fields.h"
+#include "formats/protobuf/terms.h"
 
 #include <math.h>
 #include <pprof.pb-c.h>
 
-#define AGAIN ": copy or write the file again"
+#define AGAIN PROTOBUF_AGAIN
+
+enum { LAST_STANDARD_FIELD = 15, FIELDS_TO_JUDGE = 64 };
 
 struct mapping {
 	string_id module, build_id;
@@ -31,11 +34,27 @@ struct pprof {
 	bool period_is_time;
 };
 
+/* Letters and blank lines are valid tags too, but text has none of the low bytes that are the tags within items. */
 static bool recognizes(const struct source *source)
 {
 	struct text_span start = source_peek(source);
+	struct cursor file = cursor_over(start.bytes, start.size);
+	struct protobuf_field field;
+	size_t count = 0;
 
-	return pprof_fields_plausible(start.bytes, start.size);
+	for (; count < FIELDS_TO_JUDGE && cursor_left(&file); count++) {
+		unsigned number = protobuf_next_field(&pprof__profile__descriptor, &file, &field);
+
+		if (!number || (number > LAST_STANDARD_FIELD && !field.descriptor))
+			break;
+	}
+	if (count < 3 && (cursor_left(&file) || !count))
+		return false;
+	for (size_t i = 0; i < file.at; i++) {
+		if (file.data[i] < '\t')
+			return true;
+	}
+	return false;
 }
 
 static struct error *find_string(const struct pprof *pprof, uint64_t position, string_id *text)
@@ -52,7 +71,7 @@ static struct error *missing(const char *kind, uint64_t id)
 	return error_new("%s %llu is used, but is not in the file" AGAIN, kind, (unsigned long long)id);
 }
 
-static struct error *visit_string(void *context, const struct pprof_field *field)
+static struct error *visit_string(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	string_id text;
@@ -62,38 +81,15 @@ static struct error *visit_string(void *context, const struct pprof_field *field
 	return NULL;
 }
 
-static struct error *visit_info(void *context, const struct pprof_field *field)
+static struct error *visit_info(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
-	CLEANUP(info_fields_deinit) struct info_fields info = { 0 };
-	struct text_span json = { (char *)field->bytes.data, field->bytes.size };
 
-	/* Another program may have a field with this number. */
-	if (pprof->is_ours || !span_starts_with(json, "{\"version\":"))
-		return NULL;
-	TRY(json_read_bytes(pprof->reading, json, info_rules, &info));
-	info_take(pprof->profile, &info);
-	pprof->is_ours = true;
-	return NULL;
+	return info_read_bytes(pprof->reading, (struct text_span){ (char *)field->bytes.data, field->bytes.size },
+			       &pprof->is_ours);
 }
 
-/* Go's names for what we measure too, so that the profiles can be merged. The user may ask by either name. */
-static const char *metric_for_type(const struct pprof *pprof, const char *type, enum unit unit)
-{
-	const char *wanted = pprof->reading->request->metric;
-
-	if (wanted && strcmp(wanted, type) == 0)
-		return type;
-	if (unit == UNIT_NANOSECONDS && (!*type || strcmp(type, "cpu") == 0 || strcmp(type, "wall") == 0))
-		return METRIC_TIME;
-	if (unit == UNIT_BYTES && strcmp(type, "alloc_space") == 0)
-		return METRIC_BYTES;
-	if (unit == UNIT_COUNT && strcmp(type, "alloc_objects") == 0)
-		return METRIC_ALLOCATIONS;
-	return *type ? type : unit == UNIT_COUNT ? METRIC_SAMPLES : "value";
-}
-
-static struct error *visit_sample_type(void *context, const struct pprof_field *field)
+static struct error *visit_sample_type(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	struct profile *profile = pprof->profile;
@@ -108,7 +104,7 @@ static struct error *visit_sample_type(void *context, const struct pprof_field *
 	TRY(find_string(pprof, message->type, &type));
 	TRY(find_string(pprof, message->unit, &unit_name));
 	enum unit unit = reading_parse_unit(profile_string(profile, unit_name), &scale);
-	AUTO_FREE char *name = mem_string(metric_for_type(pprof, profile_string(profile, type), unit));
+	AUTO_FREE char *name = mem_string(terms_metric_of_type(pprof->reading, profile_string(profile, type), unit));
 	for (int copy = 2; profile_find_metric(profile, name) >= 0; copy++) {
 		free(name);
 		name = mem_printf("%s-%d", type ? profile_string(profile, type) : "value", copy);
@@ -121,7 +117,7 @@ static struct error *visit_sample_type(void *context, const struct pprof_field *
 	return NULL;
 }
 
-static struct error *visit_default_type(void *context, const struct pprof_field *field)
+static struct error *visit_default_type(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	string_id type = 0;
@@ -134,7 +130,7 @@ static struct error *visit_default_type(void *context, const struct pprof_field 
 	return NULL;
 }
 
-static struct error *visit_period_type(void *context, const struct pprof_field *field)
+static struct error *visit_period_type(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	string_id unit = 0;
@@ -144,7 +140,7 @@ static struct error *visit_period_type(void *context, const struct pprof_field *
 	return NULL;
 }
 
-static struct error *visit_number(void *context, const struct pprof_field *field)
+static struct error *visit_number(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	struct profile_info *info = &pprof->profile->info;
@@ -160,7 +156,7 @@ static struct error *visit_number(void *context, const struct pprof_field *field
 	return NULL;
 }
 
-static struct error *visit_mapping(void *context, const struct pprof_field *field)
+static struct error *visit_mapping(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	const Pprof__Mapping *message = field->message;
@@ -171,7 +167,7 @@ static struct error *visit_mapping(void *context, const struct pprof_field *fiel
 	return find_string(pprof, message->build_id, &mapping->build_id);
 }
 
-static struct error *visit_function(void *context, const struct pprof_field *field)
+static struct error *visit_function(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	const Pprof__Function *message = field->message;
@@ -181,29 +177,6 @@ static struct error *visit_function(void *context, const struct pprof_field *fie
 	frame->start_column = message->start_column;
 	TRY(find_string(pprof, message->name ? message->name : message->system_name, &frame->name));
 	return find_string(pprof, message->filename, &frame->file);
-}
-
-/* Named as our own recordings name an address that has no symbol. */
-static string_id name_address(struct profile *profile, const struct mapping *mapping, uint64_t address)
-{
-	const char *module = basename(profile_string(profile, mapping->module));
-	unsigned long long offset = address - mapping->range.start + mapping->range.offset;
-	AUTO_FREE char *name = *module ? mem_printf("[%s+0x%llx]", module, offset)
-				       : mem_printf("[0x%llx]", (unsigned long long)address);
-
-	return profile_add_string(profile, name);
-}
-
-/* To pprof, a mapping without a range means that the addresses are those of the symbols. Only in our files does that
- * go for the kernel too, and is 0 an address. */
-static void add_address(struct pprof *pprof, const struct mapping *mapping, uint64_t address, struct frame *frame)
-{
-	frame->mapping = profile_add_mapping(pprof->profile, &mapping->range);
-	if (!pprof->is_ours && frame->mapping <= MAPPING_OWN)
-		frame->mapping = frame->kind == FRAME_KERNEL ? MAPPING_NONE : MAPPING_OWN;
-	if (!pprof->is_ours && !address)
-		frame->mapping = MAPPING_NONE;
-	frame->address = frame->mapping ? address : 0;
 }
 
 /* A location that has no lines gives one frame, for which `line` is zeroed. */
@@ -218,7 +191,7 @@ static struct error *add_frame(struct pprof *pprof, const Pprof__Location *locat
 	if (!function && line->function_id)
 		return missing("function", line->function_id);
 	if (!frame.name && !pprof->is_ours)
-		frame.name = name_address(pprof->profile, &mapping, location->address);
+		frame.name = terms_name_address(pprof->profile, mapping.module, &mapping.range, location->address);
 	frame.module = mapping.module;
 	frame.build_id = mapping.build_id;
 	frame.line = line->is_whole_function ? 0 : json_to_u32((double)line->line);
@@ -226,12 +199,12 @@ static struct error *add_frame(struct pprof *pprof, const Pprof__Location *locat
 	frame.kind = line->kind && line->kind <= FRAME_KIND_COUNT ? line->kind - 1
 								  : reading_guess_kind(pprof->profile, &frame);
 	if (found && !inlined && pprof->reading->request->addresses)
-		add_address(pprof, found, location->address, &frame);
+		terms_set_address(pprof->profile, &found->range, location->address, pprof->is_ours, &frame);
 	vec_push(&pprof->location_frames, profile_add_frame(pprof->profile, &frame));
 	return NULL;
 }
 
-static struct error *visit_location(void *context, const struct pprof_field *field)
+static struct error *visit_location(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	const Pprof__Location *message = field->message;
@@ -283,7 +256,7 @@ static struct error *add_values(struct pprof *pprof, const Pprof__Sample *messag
 	return NULL;
 }
 
-static struct error *visit_sample(void *context, const struct pprof_field *field)
+static struct error *visit_sample(void *context, const struct protobuf_field *field)
 {
 	struct pprof *pprof = context;
 	const Pprof__Sample *message = field->message;
@@ -310,7 +283,7 @@ static struct error *visit_sample(void *context, const struct pprof_field *field
 }
 
 /* Each needs only those before it. */
-static const struct pprof_visitor visitors[] = {
+static const struct protobuf_visitor visitors[] = {
 	{ "string_table", visit_string },     { "info", visit_info },
 	{ "sample_type", visit_sample_type }, { "default_sample_type", visit_default_type },
 	{ "period_type", visit_period_type }, { "period", visit_number },
@@ -343,15 +316,9 @@ static struct error *read_pprof(struct reading *reading)
 		.locations = TABLE(uint64_t, struct location),
 	};
 
-	for (struct text_span chunk; source_chunk(&reading->source, &chunk);) {
-		if (bytes.len + chunk.size > LIMIT_PPROF_BYTES)
-			return error_new("it is larger than the limit of %u MiB for pprof: split the profile",
-					 LIMIT_PPROF_BYTES >> 20);
-		vec_append(&bytes, chunk.bytes, chunk.size);
-	}
-	if (reading->source.error)
-		return TAKE(reading->source.error);
-	TRY(pprof_fields_visit(cursor_over(bytes.items, bytes.len), visitors, ARRAY_LEN(visitors), &pprof));
+	TRY(protobuf_read_whole(reading, "pprof", &bytes));
+	TRY(protobuf_visit(&pprof__profile__descriptor, cursor_over(bytes.items, bytes.len), visitors,
+			   ARRAY_LEN(visitors), &pprof));
 	if (!pprof.strings.len || pprof.strings.items[0] || !(pprof.is_ours || pprof.types.len))
 		return error_new("it is protobuf, but lacks pprof's sample types or strings" AGAIN);
 	return NULL;

@@ -3,6 +3,7 @@
 #include "formats/format.h"
 #include "formats/info/info.h"
 #include "formats/pprof/labels.h"
+#include "formats/protobuf/terms.h"
 #include "profile/metrics.h"
 
 #include <math.h>
@@ -159,23 +160,12 @@ static uint64_t add_location(struct writing *writing, const uint32_t *frames, si
 	return location.id;
 }
 
-static bool shares_location(const struct profile *profile, uint32_t caller, uint32_t callee)
-{
-	const struct frame *outer = profile_frame(profile, caller);
-	const struct frame *inner = profile_frame(profile, callee);
-
-	return inner->inlined && !inner->mapping && inner->module == outer->module &&
-	       inner->build_id == outer->build_id;
-}
-
 static void add_locations(struct writing *writing, struct stack stack)
 {
 	writing->location_ids.len = 0;
-	for (size_t end = stack.depth, start = end; start-- > 0;) {
-		if (start && shares_location(writing->profile, stack.frames[start - 1], stack.frames[start]))
-			continue;
+	for (size_t end = stack.depth, start; end; end = start) {
+		start = terms_location_start(writing->profile, stack, end);
 		vec_push(&writing->location_ids, add_location(writing, stack.frames + start, end - start));
-		end = start;
 	}
 }
 
@@ -227,23 +217,11 @@ static void write_sample(struct writing *writing, uint32_t number, int64_t *whol
 	EMIT_ITEM(writing, sample, &sample);
 }
 
-/* The names that Go's profiles use, by which servers such as Pyroscope know what a column is. */
-static const char *type_name(const struct profile *profile, const char *metric)
-{
-	const char *mode = profile_string(profile, profile->info.mode);
-
-	if (strcmp(metric, METRIC_TIME) == 0)
-		return strcmp(mode, "off-cpu") == 0 ? "off_cpu" : strcmp(mode, "wall") == 0 ? "wall" : "cpu";
-	if (strcmp(metric, METRIC_BYTES) == 0)
-		return "alloc_space";
-	return strcmp(metric, METRIC_ALLOCATIONS) == 0 ? "alloc_objects" : metric;
-}
-
 static Pprof__ValueType value_type(struct writing *writing, const char *metric, const char *unit)
 {
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
-	type.type = add_text(writing, type_name(writing->profile, metric));
+	type.type = add_text(writing, terms_type_of_metric(writing->profile, metric));
 	type.unit = add_text(writing, unit);
 	return type;
 }
@@ -270,42 +248,26 @@ static void write_description(struct writing *writing)
 	Pprof__ValueType period =
 		value_type(writing, counts_events ? event : "cpu", counts_events ? "count" : "nanoseconds");
 	Pprof__Profile part = PPROF__PROFILE__INIT;
-	AUTO_VEC struct byte_vec info = { 0 };
-	struct json json = { output_to_memory(&info, 0) };
+	AUTO_VEC struct byte_vec info = info_as_bytes(profile);
 
-	json_open(&json, NULL, '{');
-	info_write(&json, profile);
-	json_close(&json, '}');
-	error_destroy(output_finish(json.out));
 	part.info = (ProtobufCBinaryData){ info.len, (uint8_t *)info.items };
 	part.time_nanos = profile->info.start_time;
 	part.duration_nanos = profile->info.duration;
 	part.period_type = &period;
 	part.period = (int64_t)fmin(fmax(round(profile->info.period), 0), 0x1p62);
 	part.default_sample_type =
-		add_text(writing, type_name(profile, metric_name(profile, profile_default_metric(profile))));
+		add_text(writing, terms_type_of_metric(profile, metric_name(profile, profile_default_metric(profile))));
 	emit(writing, &part);
 	vec_each (note, &profile->info.notes)
 		EMIT_ITEM(writing, comment, add_string(writing, *note));
 }
 
-/* Strict readers refuse a string that is not UTF-8. */
 static void write_strings(struct writing *writing)
 {
-	AUTO_VEC struct byte_vec valid = { 0 };
-
 	for (uint32_t id = 0; id < interner_count(&writing->strings); id++) {
-		valid.len = 0;
-		for (const char *text = interner_string(&writing->strings, id); *text;) {
-			const char *start = text;
+		AUTO_FREE char *valid = terms_valid_text(interner_string(&writing->strings, id));
 
-			if (text_next(&text) == TEXT_REPLACEMENT)
-				vec_append(&valid, TEXT_REPLACEMENT_UTF8, strlen(TEXT_REPLACEMENT_UTF8));
-			else
-				vec_append(&valid, start, (size_t)(text - start));
-		}
-		vec_reserve(&valid, 1);
-		EMIT_ITEM(writing, string_table, ((ProtobufCBinaryData){ valid.len, (uint8_t *)valid.items }));
+		EMIT_ITEM(writing, string_table, ((ProtobufCBinaryData){ strlen(valid), (uint8_t *)valid }));
 	}
 }
 

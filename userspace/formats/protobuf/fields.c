@@ -1,13 +1,4 @@
-#include "formats/pprof/fields.h"
-
-#include "base/memory.h"
-#include "formats/input/limits.h"
-
-#include <pprof.pb-c.h>
-
-enum { LAST_STANDARD_FIELD = 15, FIELDS_TO_JUDGE = 64 };
-
-#define AGAIN ": copy or write the file again"
+#include "formats/protobuf/fields.h"
 
 static bool fits_descriptor(const ProtobufCFieldDescriptor *descriptor, unsigned wire_type)
 {
@@ -15,51 +6,30 @@ static bool fits_descriptor(const ProtobufCFieldDescriptor *descriptor, unsigned
 
 	if (descriptor->type == PROTOBUF_C_TYPE_MESSAGE || descriptor->type == PROTOBUF_C_TYPE_BYTES)
 		return has_length;
+	if (descriptor->type == PROTOBUF_C_TYPE_FIXED64)
+		return wire_type == PROTOBUF_C_WIRE_TYPE_64BIT;
 	return wire_type == PROTOBUF_C_WIRE_TYPE_VARINT ||
 	       (has_length && descriptor->label == PROTOBUF_C_LABEL_REPEATED);
 }
 
-/* Returns the field's number, or 0 for what no profile has. A file that ends within it leaves `file->failed` set. */
-static unsigned next_field(struct cursor *file, struct pprof_field *field)
+unsigned protobuf_next_field(const ProtobufCMessageDescriptor *type, struct cursor *file, struct protobuf_field *field)
 {
 	uint64_t tag = cursor_uleb(file);
 	unsigned wire_type = tag & 7;
 
-	*field = (struct pprof_field){ 0 };
+	*field = (struct protobuf_field){ 0 };
 	if (wire_type == PROTOBUF_C_WIRE_TYPE_VARINT)
 		field->number = cursor_uleb(file);
 	else if (wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
 		field->bytes = cursor_split(file, cursor_uleb(file));
 	else if (wire_type == PROTOBUF_C_WIRE_TYPE_64BIT || wire_type == PROTOBUF_C_WIRE_TYPE_32BIT)
-		cursor_take(file, wire_type == PROTOBUF_C_WIRE_TYPE_64BIT ? 8 : 4);
+		field->number = cursor_uint(file, wire_type == PROTOBUF_C_WIRE_TYPE_64BIT ? 8 : 4);
 	else
 		return 0;
 	if (tag > UINT32_MAX)
 		return 0;
-	field->descriptor = protobuf_c_message_descriptor_get_field(&pprof__profile__descriptor, tag >> 3);
+	field->descriptor = protobuf_c_message_descriptor_get_field(type, tag >> 3);
 	return !field->descriptor || fits_descriptor(field->descriptor, wire_type) ? tag >> 3 : 0;
-}
-
-/* Letters and blank lines are valid tags too, but text has none of the low bytes that are the tags within items. */
-bool pprof_fields_plausible(const void *bytes, size_t size)
-{
-	struct cursor file = cursor_over(bytes, size);
-	struct pprof_field field;
-	size_t count = 0;
-
-	for (; count < FIELDS_TO_JUDGE && cursor_left(&file); count++) {
-		unsigned number = next_field(&file, &field);
-
-		if (!number || (number > LAST_STANDARD_FIELD && !field.descriptor))
-			break;
-	}
-	if (count < 3 && (cursor_left(&file) || !count))
-		return false;
-	for (size_t i = 0; i < file.at; i++) {
-		if (file.data[i] < '\t')
-			return true;
-	}
-	return false;
 }
 
 /* An item is many small pieces, which nearly always fit here. */
@@ -86,7 +56,7 @@ static void release(void *context, void *piece)
 		free(piece);
 }
 
-static struct error *visit_field(struct pprof_field *field, const struct pprof_visitor *visitor, void *context)
+static struct error *visit_field(struct protobuf_field *field, const struct protobuf_visitor *visitor, void *context)
 {
 	struct item_memory memory;
 	ProtobufCAllocator allocator = { allocate, release, &memory };
@@ -94,13 +64,13 @@ static struct error *visit_field(struct pprof_field *field, const struct pprof_v
 	memory.used = 0;
 	if (field->descriptor->type != PROTOBUF_C_TYPE_MESSAGE)
 		return visitor->visit(context, field);
-	if (field->bytes.size > LIMIT_PPROF_ITEM_BYTES)
+	if (field->bytes.size > LIMIT_PROTOBUF_ITEM_BYTES)
 		return error_new("a %s is larger than the limit of %u MiB: check that this is a profile",
-				 visitor->field, LIMIT_PPROF_ITEM_BYTES >> 20);
+				 visitor->field, LIMIT_PROTOBUF_ITEM_BYTES >> 20);
 	field->message = protobuf_c_message_unpack(field->descriptor->descriptor, &allocator, field->bytes.size,
 						   field->bytes.data);
 	if (!field->message)
-		return error_new("a %s is damaged" AGAIN, visitor->field);
+		return error_new("a %s is damaged" PROTOBUF_AGAIN, visitor->field);
 	struct error *error = visitor->visit(context, field);
 	protobuf_c_message_free_unpacked(field->message, &allocator);
 	return error;
@@ -111,42 +81,55 @@ struct field_extent {
 	size_t start, end;
 };
 
-static struct error *find_extents(struct cursor file, struct field_extent *extents)
+static struct error *find_extents(const ProtobufCMessageDescriptor *type, struct cursor file,
+				  struct field_extent *extents)
 {
-	struct pprof_field field;
+	struct protobuf_field field;
 
 	while (cursor_left(&file)) {
 		size_t at = file.at;
-		unsigned number = next_field(&file, &field);
+		unsigned number = protobuf_next_field(type, &file, &field);
 
 		if (file.failed || !number)
-			return error_new("byte %zu: the pprof data is %s" AGAIN, at,
+			return error_new("byte %zu: the %s data is %s" PROTOBUF_AGAIN, at, type->package_name,
 					 file.failed ? "truncated" : "damaged");
 		if (!field.descriptor)
 			continue;
-		struct field_extent *extent = &extents[field.descriptor - pprof__profile__descriptor.fields];
+		struct field_extent *extent = &extents[field.descriptor - type->fields];
 		*extent = (struct field_extent){ extent->end ? extent->start : at, file.at };
 	}
 	return NULL;
 }
 
-struct error *pprof_fields_visit(struct cursor file, const struct pprof_visitor *visitors, size_t count, void *context)
+struct error *protobuf_visit(const ProtobufCMessageDescriptor *type, struct cursor file,
+			     const struct protobuf_visitor *visitors, size_t count, void *context)
 {
-	AUTO_FREE struct field_extent *extents = mem_array(pprof__profile__descriptor.n_fields, sizeof(*extents));
-	struct pprof_field field;
+	AUTO_FREE struct field_extent *extents = mem_array(type->n_fields, sizeof(*extents));
+	struct protobuf_field field;
 
-	TRY(find_extents(file, extents));
-	for (const struct pprof_visitor *visitor = visitors; visitor < visitors + count; visitor++) {
+	TRY(find_extents(type, file, extents));
+	for (const struct protobuf_visitor *visitor = visitors; visitor < visitors + count; visitor++) {
 		const ProtobufCFieldDescriptor *wanted =
-			protobuf_c_message_descriptor_get_field_by_name(&pprof__profile__descriptor, visitor->field);
-		struct field_extent extent = extents[wanted - pprof__profile__descriptor.fields];
+			protobuf_c_message_descriptor_get_field_by_name(type, visitor->field);
+		struct field_extent extent = extents[wanted - type->fields];
 
 		cursor_seek(&file, extent.start);
 		for (size_t at; (at = file.at) < extent.end;) {
-			next_field(&file, &field);
+			protobuf_next_field(type, &file, &field);
 			if (field.descriptor == wanted)
 				TRY(error_wrap(visit_field(&field, visitor, context), "byte %zu", at));
 		}
 	}
 	return NULL;
+}
+
+struct error *protobuf_read_whole(struct reading *reading, const char *format, struct byte_vec *bytes)
+{
+	for (struct text_span chunk; source_chunk(&reading->source, &chunk);) {
+		if (bytes->len + chunk.size > LIMIT_PROTOBUF_BYTES)
+			return error_new("it is larger than the limit of %u MiB for %s: split the profile",
+					 LIMIT_PROTOBUF_BYTES >> 20, format);
+		vec_append(bytes, chunk.bytes, chunk.size);
+	}
+	return TAKE(reading->source.error);
 }
