@@ -4,6 +4,7 @@
  *   rule.h       what a row of an unwind table can say
  *   step.h       the step from a frame to its caller by such a rule
  *   quick.h      BPF's short cut for the commonest of those
+ *   perf.h       the start of the host's walk over a stack in a perf.data file
  *   tls.h        where a thread keeps a thread-local variable
  *   task.h       what BPF reads of a task: its saved registers, thread pointer and a probed call's arguments */
 #pragma once

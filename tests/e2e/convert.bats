@@ -129,7 +129,7 @@ our_top() {
 	assert_near "$(jq '.functions[] | select(.name == "hot") | .self * 200' report.json)" "$in_hot" 0.01
 }
 
-@test "a real perf script reads to the workload's true profile, and perf.data is refused" {
+@test "a real perf script reads to the workload's true profile" {
 	needs_root
 	needs perf
 	perf record -q -N -e cpu-clock -F 999 -g -o perf.data "$WORKLOADS/split" 0.4
@@ -140,8 +140,6 @@ our_top() {
 		assert_equal "$(samples p.folded)" "$(grep -c '^split' perf.txt)"
 		assert_split p.folded
 	done
-	run -2 folded perf.data
-	assert_contains "$output" 'perf script -i'
 }
 
 @test "no other field of perf script changes a profile" {

@@ -356,7 +356,6 @@ static void trace_events_nest_by_their_times_whatever_their_order(void **state)
 
 static void other_files_are_named_for_what_they_are(void **state)
 {
-	assert_refused("PERFILE2h", "perf script -i FILE");
 	assert_refused("<?xml version=\"1.0\"?>\n<svg>", "SVG picture");
 	assert_refused("{\"traceEvents\":[]}", "Chrome trace with no events");
 	assert_refused("{\"meta\":{\"version\":30,\"stackwalk\":1}}", "Gecko profile");

@@ -133,7 +133,8 @@ static struct error *compare_columns(struct run *run)
 static struct error *compare_files(struct run *run)
 {
 	const struct filter_arguments *filters = &run->arguments->filters;
-	struct input_options options = { filters->grouping.metric, inputs_symbols_if_asked(&run->arguments->symbols) };
+	struct input_options options = { filters->grouping.metric, inputs_symbols_if_asked(&run->arguments->symbols),
+					 .needs_times = span_is_given(&filters->span) };
 
 	vec_each (input, &run->inputs)
 		TRY(inputs_read(&input->name, 1, &options, &input->profile));

@@ -5,6 +5,7 @@
 #include "formats/read.h"
 #include "profile/addresses.h"
 #include "profile/merge.h"
+#include "replay/replay.h"
 #include "symbols/pass.h"
 
 #include <errno.h>
@@ -58,9 +59,13 @@ static struct error *read_stream(FILE *file, const struct read_request *request,
 
 static struct error *read_file(const char *path, const struct input_options *options, struct profile **out)
 {
-	struct read_request request = { options->metric, warn, label_of(path),
-					options->symbols || options->keeps_addresses };
+	struct symbol_options symbols = options->symbols ? *options->symbols : (struct symbol_options){ 0 };
+	struct read_request request = {
+		options->metric,      warn,	      label_of(path), options->symbols || options->keeps_addresses,
+		options->needs_times, &replay_reader, &symbols
+	};
 
+	symbols.lines |= options->needs_lines;
 	if (strcmp(path, "-") == 0)
 		return isatty(STDIN_FILENO) ? error_new("it is a terminal: pipe a profile in, or name a file")
 					    : read_stream(stdin, &request, out);

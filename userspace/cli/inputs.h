@@ -8,6 +8,7 @@ struct input_options {
 	const char *metric; /* --metric, or NULL. It is not applied, but picks the event where a file has several. */
 	const struct symbol_options *symbols; /* to name frames with, or NULL */
 	bool keeps_addresses;
+	bool needs_times, needs_lines; /* for perf.data, whose profile is made as it is read */
 };
 
 /* `symbols` if it has --debug-dir or --debuginfod, and otherwise NULL. */

@@ -104,8 +104,9 @@ static struct error *run(void *parsed, const struct string_vec *operands, int *s
 		TRY(error_wrap(read_categories(arguments->categories, &categories), "cannot read the categories in %s",
 			       arguments->categories));
 	arguments->symbols.lines = arguments->report.by == BY_LINE;
-	struct input_options input = { arguments->filters.grouping.metric,
-				       inputs_symbols_if_asked(&arguments->symbols) };
+	struct input_options input = { arguments->filters.grouping.metric, inputs_symbols_if_asked(&arguments->symbols),
+				       .needs_times =
+					       arguments->report.activity || span_is_given(&arguments->filters.span) };
 	TRY(inputs_read(operands->items, operands->len, &input, &profile));
 	arguments->report.categories = categories;
 	arguments->report.input_samples = profile_total(profile, profile_find_metric(profile, METRIC_SAMPLES));

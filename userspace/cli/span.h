@@ -10,6 +10,11 @@ struct span_arguments {
 
 extern const struct option_row span_option_rows[];
 
+static inline bool span_is_given(const struct span_arguments *arguments)
+{
+	return arguments->from || arguments->to;
+}
+
 /* Where the span begins, in nanoseconds from the profile's start. */
 MUST_USE struct error *span_start(const struct span_arguments *arguments, const struct profile *profile, double *from);
 /* May replace `*profile`, and gives it a note that names the span. */

@@ -20,6 +20,7 @@ static struct error *run(void *parsed, const struct string_vec *operands, int *s
 				 "'flametap symbolize p.json --debug-dir builds -o named.json'");
 	TRY(outputs_check(&arguments->outputs));
 	input.keeps_addresses = outputs_keep_addresses(&arguments->outputs);
+	input.needs_times = outputs_have_time_axis(&arguments->outputs);
 	TRY(inputs_read(operands->items, operands->len, &input, &profile));
 	arguments->outputs.write.lines = arguments->symbols.lines || profile->info.naming & NAMING_LINES;
 	if (!outputs_write(&arguments->outputs, profile, false))

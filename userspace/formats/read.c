@@ -19,7 +19,6 @@ static const struct {
 	size_t size;
 	const char *message;
 } strangers[] = {
-	{ MAGIC("PERFILE2"), "it is perf's binary perf.data: use 'perf script -i FILE | flametap report -'" },
 	{ MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0"),
 	  "it is the legacy binary CPU profile, not protobuf: convert it with 'go tool pprof -proto PROGRAM FILE'" },
 	{ MAGIC("heap profile:"),
@@ -86,6 +85,10 @@ static struct error *refuse_unknown(struct reading *reading)
 
 static struct error *read_any(struct reading *reading)
 {
+	const struct reader *other = reading->request->other_reader;
+
+	if (other && other->recognizes(&reading->source))
+		return other->read(reading);
 	TRY(refuse_stranger(&reading->source));
 	for (size_t i = 0; i < ARRAY_LEN(readers); i++) {
 		if (readers[i]->recognizes(&reading->source))

@@ -13,6 +13,10 @@ struct read_request {
 	void (*warn)(const void *context, const char *message);
 	const void *context;
 	bool addresses; /* keep them. Without, a function's samples are merged as they are read. */
+	bool times; /* make a timeline where the file has no cheaper way to give one, as perf.data has not */
+	/* One that is tried first, for a format that needs more than this folder knows; or NULL. */
+	const struct reader *other_reader;
+	const void *other_options;
 };
 
 /* The caller owns the profile. No value in it is negative. An error gives the place, the cause and the remedy. */

@@ -79,7 +79,7 @@ static struct text_span without_mark(struct text_span text)
 
 void source_init(struct source *source, FILE *file)
 {
-	*source = (struct source){ .unpacker = unpacker_create(file) };
+	*source = (struct source){ file, unpacker_create(file) };
 	fill(source);
 	if (span_starts_with(source_peek(source), "\xff\xfe") || span_starts_with(source_peek(source), "\xfe\xff"))
 		switch_to_utf16(source);

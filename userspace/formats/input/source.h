@@ -13,6 +13,7 @@
 #include <stdio.h>
 
 struct source {
+	FILE *file; /* for a reader that must seek */
 	struct unpacker *unpacker;
 	struct byte_vec buffer;
 	size_t at; /* the first byte of `buffer` that was not handed out */

@@ -133,7 +133,7 @@ static bool parse_before_event(struct text_span fields, struct perf_header *head
 }
 
 /* "cycles:upp" and "cpu/cycles/u" give "cycles" and "cpu/cycles/". */
-static struct text_span without_modifiers(struct text_span event)
+struct text_span perf_event_without_modifiers(struct text_span event)
 {
 	size_t size = event.size;
 
@@ -174,7 +174,7 @@ bool perf_parse_header(struct text_span line, struct perf_header *header)
 	    !(parse_around(line, true, header) || parse_around(line, false, header)))
 		return false;
 	span_cut_suffix(&header->event, ":");
-	header->event = without_modifiers(header->event);
+	header->event = perf_event_without_modifiers(header->event);
 	return true;
 }
 
@@ -186,7 +186,7 @@ struct text_span perf_event_on_any_core(struct text_span event)
 
 	for (size_t i = 0; slash && i < ARRAY_LEN(core_units); i++) {
 		if (span_starts_with(name, core_units[i]))
-			return without_modifiers(span_after(name, (size_t)(slash + 1 - name.bytes)));
+			return perf_event_without_modifiers(span_after(name, (size_t)(slash + 1 - name.bytes)));
 	}
 	return event;
 }

@@ -19,3 +19,5 @@ struct perf_header {
 bool perf_parse_header(struct text_span line, struct perf_header *header);
 /* A CPU with several kinds of core has an event for each: "cpu_atom/cycles/" and "cpu_core/cycles/" give "cycles". */
 struct text_span perf_event_on_any_core(struct text_span event);
+/* "cycles" for "cycles:ppp". */
+struct text_span perf_event_without_modifiers(struct text_span event);
