@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "symbols/kernel/kernel.h"
+#include "symbols/kernel/oracle.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -163,6 +164,33 @@ static void a_storm_of_programs_forgets_only_those_long_gone(void **state)
 	assert_name(fixture, LOADED + 64, 10, "");
 }
 
+static void the_running_kernel_names_each_function_as_its_list_does(void **state)
+{
+	CLEANUP(kernel_oracle_deinit) struct kernel_oracle oracle = { 0 };
+	FILE *list = mem_check(fopen("/proc/kallsyms", "re"));
+	AUTO_VEC struct byte_vec aliases = { 0 };
+	size_t checked = 0;
+	uint64_t last = 0;
+	char line[1024], *name;
+
+	while (fgets(line, sizeof(line), list) && !strstr(line, " _etext\n")) {
+		uint64_t address = strtoull(line, &name, 16);
+		const char *answer = address != last && last >> 63 ? kernel_oracle_ask(&oracle, last) : NULL;
+
+		checked += answer != NULL;
+		assert_true(!answer || memmem(aliases.items, aliases.len, answer, strlen(answer) + 1));
+		aliases.len = address == last ? aliases.len : 0;
+		name[strcspn(name, "\n")] = '\0';
+		vec_append(&aliases, name, strlen(name) + 1);
+		last = address;
+	}
+	fclose(list);
+	if (!checked && !getenv("CI"))
+		skip();
+	assert_true(checked > 10000);
+	assert_null(kernel_oracle_ask(&oracle, UINT64_MAX - 4096));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -175,6 +203,7 @@ int main(void)
 		TEST(a_module_in_the_place_of_another_never_lends_its_names),
 		TEST(programs_at_one_address_are_told_apart_by_time),
 		TEST(a_storm_of_programs_forgets_only_those_long_gone),
+		cmocka_unit_test(the_running_kernel_names_each_function_as_its_list_does),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,7 +18,7 @@ DEFINE_AUTO(kallsyms)
 /* The raw name of the function of the kernel proper at `address`, or NULL. It is valid until the next call. Without
  * `may_read`, it looks only at what has been read. */
 const char *kallsyms_find(struct kallsyms *kallsyms, uint64_t address, bool may_read);
-/* Where the kernel's code starts, once a name has been found. */
+/* Where the kernel's code starts, once the first look-up has read that far. */
 uint64_t kallsyms_base(const struct kallsyms *kallsyms);
 /* Why there will be no names, with the remedy, or NULL. */
 const char *kallsyms_problem(const struct kallsyms *kallsyms);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "symbols/kernel/oracle.h"
 #include "symbols/kernel/snapshot.h"
 
 /* Past this many, the older half of the programs that are gone is forgotten. */
@@ -17,6 +18,7 @@ struct announced {
 
 struct kernel_symbols {
 	struct kallsyms *kallsyms;
+	struct kernel_oracle oracle;
 	bool warned;
 	struct VEC(struct announced) announced;
 	size_t gone;
@@ -35,6 +37,7 @@ struct kernel_symbols *kernel_symbols_create(const char *proc)
 	AUTO_FREE char *path = mem_printf("%s/kallsyms", proc);
 
 	kernel->kallsyms = kallsyms_create(path);
+	kernel->oracle.is_refused = strcmp(proc, "/proc") != 0;
 	kernel->modules_path = mem_printf("%s/modules", proc);
 	return kernel;
 }
@@ -50,6 +53,7 @@ void kernel_symbols_destroy(struct kernel_symbols *kernel)
 	kernel_snapshot_deinit(&kernel->before);
 	kernel_snapshot_deinit(&kernel->now);
 	kallsyms_destroy(kernel->kallsyms);
+	kernel_oracle_deinit(&kernel->oracle);
 	free(kernel->modules_path);
 	free(kernel);
 }
@@ -141,9 +145,20 @@ static struct kernel_symbol find_loaded(const struct kernel_symbols *kernel, uin
 	return now;
 }
 
+static const char *find_in_core(struct kernel_symbols *kernel, uint64_t address, bool may_read)
+{
+	/* The list's first lines say where the code starts, or that this is hidden. */
+	if (!kallsyms_base(kernel->kallsyms))
+		kallsyms_find(kernel->kallsyms, 0, may_read);
+	uint64_t base = kallsyms_base(kernel->kallsyms);
+	const char *name = base && address >= base ? kernel_oracle_ask(&kernel->oracle, address) : NULL;
+
+	return name ? name : kallsyms_find(kernel->kallsyms, address, may_read);
+}
+
 struct kernel_symbol kernel_symbols_find(struct kernel_symbols *kernel, uint64_t address, uint64_t time, bool may_read)
 {
-	struct kernel_symbol symbol = { kallsyms_find(kernel->kallsyms, address, may_read), "kernel" };
+	struct kernel_symbol symbol = { find_in_core(kernel, address, may_read), "kernel" };
 	const char *problem = kallsyms_problem(kernel->kallsyms);
 	bool has_changed = false;
 
