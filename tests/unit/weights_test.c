@@ -245,8 +245,7 @@ static void a_nodes_total_is_its_own_plus_its_childrens(void **state)
 		AUTO(profile) profile = roll_profile(seed);
 		AUTO(functions) functions = functions_create(profile);
 		AUTO(tree)
-		tree = tree_create(profile, &(struct tree_options){ functions->of_frame, NULL, (int[]){ TIME }, 1,
-								    seed % 2, true });
+		tree = tree_create(profile, &(struct tree_options){ functions->of_frame, NULL, (int[]){ TIME }, 1 });
 
 		assert_same(tree_total(tree, 0, 0), profile_total(profile, TIME));
 		for (uint32_t node = 0; node < tree->len; node++) {
@@ -260,7 +259,6 @@ static void a_nodes_total_is_its_own_plus_its_childrens(void **state)
 				sum += tree_total(tree, child, 0);
 			}
 			assert_same(tree_total(tree, node, 0), sum);
-			assert_true(tree->compiled[node] <= sum);
 		}
 	}
 }

@@ -12,6 +12,14 @@ static inline uint64_t hash_fold(uint64_t a, uint64_t b)
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static inline uint64_t hash_load(const unsigned char *bytes, size_t size)
+{
+	uint64_t word = 0;
+
+	memcpy(&word, bytes, size);
+	return word;
+}
+
 /* The same seed and bytes give the same value in every run. */
 static inline uint64_t hash_bytes(uint64_t seed, const void *data, size_t size)
 {
@@ -23,12 +31,14 @@ static inline uint64_t hash_bytes(uint64_t seed, const void *data, size_t size)
 		memcpy(words, bytes, sizeof(words));
 		state = hash_fold(words[0] ^ seed ^ 0xbf58476d1ce4e5b9ULL, words[1] ^ state ^ 0x94d049bb133111ebULL);
 	}
-	words[0] = words[1] = 0;
-	/* Most keys end in one word, and a copy of a constant size needs no call. */
-	if (size == sizeof(words[0]))
-		memcpy(words, bytes, sizeof(words[0]));
-	else if (size)
-		memcpy(words, bytes, size);
+	/* The rest, padded with zeros. Loads that overlap need no call of memcpy. */
+	words[1] = size > 8 ? hash_load(bytes + size - 8, 8) >> 8 * (16 - size) : 0;
+	if (size >= 8)
+		words[0] = hash_load(bytes, 8);
+	else if (size >= 4)
+		words[0] = hash_load(bytes, 4) | hash_load(bytes + size - 4, 4) << 8 * (size - 4);
+	else
+		words[0] = size ? bytes[0] | bytes[size / 2] << 8 * (size / 2) | bytes[size - 1] << 8 * (size - 1) : 0;
 	state = hash_fold(words[0] ^ seed ^ 0xbf58476d1ce4e5b9ULL, words[1] ^ state ^ 0x94d049bb133111ebULL);
 	return hash_fold(state, 0x9e3779b97f4a7c15ULL);
 }

@@ -11,7 +11,7 @@ void interner_deinit(struct interner *interner)
 		free(*block);
 	vec_free(&interner->blocks);
 	vec_free(&interner->runs);
-	table_deinit(&interner->hashes);
+	free(interner->slots);
 	*interner = (struct interner){ 0 };
 }
 
@@ -35,40 +35,38 @@ static const void *store(struct interner *interner, const void *bytes, size_t si
 	return copy;
 }
 
-/* Two runs with one hash take consecutive keys. On return `key` is the run's own, or the first free one. */
-static uint32_t look_up(const struct interner *interner, const void *bytes, size_t size, uint64_t *key)
+/* The slot that holds the run, or the free one where it belongs. */
+static inline struct table_slot *probe(const struct interner *interner, const void *bytes, size_t size, uint32_t hash)
 {
-	for (*key = hash_bytes(hash_secret(), bytes, size);; ++*key) {
-		uint32_t index = table_index(&interner->hashes, key);
+	for (size_t at = hash;; at++) {
+		struct table_slot *slot = &interner->slots[at & (interner->slot_count - 1)];
 
-		if (index == TABLE_ABSENT)
-			return INTERNER_ABSENT;
-		const struct interned *run = &interner->runs.items[index];
-		if (run->size == size && memcmp(run->bytes, bytes, size) == 0)
-			return index + 1;
+		if (!slot->entry)
+			return slot;
+		const struct interned *run = &interner->runs.items[slot->entry - 1];
+		if (slot->hash == hash && run->size == size && memcmp(run->bytes, bytes, size) == 0)
+			return slot;
 	}
 }
 
 uint32_t interner_find(const struct interner *interner, const void *bytes, size_t size)
 {
-	uint64_t key;
-
-	return size ? look_up(interner, bytes, size, &key) : 0;
+	if (!size || !interner->slots)
+		return size ? INTERNER_ABSENT : 0;
+	return probe(interner, bytes, size, (uint32_t)hash_bytes(hash_secret(), bytes, size))->entry ?: INTERNER_ABSENT;
 }
 
 uint32_t interner_add(struct interner *interner, const void *bytes, size_t size)
 {
-	uint64_t key;
-
 	if (!size)
 		return 0;
-	uint32_t id = look_up(interner, bytes, size, &key);
-	if (id != INTERNER_ABSENT)
-		return id;
-	interner->hashes.key_size = sizeof(key);
-	const void *copy = store(interner, bytes, size);
-	vec_reserve(&interner->runs, interner->runs.len + 1);
-	id = table_insert(&interner->hashes, &key, NULL) + 1;
-	vec_push(&interner->runs, { copy, size });
-	return id;
+	if (interner->runs.len >= interner->slot_count / 4 * 3)
+		table_slots_grow(&interner->slots, &interner->slot_count);
+	uint32_t hash = (uint32_t)hash_bytes(hash_secret(), bytes, size);
+	struct table_slot *slot = probe(interner, bytes, size, hash);
+	if (!slot->entry) {
+		vec_push(&interner->runs, { store(interner, bytes, size), size });
+		*slot = (struct table_slot){ hash, (uint32_t)interner->runs.len };
+	}
+	return slot->entry;
 }

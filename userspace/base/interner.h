@@ -13,7 +13,8 @@ struct interned {
 };
 
 struct interner {
-	struct table hashes; /* entry i is the 64-bit hash of runs.items[i], whose number is i + 1 */
+	struct table_slot *slots; /* an entry is a run's number, one more than its place in `runs` */
+	size_t slot_count;
 	struct VEC(struct interned) runs;
 	struct VEC(char *) blocks;
 	size_t block_size, block_used;

@@ -3,11 +3,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-struct table_slot {
-	uint32_t hash;
-	uint32_t entry; /* the entry's number plus 1; 0 is a free slot */
-};
-
 void table_deinit(struct table *table)
 {
 	free(table->keys);
@@ -21,8 +16,18 @@ static uint32_t hash_key(const struct table *table, const void *key)
 	return (uint32_t)hash_bytes(hash_secret(), key, table->key_size);
 }
 
+/* Keys are short, and nearly always equal once their hashes are. */
+static inline bool is_same(const char *a, const char *b, size_t size)
+{
+	for (; size >= 8; a += 8, b += 8, size -= 8) {
+		if (memcmp(a, b, 8) != 0)
+			return false;
+	}
+	return size == 4 ? memcmp(a, b, 4) == 0 : !size || memcmp(a, b, size) == 0;
+}
+
 /* The slot that holds `key`, or the free one where it belongs. */
-static struct table_slot *probe(const struct table *table, const void *key, uint32_t hash)
+static inline struct table_slot *probe(const struct table *table, const void *key, uint32_t hash)
 {
 	size_t mask = table->slot_count - 1;
 
@@ -30,33 +35,45 @@ static struct table_slot *probe(const struct table *table, const void *key, uint
 		struct table_slot *slot = &table->slots[at];
 
 		if (!slot->entry ||
-		    (slot->hash == hash && memcmp(table_key(table, slot->entry - 1), key, table->key_size) == 0))
+		    (slot->hash == hash && is_same(table_key(table, slot->entry - 1), key, table->key_size)))
 			return slot;
 	}
+}
+
+static size_t table_slots_next(size_t count)
+{
+	if (count > UINT32_MAX / 2)
+		mem_exhausted();
+	return count ? count * 2 : 16;
+}
+
+void table_slots_grow(struct table_slot **old, size_t *old_count)
+{
+	size_t count = table_slots_next(*old_count);
+	struct table_slot *slots = mem_array(count, sizeof(*slots));
+
+	for (size_t i = 0; i < *old_count; i++) {
+		if (!(*old)[i].entry)
+			continue;
+		size_t at = (*old)[i].hash & (count - 1);
+		while (slots[at].entry)
+			at = (at + 1) & (count - 1);
+		slots[at] = (*old)[i];
+	}
+	free(*old);
+	*old = slots;
+	*old_count = count;
 }
 
 /* Like a vector and an interner, a table is still sound if an allocation fails: see mem_insure(). */
 static void grow(struct table *table)
 {
-	size_t count = table->slot_count ? table->slot_count * 2 : 16;
+	size_t capacity = table_slots_next(table->slot_count) / 4 * 3;
 
-	if (count > UINT32_MAX)
-		mem_exhausted();
-	table->keys = mem_resize(table->keys, count / 4 * 3, table->key_size);
-	table->values = mem_resize(table->values, table->value_size ? count / 4 * 3 : 0, table->value_size);
-	struct table_slot *slots = mem_array(count, sizeof(*slots));
-	for (size_t i = 0; i < table->slot_count; i++) {
-		if (!table->slots[i].entry)
-			continue;
-		size_t at = table->slots[i].hash & (count - 1);
-		while (slots[at].entry)
-			at = (at + 1) & (count - 1);
-		slots[at] = table->slots[i];
-	}
-	free(table->slots);
-	table->slots = slots;
-	table->slot_count = count;
-	table->capacity = count / 4 * 3;
+	table->keys = mem_resize(table->keys, capacity, table->key_size);
+	table->values = mem_resize(table->values, table->value_size ? capacity : 0, table->value_size);
+	table_slots_grow(&table->slots, &table->slot_count);
+	table->capacity = capacity;
 }
 
 uint32_t table_index(const struct table *table, const void *key)

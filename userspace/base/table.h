@@ -9,6 +9,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct table_slot {
+	uint32_t hash;
+	uint32_t entry; /* the entry's number plus 1; 0 is a free slot */
+};
+
+/* Doubles them. The interner has such slots too. */
+void table_slots_grow(struct table_slot **old, size_t *old_count);
+
 struct table {
 	size_t key_size, value_size;
 	size_t len, capacity;

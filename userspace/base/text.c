@@ -36,10 +36,22 @@ bool text_is_control(uint32_t character)
 	       (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
 }
 
+size_t text_plain_length(const char *text)
+{
+	size_t length = 0;
+
+	while ((unsigned char)(text[length] - ' ') <= '~' - ' ')
+		length++;
+	return length;
+}
+
 char *text_printable(const char *text)
 {
 	struct byte_vec out = { 0 };
+	size_t plain = text_plain_length(text);
 
+	if (!text[plain])
+		return mem_copy(text, plain);
 	while (*text) {
 		const char *start = text;
 		uint32_t character = text_next(&text);
@@ -104,7 +116,21 @@ static struct short_text scaled(double value, double step, const char *const *un
 	for (; unit + 1 < unit_count && fabs(value) >= step - 0.5; unit++)
 		value /= step;
 	int decimals = unit ? (fabs(value) < 99.95) + (fabs(value) < 9.995) : 0;
-	snprintf(out.text, sizeof(out.text), fabs(value) < 1e15 ? "%.*f %s" : "%.*e %s", decimals, value, units[unit]);
+	/* Printing a fraction is slow, and a flame graph has one for each frame. Only printf can decide a tie. */
+	double digits = value * (decimals == 2 ? 100 : decimals == 1 ? 10 : 1);
+	if (!(digits >= 100 && digits < 999) || fabs(digits - floor(digits) - 0.5) < 1e-6) {
+		snprintf(out.text, sizeof(out.text), fabs(value) < 1e15 ? "%.*f %s" : "%.*e %s", decimals, value,
+			 units[unit]);
+		return out;
+	}
+	char *at = out.text;
+	for (int place = 2, scale = 100; place >= 0; place--, scale /= 10) {
+		*at++ = (char)('0' + (int)(digits + 0.5) / scale % 10);
+		if (place && place == decimals)
+			*at++ = '.';
+	}
+	*at++ = ' ';
+	memcpy(at, units[unit], strlen(units[unit]) + 1);
 	return out;
 }
 
@@ -132,7 +158,7 @@ struct short_text text_count(double count)
 		snprintf(out.text, sizeof(out.text), "%.5g", count);
 		return out;
 	}
-	int size = snprintf(digits, sizeof(digits), "%.0f", fabs(count));
+	int size = snprintf(digits, sizeof(digits), "%llu", (unsigned long long)rint(fabs(count)));
 	if (count < 0)
 		out.text[at++] = '-';
 	for (int i = 0; i < size; i++) {

@@ -15,6 +15,8 @@ uint32_t text_next(const char **text);
 bool text_is_control(uint32_t character);
 /* A copy that is valid UTF-8, with control characters spelled \x1b or \u202e. The caller frees it. */
 char *text_printable(const char *text);
+/* How many bytes at its start are printable ASCII. */
+size_t text_plain_length(const char *text);
 /* UTF-8 for `count` characters of Latin-1, or units of UTF-16 if `is_wide`. The caller frees it. */
 char *text_from_units(const void *units, size_t count, bool is_wide);
 bool text_starts_with(const char *text, const char *prefix);

@@ -15,9 +15,11 @@ static size_t character_columns(uint32_t character)
 
 size_t markup_columns(const char *text)
 {
-	AUTO_FREE char *printable = text_printable(text);
-	size_t columns = 0;
+	size_t columns = text_plain_length(text);
 
+	if (!text[columns])
+		return columns;
+	AUTO_FREE char *printable = text_printable(text + columns);
 	for (const char *at = printable; *at;)
 		columns += character_columns(text_next(&at));
 	return columns;
@@ -65,7 +67,12 @@ static void write_columns(struct output *out, const char *text, size_t room)
 
 void markup_text(struct output *out, const char *text)
 {
-	write_columns(out, text, SIZE_MAX);
+	size_t plain = text_plain_length(text);
+
+	if (!text[plain] && !strpbrk(text, "<>&\""))
+		output_bytes(out, text, plain);
+	else
+		write_columns(out, text, SIZE_MAX);
 }
 
 void markup_cut_text(struct output *out, const char *text, size_t room)

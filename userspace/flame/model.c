@@ -68,8 +68,10 @@ static uint32_t *add_functions(struct model *model)
 		vec_push(&model->functions, { frame->name, frame->module, frame->file,
 					      frame->start_line ? frame->start_line : frame->line });
 	}
-	for (uint32_t i = 0; i < profile->frames.len; i++)
+	for (uint32_t i = 0; i < profile->frames.len; i++) {
 		codes[i] = CODE(first + functions->of_frame[i], palette_style_of(profile, profile_frame(profile, i)));
+		model->functions.items[CODE_FUNCTION(codes[i])].styles |= 1U << CODE_STYLE(codes[i]);
+	}
 	return codes;
 }
 
@@ -157,8 +159,11 @@ static void add_rows(struct model *model)
 		for (size_t i = 0, waker = profile_find_waker(profile, stack); i < stack.depth; i++) {
 			uint32_t code = frame_codes[stack.frames[i]];
 
-			codes[model->inverted ? stack.depth - 1 - i : i + (process != 0)] =
-				i >= waker && i + 1 < stack.depth ? CODE(CODE_FUNCTION(code), STYLE_WAKER) : code;
+			if (i >= waker && i + 1 < stack.depth) {
+				code = CODE(CODE_FUNCTION(code), STYLE_WAKER);
+				model->functions.items[CODE_FUNCTION(code)].styles |= 1U << STYLE_WAKER;
+			}
+			codes[model->inverted ? stack.depth - 1 - i : i + (process != 0)] = code;
 		}
 		vec_push(&model->rows, { .codes = codes, .len = len, .sample = sample });
 		codes += len;

@@ -15,6 +15,7 @@
 struct model_function {
 	string_id name, module, file;
 	uint32_t line;
+	uint32_t styles; /* a bit for each that its frames have */
 };
 
 struct model_metric {

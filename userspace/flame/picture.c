@@ -83,6 +83,11 @@ static char *box_points(const struct model *model, const struct box *box)
 	return mem_printf("%+.2f points", fabs(points) < 0.005 ? 0 : points);
 }
 
+static bool has_one_style(const struct model *model, uint32_t code)
+{
+	return !(model->functions.items[CODE_FUNCTION(code)].styles & ~(1U << CODE_STYLE(code)));
+}
+
 /* One function may run inlined or not, compiled or not. Its heaviest way gives the colour. */
 static const struct style *box_style(const struct model *model, const struct box *box)
 {
@@ -94,6 +99,9 @@ static const struct style *box_style(const struct model *model, const struct box
 				      box_total(model, box, COMPARED_AFTER));
 	if (!box->depth)
 		return &palette_styles[STYLE_PROCESS];
+	uint32_t code = model->rows.items[box->from].codes[box->depth - 1];
+	if (has_one_style(model, code))
+		return &palette_styles[CODE_STYLE(code)];
 	for (uint32_t row = box->from; row < box->to; row++)
 		weights[CODE_STYLE(model->rows.items[row].codes[box->depth - 1])] +=
 			model_sum(model, row, row + 1, model->weight);
@@ -249,9 +257,14 @@ static void write_legend(const struct picture *picture, size_t baseline, struct 
 	bool used[STYLE_COUNT] = { false };
 	double x = MARGIN;
 
-	for (size_t i = 0; i < model->rows.len; i++) {
-		for (uint32_t depth = 0; depth < picture->layout->drawn[i]; depth++)
-			used[CODE_STYLE(model->rows.items[i].codes[depth])] = true;
+	vec_each (box, &picture->layout->boxes) {
+		for (uint32_t row = box->from; box->depth && row < box->to; row++) {
+			uint32_t code = model->rows.items[row].codes[box->depth - 1];
+
+			used[CODE_STYLE(code)] = true;
+			if (has_one_style(model, code))
+				break;
+		}
 	}
 	for (size_t i = 0; i < (model->diff ? PALETTE_CHANGES : STYLE_COUNT); i++) {
 		if (!model->diff && !used[i])

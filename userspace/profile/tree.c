@@ -34,7 +34,7 @@ static void add_path(struct paths *paths, const struct profile *profile, uint32_
 	if (options->key_of_thread && options->key_of_thread[sample->thread] != TREE_NO_KEY)
 		keys[len++] = options->key_of_thread[sample->thread];
 	for (size_t i = 0; i < stack.depth; i++) {
-		keys[len] = options->key_of_frame[stack.frames[options->invert ? stack.depth - 1 - i : i]];
+		keys[len] = options->key_of_frame[stack.frames[i]];
 		len += keys[len] != TREE_NO_KEY;
 	}
 	vec_push(&paths->list, { .start = paths->keys.len, .len = len, .sample = number });
@@ -92,22 +92,6 @@ static uint32_t climb(struct tree *tree, uint32_t node, uint32_t depth)
 	return node;
 }
 
-static void add_compiled(struct tree *tree, uint32_t node, const struct profile *profile, uint32_t sample,
-			 const struct tree_options *options)
-{
-	struct stack stack = profile_stack(profile, profile_sample(profile, sample)->stack);
-
-	for (size_t i = 0; i < stack.depth; i++) {
-		uint32_t frame = stack.frames[options->invert ? i : stack.depth - 1 - i];
-
-		if (options->key_of_frame[frame] == TREE_NO_KEY)
-			continue;
-		if (profile_frame(profile, frame)->kind == FRAME_JIT)
-			tree->compiled[node] += profile_value(profile, sample, options->metrics[0]);
-		node = tree->nodes[node].parent;
-	}
-}
-
 static void add_nodes(struct tree *tree, const struct paths *paths, const struct profile *profile,
 		      const struct tree_options *options)
 {
@@ -127,8 +111,6 @@ static void add_nodes(struct tree *tree, const struct paths *paths, const struct
 			tree->self[node * tree->metric_count + i] += value;
 			tree->total[node * tree->metric_count + i] += value;
 		}
-		if (tree->compiled)
-			add_compiled(tree, node, profile, path->sample, options);
 	}
 	climb(tree, node, 0);
 	tree->nodes[0].end = (uint32_t)tree->len;
@@ -148,7 +130,6 @@ struct tree *tree_create(const struct profile *profile, const struct tree_option
 	tree->nodes = mem_array(nodes, sizeof(*tree->nodes));
 	tree->total = mem_array(nodes * tree->metric_count, sizeof(double));
 	tree->self = mem_array(nodes * tree->metric_count, sizeof(double));
-	tree->compiled = options->tiers ? mem_array(nodes, sizeof(double)) : NULL;
 	add_nodes(tree, &paths, profile, options);
 	vec_free(&paths.list);
 	vec_free(&paths.keys);
@@ -162,6 +143,5 @@ void tree_destroy(struct tree *tree)
 	free(tree->nodes);
 	free(tree->total);
 	free(tree->self);
-	free(tree->compiled);
 	free(tree);
 }

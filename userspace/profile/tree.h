@@ -12,13 +12,11 @@ struct tree_options {
 	/* Required. Frames with one key share a node: functions->of_frame gives a tree of functions in name order.
 	 * A frame with TREE_NO_KEY is left out, and its weight stays with its neighbours. */
 	const uint32_t *key_of_frame;
-	/* Optional: a level under the root for each thread's key, unless that is TREE_NO_KEY. It stays there when
-	 * inverted. These keys are the caller's own, and must differ from those of frames. */
+	/* Optional: a level under the root for each thread's key, unless that is TREE_NO_KEY. These keys are the
+	 * caller's own, and must differ from those of frames. */
 	const uint32_t *key_of_thread;
 	const int *metrics; /* the tree's columns; -1 gives zeros. A sample that is 0 in all of them is left out. */
 	size_t metric_count;
-	bool invert; /* paths start from the leaves */
-	bool tiers; /* fill `compiled` */
 };
 
 struct tree_node {
@@ -32,7 +30,6 @@ struct tree {
 	struct tree_node *nodes;
 	size_t len, metric_count;
 	double *total, *self; /* metric_count values for each node; self is the weight of the paths that end there */
-	double *compiled; /* for each node, the part of its first total in which its frame was FRAME_JIT; or NULL */
 };
 
 /* The tree does not refer to the profile or the options afterwards. */

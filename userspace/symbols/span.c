@@ -1,5 +1,7 @@
 #include "symbols/span.h"
 
+#include "base/sort.h"
+
 /* How far back to look for a span that reaches over its successors, such as a function with labels in it. */
 #define NESTED_MAX 256
 
@@ -15,7 +17,7 @@ static int compare_spans(const void *left, const void *right)
 
 void spans_sort(struct span_vec *spans)
 {
-	vec_sort(spans, compare_spans);
+	vec_sort_by(spans, start, compare_spans);
 }
 
 size_t spans_rank(const struct span_vec *spans, uint64_t address)

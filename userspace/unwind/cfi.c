@@ -1,6 +1,7 @@
 #include "unwind/cfi.h"
 
 #include "arch/arch.h"
+#include "base/sort.h"
 #include "unwind/cfi_frame.h"
 
 #include <dwarf.h>
@@ -213,7 +214,7 @@ static void sort_fdes(struct cfi *cfi)
 {
 	size_t kept = 0;
 
-	vec_sort(&cfi->fdes, compare_fdes);
+	vec_sort_by(&cfi->fdes, start, compare_fdes);
 	for (size_t i = 0; i < cfi->fdes.len; i++) {
 		struct cfi_fde fde = cfi->fdes.items[i];
 

@@ -7,6 +7,7 @@ struct folded {
 	bool has_two_counts;
 	struct interner labels; /* frames as the file spells them, so that each is parsed once */
 	struct u32_vec label_frames;
+	struct u32_vec followers; /* for each label, the one that last came after it, which mostly does again */
 	struct u32_vec stack;
 };
 
@@ -133,15 +134,27 @@ static char *end_of_label(char *start, char *end)
 	return end;
 }
 
+static uint32_t find_label(struct folded *folded, uint32_t before, struct text_span label)
+{
+	vec_resize(&folded->followers, interner_count(&folded->labels));
+	uint32_t *id = &folded->followers.items[before];
+	struct interned likely = interner_get(&folded->labels, *id);
+
+	if (likely.size != label.size || memcmp(likely.bytes, label.bytes, label.size) != 0)
+		*id = interner_add(&folded->labels, label.bytes, label.size);
+	return *id;
+}
+
 static struct error *split_stack(struct folded *folded, struct text_span line)
 {
 	char *end = line.bytes + line.size;
+	uint32_t id = 0;
 
 	folded->stack.len = 0;
 	for (char *at = line.bytes; at < end && folded->stack.len <= LIMIT_STACK_DEPTH;) {
 		struct text_span label = { at, (size_t)(end_of_label(at, end) - at) };
-		uint32_t id = interner_add(&folded->labels, label.bytes, label.size);
 
+		id = find_label(folded, id, label);
 		if (id > folded->label_frames.len)
 			TRY(add_frame(folded, label));
 		if (id)
@@ -195,6 +208,7 @@ static struct error *read_folded(struct reading *reading)
 								      : "a stack and a count, as in 'main;run 12'");
 	interner_deinit(&folded.labels);
 	vec_free(&folded.label_frames);
+	vec_free(&folded.followers);
 	vec_free(&folded.stack);
 	return error_wrap(error, "line %zu", reading->source.line);
 }

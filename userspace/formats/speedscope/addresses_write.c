@@ -1,5 +1,7 @@
 #include "formats/speedscope/addresses.h"
 
+#include "base/sort.h"
+
 struct choice {
 	uint32_t position, mapping;
 	uint64_t address;
@@ -45,7 +47,7 @@ static void list_choices(struct address_writer *writer, const uint32_t *samples)
 		}
 	}
 	vec_append(&writer->choices, seen.keys, seen.len);
-	vec_sort(&writer->choices, compare_choices);
+	vec_sort_by(&writer->choices, position, compare_choices);
 	AUTO_FREE uint32_t *sorted = mem_array(seen.len + 1, sizeof(*sorted));
 	for (uint32_t i = 0; i < writer->choices.len; i++) {
 		sorted[table_index(&seen, &writer->choices.items[i]) + 1] = i;

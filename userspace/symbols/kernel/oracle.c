@@ -27,9 +27,10 @@ static bool run(struct kernel_oracle *oracle, uint64_t address)
 	}
 	if (oracle->program)
 		oracle->program->bss->address = address;
-	oracle->is_refused = !oracle->program ||
-			     bpf_prog_test_run_opts(bpf_program__fd(oracle->program->progs.name_address), &result) != 0 ||
-			     result.retval != 0;
+	oracle->is_refused =
+		!oracle->program ||
+		bpf_prog_test_run_opts(bpf_program__fd(oracle->program->progs.name_address), &result) != 0 ||
+		result.retval != 0;
 	return !oracle->is_refused;
 }
 
@@ -42,8 +43,8 @@ const char *kernel_oracle_ask(struct kernel_oracle *oracle, uint64_t address)
 	if (oracle->is_refused || !run(oracle, address) || address >= oracle->program->bss->code_end)
 		return NULL;
 	const char *name = oracle->program->bss->name;
-	/* The kernel gives the first of an address's names. The list has the right one for a system call's twin, and the
-	 * boot code's own name for a function only adds to it. */
+	/* The kernel gives the first of an address's names. The list has the right one for a system call's twin, and
+	 * the boot code's own name for a function only adds to it. */
 	if (text_starts_with(name, "0x") || text_starts_with(name, "__ia32_"))
 		return NULL;
 	name += text_starts_with(name, "__pi_") ? strlen("__pi_") : 0;
