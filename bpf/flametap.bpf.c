@@ -2,6 +2,7 @@
 /* The sampler. User space loads only the programs that a recording needs. */
 #include "bpf/programs/choice.h"
 #include "bpf/programs/event.h"
+#include "bpf/programs/leaks.h"
 #include "bpf/programs/lifecycle.h"
 #include "bpf/programs/probes.h"
 #include "bpf/programs/waits.h"

@@ -26,6 +26,7 @@ struct settings {
 	__u32 ring_size;
 	__u32 walks_per_cpu, first_wait_walk, first_probe_walk, sweep_walk;
 	__u32 known_mask;
+	__u32 held_limit;
 	__u32 runtimes; /* a bit for each whose walker may run */
 	__u8 target; /* enum target_kind */
 	__u8 way; /* enum unwind_way */
@@ -49,6 +50,7 @@ struct control {
 	/* Set by the program that looks at flametap itself. */
 	__u32 namespace_level;
 	__u64 namespace_address;
+	__u64 held_blocks; /* how many the map has */
 	__u64 registers_offset; /* of a task's user registers in its kernel stack, for the basic sampler */
 };
 
@@ -60,6 +62,7 @@ enum count_kind {
 	COUNT_WOKEN, /* runnable, as the last part of a wait that began as one of the first two */
 	COUNT_CALL,
 	COUNT_BYTES,
+	COUNT_HELD,
 	COUNT_KINDS
 };
 
@@ -106,7 +109,9 @@ struct side_totals {
 	__u64 untracked_waits; /* begun when the map of waits was full */
 	__u64 probe_hits;
 	__u64 tokenless; /* samples of processes for which the map of generations had no room */
+	__u64 lost_holdings; /* records that found the ring full */
 	struct total outside, short_waits;
+	struct total unheld, unreturned; /* allocations that found a map full, or whose result was not seen */
 	struct total lost[COUNT_KINDS];
 } __attribute__((aligned(64)));
 
@@ -120,8 +125,27 @@ struct cpu_totals {
 };
 
 /* What a uprobe is for. Its cookie is the role, the argument's register and its number, as PROBE_COOKIE packs them. */
-enum probe_role { PROBE_COUNT, PROBE_COUNT_WORD, PROBE_COUNT_INT, PROBE_MALLOC, PROBE_CALLOC, PROBE_OUTER_ALLOCATOR };
+enum probe_role {
+	PROBE_COUNT,
+	PROBE_COUNT_WORD,
+	PROBE_COUNT_INT,
+	PROBE_MALLOC,
+	PROBE_CALLOC,
+	PROBE_OUTER_ALLOCATOR, /* this and the next two may pass a request on to malloc */
+	PROBE_REALLOC,
+	PROBE_POSIX_MEMALIGN,
+	/* The rest are for --leaks. */
+	PROBE_MMAP,
+	PROBE_MREMAP,
+	PROBE_MUNMAP,
+	PROBE_FREE,
+	PROBE_RETURN, /* the "argument" is the result */
+	PROBE_DEPARTURE,
+};
 #define PROBE_COOKIE(role, reg, number) ((__u64)(role) << 40 | (__u64)(reg) << 32 | (number))
+/* An allocator has no number. Under --leaks, the registers of two more arguments are in its place. */
+#define PROBE_THIRD(cookie) ((__u8)(cookie))
+#define PROBE_FOURTH(cookie) ((__u8)((cookie) >> 8))
 
 /* Sums are kept in 32-bit limbs, lowest first, so that atomic additions cannot overflow. */
 struct probe_totals {
@@ -175,7 +199,8 @@ enum record_type {
 	RECORD_CODE,
 	RECORD_MOVE,
 	RECORD_PIECE,
-	RECORD_WAKER
+	RECORD_WAKER,
+	RECORD_HOLDING
 };
 
 /* The start of a command line. It is all zeros if there is none. */

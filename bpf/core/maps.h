@@ -2,7 +2,7 @@
 /* The maps and globals. User space sets the sizes from the machine: see sources/bpf/limits.h. */
 #pragma once
 
-#include "bpf/abi/shared.h"
+#include "bpf/abi/held.h"
 #include "bpf/core/kernel.h"
 
 #define RULE_CACHE_SIZE 2048
@@ -107,6 +107,7 @@ MAP(thread_memories, ARRAY, __u32, struct thread_memory, REMEMBERED_THREADS, 0);
 MAP(event_successor, PROG_ARRAY, __u32, __u32, 1, 0);
 MAP(switch_successor, PROG_ARRAY, __u32, __u32, 1, 0);
 MAP(waking_successor, PROG_ARRAY, __u32, __u32, 1, 0);
+MAP(allocator_successor, PROG_ARRAY, __u32, __u32, 1, 0);
 MAP(probe_successor, PROG_ARRAY, __u32, __u32, 1, 0);
 
 INLINE void hand_over(void *context, void *successor)
@@ -125,3 +126,5 @@ INLINE struct walk *walk_of_cpu(__u32 which)
 MAP(waits, HASH, __u32, struct wait, 1, 0);
 MAP(probes, ARRAY, __u32, struct probe_totals, 1, BPF_F_MMAPABLE);
 MAP(outer_allocations, LRU_HASH, __u32, struct outer_allocation, 1, 0);
+MAP(allocator_calls, HASH, __u32, struct allocator_call, 1, BPF_F_NO_PREALLOC);
+MAP(held_blocks, HASH, struct held_key, struct held_block, 1, BPF_F_NO_PREALLOC);

@@ -71,13 +71,13 @@ INLINE bool was_passed_on(const struct probed_call *call, __u32 role, __u64 size
 	bool passed_on = false;
 
 	if (outer && outer->size == size && role == PROBE_MALLOC && call->sp <= outer->sp &&
-	    probed_return_address(outer->sp) == outer->return_address)
+	    probed_call_is_within(call, outer->sp, outer->return_address))
 		passed_on = call->sp == outer->sp ||
-			    probed_return_address(call->sp) - call->pc + ALLOCATOR_SPAN < 2 * ALLOCATOR_SPAN;
+			    probed_return_address(call) - call->pc + ALLOCATOR_SPAN < 2 * ALLOCATOR_SPAN;
 	if (outer)
 		outer->size = 0;
-	if (role == PROBE_OUTER_ALLOCATOR) {
-		struct outer_allocation entered = { call->sp, probed_return_address(call->sp), size };
+	if (role >= PROBE_OUTER_ALLOCATOR) {
+		struct outer_allocation entered = { call->sp, probed_return_address(call), size };
 
 		bpf_map_update_elem(&outer_allocations, &tid, &entered, BPF_ANY);
 	}

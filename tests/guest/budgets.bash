@@ -31,9 +31,9 @@ deepest_chain() {
 test_every_program_leaves_room_in_both_budgets() {
 	local name depths instructions stack
 	sleep 1000 &
-	FLAMETAP_TEST_LIMITS=walkers=65535 FLAMETAP_DEBUG=1 "$FLAMETAP" record --mode wall --wakers --titles --lines --allocs -o p.json -p $! 2>log &
+	FLAMETAP_TEST_LIMITS=walkers=65535 FLAMETAP_DEBUG=1 "$FLAMETAP" record --mode wall --wakers --titles --lines --leaks --count-calls libabsent.so:f -o p.json -p $! 2>log &
 	eventually bpftool prog show name sweep_waits
-	for name in on_event on_switch on_waking on_probe find_sleepers sweep_waits; do
+	for name in on_event on_switch on_waking on_probe on_allocator find_sleepers sweep_waits; do
 		eventually grep -q "prog '$name'" log
 		sed -n "/prog '$name': -- BEGIN/,/-- END/p" log >statistics
 		depths=$(sed -n 's/^stack depth //p' statistics)

@@ -1,5 +1,6 @@
 # Waits and probes use other kernel paths than sampling, and older kernels have no batches of uprobes.
 # files: build/workloads/measures/calls build/workloads/measures/waits build/workloads/measures/events
+# files: build/workloads/measures/leaks-static
 # shellcheck shell=bash
 
 test_waits_calls_and_bytes_are_recorded() {
@@ -27,4 +28,10 @@ test_a_wait_has_its_waker() {
 	"$FLAMETAP" record --mode off-cpu --wakers -o p.folded -- "$WORKLOADS/measures/waits" handoff 0.3
 	assert_samples p.folded ';want_lock;.*;\[woken by holder\];.*;hold_lock_\[w\];.*;try_to_wake_up_\[w\];\[waiting'
 	assert_samples p.folded ';nap;.*;\[woken by an interrupt\];'
+}
+
+test_held_memory_is_exact() {
+	"$FLAMETAP" record --leaks -o p.folded -- "$WORKLOADS/measures/leaks-static" >truth
+	assert_equal "by_calloc $(samples p.folded ';main;by_calloc;')" "$(grep by_calloc truth)"
+	assert_equal "by_mmap $(samples p.folded ';main;by_mmap;')" "$(grep by_mmap truth)"
 }

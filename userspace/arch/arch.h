@@ -19,6 +19,20 @@ struct stub {
 	uint64_t value; /* the address of the slot that it jumps through, or the index of its relocation */
 };
 
+/* What an instruction does to the flow of control. A call does nothing to it. */
+struct branch {
+	enum {
+		BRANCH_NONE,
+		BRANCH_UNKNOWN, /* it could not be decoded */
+		BRANCH_RETURN,
+		BRANCH_ALWAYS,
+		BRANCH_SOMETIMES,
+		BRANCH_BY_SLOT, /* through the global offset table */
+		BRANCH_ELSEWHERE, /* a trap, or any other indirect jump */
+	} kind;
+	uint64_t target;
+};
+
 /* What an instruction names. Branches and jumps count only if they leave the function. */
 struct reference {
 	enum {
@@ -74,6 +88,8 @@ struct arch {
 	struct stub (*decode_stub)(struct cursor table, uint64_t start, uint64_t address);
 	/* True if `code`, at the address `start`, begins with a direct jump. */
 	bool (*decode_jump)(struct cursor code, uint64_t start, uint64_t *target);
+	/* Steps over the instruction at the address `start`. */
+	struct branch (*decode_branch)(struct cursor *code, uint64_t start);
 	/* How far the function that starts `code` is sure to reach, by its own branches. May be NULL. */
 	uint32_t (*function_size)(struct cursor code);
 	/* Appends those of the function `code`, at the address `start`, in order. May be NULL, with the next two. */
@@ -86,6 +102,7 @@ struct arch {
 	uint32_t jump_slot, global_data, indirect, relative; /* types of relocation */
 
 	uint8_t arguments[ARCH_ARGUMENTS]; /* of a C function, as enum unwind_register */
+	uint8_t result;
 	const char *const *probe_traps; /* the kernel's handlers of a uprobe's traps, up to a NULL */
 	const char *const *interrupt_entries; /* likewise, its first functions in an interrupt */
 };

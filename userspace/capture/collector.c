@@ -271,6 +271,8 @@ static uint32_t enter_count(struct pass *pass, const struct count_key *key, cons
 	const struct raw_stack *kernel = table_get(&pass->window->stacks, &key->kernel_stack);
 	uint32_t thread = table_index(&pass->window->threads, &key->thread);
 
+	if (!key->thread)
+		return enter_loss(pass, CAUSE_RING_FULL, key->kind, sums);
 	if (thread == TABLE_ABSENT || (key->user_stack && !user) || (key->kernel_stack && !kernel))
 		return enter_loss(pass, CAUSE_NO_RECORD, key->kind, sums);
 	pass->frames.len = 0;
@@ -298,9 +300,12 @@ static void enter_counts(struct pass *pass)
 
 	for (uint32_t i = 0; i < window->counts.len; i++) {
 		const struct sums *sums = table_value(&window->counts, i);
-		bool is_empty = sums->count == 0 && sums->weight == 0;
+		const struct count_key *key = table_key(&window->counts, i);
+		/* Each window has all that is held, and only a profile's last one counts. */
+		bool is_empty = (sums->count == 0 && sums->weight == 0) ||
+				(key->kind == COUNT_HELD && pass->namer.patience != PATIENCE_NONE);
 
-		vec_push(&samples, is_empty ? NO_SAMPLE : enter_count(pass, table_key(&window->counts, i), sums));
+		vec_push(&samples, is_empty ? NO_SAMPLE : enter_count(pass, key, sums));
 		if (!is_empty && vec_last(&samples) == NO_SAMPLE)
 			vec_push(&awaited, i);
 	}

@@ -25,8 +25,10 @@ struct ledger ledger_open(struct profile *profile, const struct capture_options 
 	ledger.bytes = metric_if(profile, options->allocs, METRIC_BYTES, UNIT_BYTES);
 	ledger.allocations = metric_if(profile, options->allocs, METRIC_ALLOCATIONS, UNIT_COUNT);
 	ledger.bytes_squared = metric_if(profile, options->allocs, METRIC_BYTES_SQUARED, UNIT_OTHER);
+	ledger.held = metric_if(profile, options->leaks, METRIC_HELD, UNIT_BYTES);
 	if (!profile->info.default_metric)
-		profile->info.default_metric = profile_add_string(profile, weight);
+		profile->info.default_metric =
+			profile_add_string(profile, options->leaks && !options->timeline ? METRIC_HELD : weight);
 	return ledger;
 }
 
@@ -38,6 +40,8 @@ uint32_t ledger_enter(const struct ledger *ledger, uint32_t thread, const struct
 
 	if (kind == COUNT_CALL) {
 		profile_add_value(profile, sample, ledger->calls, sums->count);
+	} else if (kind == COUNT_HELD) {
+		profile_add_value(profile, sample, ledger->held, sums->weight);
 	} else if (kind == COUNT_BYTES) {
 		profile_add_value(profile, sample, ledger->bytes, sums->weight);
 		profile_add_value(profile, sample, ledger->allocations, sums->allocations);

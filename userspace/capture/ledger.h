@@ -8,7 +8,7 @@ struct ledger {
 	struct profile *profile;
 	uint64_t start; /* the profile's start_time, on the monotonic clock */
 	/* Metrics, or -1. */
-	int samples, weight, waits, wait_squared, wait_max, calls, bytes, allocations, bytes_squared;
+	int samples, weight, waits, wait_squared, wait_max, calls, bytes, allocations, bytes_squared, held;
 };
 
 /* Gives the profile the metrics of a recording with these options. */

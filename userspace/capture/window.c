@@ -43,6 +43,7 @@ void window_destroy(struct window *window)
 	vec_free(&window->ticks);
 	vec_free(&window->thread_names);
 	vec_free(&window->probes);
+	vec_free(&window->holdings);
 	vec_free(&window->kernel_changes);
 	free(window);
 }
@@ -115,7 +116,7 @@ void window_add_record(struct window *window, const struct count_record *record,
 	}
 }
 
-static void add_total(struct total *total, const struct total *more)
+void total_add(struct total *total, const struct total *more)
 {
 	total->count += more->count;
 	total->weight += more->weight;
@@ -127,10 +128,13 @@ void window_add_totals(struct window *window, const struct side_totals *totals)
 	window->totals.untracked_waits += totals->untracked_waits;
 	window->totals.tokenless += totals->tokenless;
 	window->totals.probe_hits += totals->probe_hits;
-	add_total(&window->totals.outside, &totals->outside);
-	add_total(&window->totals.short_waits, &totals->short_waits);
+	window->totals.lost_holdings += totals->lost_holdings;
+	total_add(&window->totals.unheld, &totals->unheld);
+	total_add(&window->totals.unreturned, &totals->unreturned);
+	total_add(&window->totals.outside, &totals->outside);
+	total_add(&window->totals.short_waits, &totals->short_waits);
 	for (int kind = 0; kind < COUNT_KINDS; kind++)
-		add_total(&window->totals.lost[kind], &totals->lost[kind]);
+		total_add(&window->totals.lost[kind], &totals->lost[kind]);
 }
 
 static struct raw_stack copy_stack(struct window *window, const struct window *from, struct raw_stack stack)
@@ -147,40 +151,45 @@ static struct raw_stack copy_stack(struct window *window, const struct window *f
 	return stack;
 }
 
-static void inherit_stack(struct window *window, const struct window *previous, uint64_t id)
+/* A stack has an ID for each window that it came in, so `paths` has the copy of each of the previous ones, or 0. */
+static void inherit_stack(struct window *window, const struct window *previous, uint32_t *paths, uint64_t id)
 {
 	const struct raw_stack *stack = table_get(&window->stacks, &id) ? NULL : table_get(&previous->stacks, &id);
 
-	if (stack) {
-		struct raw_stack copy = copy_stack(window, previous, *stack);
-
-		*(struct raw_stack *)table_put(&window->stacks, &id, NULL) = copy;
-	}
+	if (!stack)
+		return;
+	if (!paths[stack->locations])
+		paths[stack->locations] = copy_stack(window, previous, *stack).locations;
+	*(struct raw_stack *)table_put(&window->stacks, &id, NULL) =
+		(struct raw_stack){ paths[stack->locations], stack->end, stack->was_copied };
 }
 
-static void inherit_key(struct window *window, const struct window *previous, const struct count_key *key)
+static void inherit_key(struct window *window, const struct window *previous, uint32_t *paths,
+			const struct count_key *key)
 {
 	const struct thread_record *thread = table_get(&previous->threads, &key->thread);
 
 	if (thread)
 		*(struct thread_record *)table_put(&window->threads, &key->thread, NULL) = *thread;
-	inherit_stack(window, previous, key->kernel_stack);
-	inherit_stack(window, previous, key->user_stack);
+	inherit_stack(window, previous, paths, key->kernel_stack);
+	inherit_stack(window, previous, paths, key->user_stack);
 }
 
 void window_inherit(struct window *window, const struct window *previous)
 {
+	AUTO_FREE uint32_t *paths = mem_array(interner_count(&previous->paths), sizeof(*paths));
+
 	for (size_t i = 0; i < window->counts.len; i++) {
 		const struct count_key *key = table_key(&window->counts, i);
 
-		if (!count_is_wait(key->kind))
+		if (!count_is_wait(key->kind) && key->kind != COUNT_HELD)
 			continue;
-		inherit_key(window, previous, key);
+		inherit_key(window, previous, paths, key);
 		const struct waker_record *waker = table_get(&previous->wakers, &key->waker);
 		if (!waker)
 			continue;
 		*(struct waker_record *)table_put(&window->wakers, &key->waker, NULL) = *waker;
-		inherit_key(window, previous, &waker->key);
+		inherit_key(window, previous, paths, &waker->key);
 	}
 }
 

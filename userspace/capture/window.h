@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "bpf/abi/shared.h"
+#include "bpf/abi/held.h"
 #include "capture/hosting/thread_names.h"
 #include "process/image.h"
 #include "profile/profile.h"
@@ -67,6 +67,7 @@ struct window {
 	struct VEC(struct raw_tick) ticks;
 	struct side_totals totals; /* of all CPUs */
 	struct VEC(struct probe_totals) probes;
+	struct VEC(struct holding_record) holdings;
 	struct VEC(struct kernel_change) kernel_changes;
 	struct table probe_skid; /* numbers of locations where samples in user code are the probes' time */
 	bool was_throttled, lost_sideband;
@@ -83,7 +84,8 @@ void window_add_value(struct window *window, const struct count_key *key, const 
 /* With `keep_time`, it also adds a tick. */
 void window_add_record(struct window *window, const struct count_record *record, bool keep_time);
 void window_add_totals(struct window *window, const struct side_totals *totals);
-/* A wait is counted under the IDs of the window in which it began. This copies those from the window before. */
+/* A wait, or held memory, is counted under the IDs of the window in which it began. This copies those from the window
+ * before. */
 void window_inherit(struct window *window, const struct window *previous);
 /* Copies some entries of another window's `counts`, with all that they refer to. Those from before `dated_since` lose
  * their moments, so that equal stacks become one entry. */
@@ -91,6 +93,7 @@ void window_keep(struct window *window, const struct window *from, const struct 
 /* An estimate of its memory, apart from the ticks, which the profile would hold as well. */
 size_t window_bytes(const struct window *window);
 
+void total_add(struct total *total, const struct total *more);
 void sums_add(struct sums *sums, const struct sums *more);
 
 static inline bool count_is_wait(enum count_kind kind)

@@ -77,6 +77,8 @@ static struct error *plan_outputs(struct run *run)
 		return error_new("--keep goes with --every or --last");
 	if (arguments->every && arguments->flight.last)
 		return error_new("--every writes all of a recording and --last only its end: give one of them");
+	if (arguments->recording.options.leaks && arguments->flight.last)
+		return error_new("--leaks needs all of a recording, and --last keeps only its end: use --every");
 	if (is_default && arguments->output.format)
 		return error_new("--format goes with -o: add -o FILE, or -o - for standard output");
 	run->output = arguments->output;
@@ -387,6 +389,14 @@ static struct error *run_record(void *arguments, const struct string_vec *operan
 
 #define AT(field) offsetof(struct record_arguments, field)
 
+static const struct option_row leak_rows[] = {
+	{ "leaks", 0, NULL, option_flag, AT(recording.options.leaks),
+	  "Record the bytes that each stack allocated and still holds at the end, from malloc, operator new and mmap. "
+	  "It "
+	  "includes --allocs, and costs about three times as much." },
+	{ NULL },
+};
+
 static const struct option_row length_rows[] = {
 	{ "duration", 'd', "TIME", option_duration, AT(duration),
 	  "Stop after this long: 10 (seconds), 500ms, 2m. Otherwise at Ctrl-C, or when the target ends." },
@@ -398,9 +408,13 @@ static const struct option_row length_rows[] = {
 };
 
 static const struct option_group groups[] = {
-	RECORDING_OPTION_GROUPS(AT(recording)),		  { "Length", length_rows, 0 },
-	{ "Length", flight_option_rows, AT(flight) },	  { "Output", output_option_rows, AT(output) },
-	{ "Output", grouping_option_rows, AT(grouping) }, { NULL },
+	RECORDING_OPTION_GROUPS(AT(recording)),
+	{ "Memory", leak_rows, 0 },
+	{ "Length", length_rows, 0 },
+	{ "Length", flight_option_rows, AT(flight) },
+	{ "Output", output_option_rows, AT(output) },
+	{ "Output", grouping_option_rows, AT(grouping) },
+	{ NULL },
 };
 
 const struct command record_command = {

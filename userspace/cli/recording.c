@@ -121,10 +121,12 @@ static struct error *check_sampling(const struct capture_options *options)
 	if (!event_is_clock(options->event) && options->mode != MODE_CPU)
 		return error_new("-e %s cannot be added to waiting time: leave out --mode", options->event);
 	if (has_probes && (options->all || options->cgroup))
-		return error_new(
-			"--count-calls and --allocs would slow every process down: use them with -p or a command");
+		return error_new("--count-calls, --allocs and --leaks would slow every process down: use them with -p "
+				 "or a command");
+	if (options->leaks && options->tids.len)
+		return error_new("--leaks must see every thread, since any may free a block: leave out --tid");
 	if (has_probes && options->kernel_only)
-		return error_new("--count-calls and --allocs need user stacks: leave out --kernel-only");
+		return error_new("--count-calls, --allocs and --leaks need user stacks: leave out --kernel-only");
 	return NULL;
 }
 
@@ -135,6 +137,7 @@ struct error *recording_prepare(struct recording *recording, const struct record
 	struct capture_options *options = &recording->options;
 
 	*options = arguments->options;
+	options->allocs |= options->leaks;
 	TRY(check_target(arguments, operands->len > 0));
 	TRY(check_sampling(options));
 	if (arguments->max_memory && arguments->max_memory < BUDGET_LEAST)

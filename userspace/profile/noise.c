@@ -10,7 +10,8 @@
 static double random_samples(const struct profile *profile, const char *metric)
 {
 	if (strcmp(metric, METRIC_CALLS) == 0 || strcmp(metric, METRIC_BYTES) == 0 ||
-	    strcmp(metric, METRIC_ALLOCATIONS) == 0 || strcmp(metric, METRIC_WAITS) == 0)
+	    strcmp(metric, METRIC_ALLOCATIONS) == 0 || strcmp(metric, METRIC_WAITS) == 0 ||
+	    strcmp(metric, METRIC_HELD) == 0)
 		return 0;
 	return profile_total(profile, profile_find_metric(profile, METRIC_SAMPLES));
 }

@@ -18,7 +18,7 @@ struct meter {
 	uint8_t *roles; /* enum role, for each frame */
 	struct interner own_stacks;
 	uint32_t *own_stack_of; /* for each of the profile's stacks; 0 if it has no waker */
-	int weight, samples, time, calls, bytes, allocations, bytes_squared, waits, wait_squared, wait_max;
+	int weight, samples, time, calls, bytes, allocations, bytes_squared, held, waits, wait_squared, wait_max;
 };
 
 static enum role role_of(const struct profile *profile, uint32_t number)
@@ -69,6 +69,7 @@ struct meter *meter_create(const struct profile *profile, int metric)
 		.bytes = profile_find_metric(profile, METRIC_BYTES),
 		.allocations = profile_find_metric(profile, METRIC_ALLOCATIONS),
 		.bytes_squared = profile_find_metric(profile, METRIC_BYTES_SQUARED),
+		.held = profile_find_metric(profile, METRIC_HELD),
 		.waits = profile_find_metric(profile, METRIC_WAITS),
 		.wait_squared = profile_find_metric(profile, METRIC_WAIT_SQUARED),
 		.wait_max = profile_find_metric(profile, METRIC_WAIT_MAX),
@@ -134,6 +135,7 @@ struct cost meter_sample(const struct meter *meter, uint32_t sample)
 		.bytes = profile_value(profile, sample, meter->bytes),
 		.allocations = profile_value(profile, sample, meter->allocations),
 		.bytes_squared = profile_value(profile, sample, meter->bytes_squared),
+		.held = profile_value(profile, sample, meter->held),
 		.waits = profile_value(profile, sample, meter->waits),
 		.wait_squared = profile_value(profile, sample, meter->wait_squared),
 		.wait_max = profile_value(profile, sample, meter->wait_max),
@@ -156,6 +158,7 @@ void cost_add(struct cost *sum, const struct cost *part)
 	sum->waiting += part->waiting;
 	sum->time += part->time;
 	sum->time_without_probes += part->time_without_probes;
+	sum->held += part->held;
 	if (part->bytes != 0 || part->allocations != 0) {
 		sum->bytes += part->bytes;
 		sum->allocations += part->allocations;

@@ -17,6 +17,7 @@ struct cost {
 	double self_time, time, time_without_probes;
 	double calls; /* of the subject itself */
 	double self_bytes, bytes, allocations, bytes_squared, size_deviation;
+	double held;
 	double waits, wait_time, wait_squared, wait_max, wait_deviation;
 	const char *named_caller; /* see unnamed_find_callers() */
 	double under_named_caller; /* the part of the total, or NAN */

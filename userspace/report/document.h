@@ -65,6 +65,8 @@ enum feature {
 	SHOW_SPLIT = 1 << 9,
 	SHOW_DETAIL = 1 << 10, /* the statistics of waits and sizes */
 	HAS_UNNAMED = 1 << 11, /* among the top functions */
+	HAS_HELD = 1 << 12,
+	SHOW_HELD = 1 << 13, /* it is not the weight itself */
 };
 
 struct column {

@@ -163,7 +163,8 @@ static void rename_distributions(struct naming_pass *pass, size_t frame_count)
 static bool is_from_probe(const struct profile *profile, uint32_t sample)
 {
 	return profile->info.mode && (profile_value(profile, sample, profile_find_metric(profile, METRIC_CALLS)) > 0 ||
-				      profile_value(profile, sample, profile_find_metric(profile, METRIC_BYTES)) > 0);
+				      profile_value(profile, sample, profile_find_metric(profile, METRIC_BYTES)) > 0 ||
+				      profile_value(profile, sample, profile_find_metric(profile, METRIC_HELD)) > 0);
 }
 
 static bool replace_frames(void *opaque, struct translation *translation, uint32_t number, struct sample *result)

@@ -121,11 +121,22 @@ INLINE struct probed_call probed_call_of(const struct unwind_registers *at, enum
 	};
 }
 
-/* The return address of the call that was entered with this stack pointer, or 0. */
-INLINE __u64 probed_return_address(__u64 sp)
+/* 0 if it cannot be read. */
+INLINE __u64 probed_word(__u64 address)
 {
 	__u64 word = 0;
 
-	bpf_probe_read_user(&word, sizeof(word), (void *)sp);
+	bpf_probe_read_user(&word, sizeof(word), (void *)address);
 	return word;
+}
+
+INLINE __u64 probed_return_address(const struct probed_call *call)
+{
+	return probed_word(call->sp);
+}
+
+/* Whether an earlier call, which was entered with these, may still be going on. */
+INLINE bool probed_call_is_within(const struct probed_call *call, __u64 sp, __u64 return_address)
+{
+	return probed_word(sp) == return_address;
 }

@@ -22,6 +22,7 @@ const struct arch x86_64_arch = {
 	.unwinding = &unwinding,
 	.decode_stub = x86_decode_stub,
 	.decode_jump = x86_decode_jump,
+	.decode_branch = x86_decode_branch,
 	.function_size = x86_function_size,
 	.list_references = x86_list_references,
 	.find_thread_local = x86_find_thread_local,
@@ -31,6 +32,7 @@ const struct arch x86_64_arch = {
 	.indirect = R_X86_64_IRELATIVE,
 	.relative = R_X86_64_RELATIVE,
 	.arguments = { UNWIND_DI, UNWIND_SI, UNWIND_DX, UNWIND_CX, UNWIND_R8, UNWIND_R9 },
+	.result = UNWIND_AX,
 	.probe_traps = (const char *const[]){ "exc_int3", "exc_debug", NULL },
 	.interrupt_entries =
 		(const char *const[]){ "sysvec_", "common_interrupt", "fred_extint", "xen_hypervisor_callback", NULL },

@@ -1,5 +1,7 @@
 #include "arch/x86_64/jumps.h"
 
+#include "arch/x86_64/decode.h"
+
 #include <sys/param.h>
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -9,6 +11,9 @@
 #define PUSH "\x68"
 #define LOAD_R11 "\x4c\x8b\x1d"
 #define MOVE_TO_R11 "\x41\xbb"
+#define UD2 "\x0f\x0b"
+#define INT3 "\xcc"
+#define HLT "\xf4"
 #define STUB_SIZE 16
 #define SHORT_STUB_SIZE 8
 
@@ -65,4 +70,27 @@ bool x86_decode_jump(struct cursor code, uint64_t start, uint64_t *target)
 		return false;
 	*target = read_relative(&code, start);
 	return !code.failed;
+}
+
+struct branch x86_decode_branch(struct cursor *code, uint64_t start)
+{
+	if (accept_bytes(code, UD2) || accept_bytes(code, INT3) || accept_bytes(code, HLT))
+		return (struct branch){ BRANCH_ELSEWHERE };
+	struct x86_instruction is = x86_decode(code);
+	uint64_t target = start + is.length + (uint64_t)is.value;
+
+	switch (is.effect) {
+	case X86_STOP:
+		return (struct branch){ BRANCH_UNKNOWN };
+	case X86_RETURN:
+		return (struct branch){ BRANCH_RETURN };
+	case X86_JUMP:
+		return (struct branch){ BRANCH_ALWAYS, target };
+	case X86_BRANCH:
+		return (struct branch){ BRANCH_SOMETIMES, target };
+	case X86_JUMP_INDIRECT:
+		return (struct branch){ is.base == X86_RIP ? BRANCH_BY_SLOT : BRANCH_ELSEWHERE };
+	default:
+		return (struct branch){ BRANCH_NONE };
+	}
 }

@@ -5,3 +5,4 @@
 
 struct stub x86_decode_stub(struct cursor table, uint64_t start, uint64_t address);
 bool x86_decode_jump(struct cursor code, uint64_t start, uint64_t *target);
+struct branch x86_decode_branch(struct cursor *code, uint64_t start);

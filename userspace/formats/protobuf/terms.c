@@ -10,6 +10,8 @@ const char *terms_type_of_metric(const struct profile *profile, const char *metr
 		return strcmp(mode, "off-cpu") == 0 ? "off_cpu" : strcmp(mode, "wall") == 0 ? "wall" : "cpu";
 	if (strcmp(metric, METRIC_BYTES) == 0)
 		return "alloc_space";
+	if (strcmp(metric, METRIC_HELD) == 0)
+		return "inuse_space";
 	return strcmp(metric, METRIC_ALLOCATIONS) == 0 ? "alloc_objects" : metric;
 }
 

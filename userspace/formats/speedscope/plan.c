@@ -13,7 +13,7 @@
 /* The metric that counts entries, or -1 if the weights were not measured by the samples. */
 static int counting_metric(const struct profile *profile)
 {
-	static const char *const unsampled[] = { METRIC_CALLS, METRIC_BYTES, METRIC_ALLOCATIONS };
+	static const char *const unsampled[] = { METRIC_CALLS, METRIC_BYTES, METRIC_ALLOCATIONS, METRIC_HELD };
 	int metric = profile_default_metric(profile);
 
 	for (size_t i = 0; i < ARRAY_LEN(unsampled); i++) {

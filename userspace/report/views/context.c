@@ -19,6 +19,8 @@ static unsigned find_features(const struct report *report)
 	features |= has(profile, METRIC_CALLS) ? HAS_CALLS : 0;
 	if (has(profile, METRIC_BYTES))
 		features |= HAS_BYTES | (has(profile, METRIC_ALLOCATIONS) ? HAS_SIZES : 0);
+	if (has(profile, METRIC_HELD))
+		features |= HAS_HELD | (strcmp(weight, METRIC_HELD) != 0 ? SHOW_HELD : 0);
 	features |= report->whole.waits > 0 ? HAS_WAITS : 0;
 	features |= profile_has_tiers(profile) ? HAS_TIERS : 0;
 	return features | (report->options->split ? SHOW_SPLIT : 0);

@@ -24,6 +24,7 @@ const struct column cost_columns[] = {
 	SPLIT_COLUMNS,
 	CALL_COLUMNS,
 	{ "self_bytes", NULL, COLUMN_BYTES, COST(self_bytes), .needs = HAS_BYTES },
+	{ "held", "Held", COLUMN_BYTES, COST(held), 0, HAS_HELD, SHOW_HELD },
 	SIZE_COLUMNS(SHOW_DETAIL),
 	WAIT_COLUMNS(SHOW_DETAIL),
 	NAME_COLUMNS,
@@ -34,7 +35,7 @@ const struct column cost_columns[] = {
 
 static bool has_any_cost(const struct cost *cost)
 {
-	return cost->total != 0 || cost->samples != 0 || cost->calls != 0 || cost->bytes != 0;
+	return cost->total != 0 || cost->samples != 0 || cost->calls != 0 || cost->bytes != 0 || cost->held != 0;
 }
 
 static bool has_weight(const struct cost *cost)

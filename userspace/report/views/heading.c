@@ -89,6 +89,8 @@ static void add_total_line(const struct report *report)
 	if ((document->features & HAS_BYTES) && strcmp(name, METRIC_BYTES) != 0)
 		line = join(document, line,
 			    document_printf(document, "%s allocated", text_bytes(report->whole.bytes).text));
+	if (document->features & SHOW_HELD)
+		line = join(document, line, document_printf(document, "%s held", text_bytes(report->whole.held).text));
 	double threads = count_threads(report->profile);
 	if (threads > 1)
 		line = join(document, line, counted(document, threads, "thread"));

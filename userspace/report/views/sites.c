@@ -114,21 +114,19 @@ static uint32_t find_allocating_frame(const struct profile *profile, struct stac
 	return stack.frames[sites_find_caller(profile, stack, at)];
 }
 
-void view_allocations(struct report *report)
+/* A row for each line that called an allocator. */
+static struct cost_vec sum_allocations(struct report *report)
 {
-	static const struct column columns[] = { NAME_KEY, SIZE_COLUMNS(0), NAME_COLUMNS, { 0 } };
 	const struct profile *profile = report->profile;
-	struct cost_vec rows = { 0 };
-
-	if (report->whole.bytes == 0 || !(report->document->features & HAS_SIZES))
-		return;
 	struct labels lines = labels_create(report->document, profile, report->functions, BY_LINE);
 	AUTO_TABLE struct table sums = TABLE(uint32_t, struct cost);
+	struct cost_vec rows = { 0 };
+
 	for (uint32_t sample = 0; sample < profile->samples.len; sample++) {
 		struct stack stack = meter_stack(report->meter, sample);
 		struct cost part = meter_sample(report->meter, sample);
 
-		if (part.bytes != 0 && stack.depth)
+		if ((part.bytes != 0 || part.held != 0) && stack.depth)
 			cost_add(table_put(&sums, &lines.of_frame[find_allocating_frame(profile, stack)], NULL), &part);
 	}
 	for (size_t i = 0; i < sums.len; i++) {
@@ -136,7 +134,45 @@ void view_allocations(struct report *report)
 		vec_last(&rows).row.label = &lines.items[*(const uint32_t *)table_key(&sums, i)];
 		cost_finish(&vec_last(&rows));
 	}
+	return rows;
+}
+
+static int compare_held(const void *left, const void *right)
+{
+	int order = COMPARE(((const struct cost *)right)->held, ((const struct cost *)left)->held);
+
+	return order ? order : cost_compare_bytes(left, right);
+}
+
+static void add_holders(struct report *report)
+{
+	static const struct column columns[] = { NAME_KEY,
+						 { "held", "Held", COLUMN_BYTES, COST(held) },
+						 { "bytes", "Allocated", COLUMN_BYTES, COST(bytes),
+						   .needs = HAS_BYTES },
+						 NAME_COLUMNS,
+						 { 0 } };
+	struct cost_vec rows = sum_allocations(report);
+
+	vec_sort(&rows, compare_held);
+	while (rows.len && vec_last(&rows).held == 0)
+		rows.len--;
+	document_add_sheet(report->document, &rows, report_limit(report, rows.len, SHOWN_SITES), .key = "holders",
+			   .title = "Who holds memory", .columns = columns, .aside = true);
+}
+
+void view_allocations(struct report *report)
+{
+	static const struct column columns[] = { NAME_KEY, SIZE_COLUMNS(0), NAME_COLUMNS, { 0 } };
+
+	if (report->document->features & HAS_HELD)
+		add_holders(report);
+	if (report->whole.bytes == 0 || !(report->document->features & HAS_SIZES))
+		return;
+	struct cost_vec rows = sum_allocations(report);
 	vec_sort(&rows, cost_compare_bytes);
+	while (rows.len && vec_last(&rows).bytes == 0)
+		rows.len--;
 	document_add_sheet(report->document, &rows, report_limit(report, rows.len, SHOWN_SITES),
 			   .key = "allocation_sites", .title = "Who allocates", .columns = columns, .aside = true);
 }

@@ -102,6 +102,9 @@ static void on_record(void *context, const void *record, size_t size)
 	case RECORD_WAKER:
 		memcpy(table_put(&window->wakers, &header->id, NULL), record, size);
 		break;
+	case RECORD_HOLDING:
+		vec_push(&window->holdings, *(const struct holding_record *)record);
+		break;
 	case RECORD_KERNEL_STACK:
 		stacks_add_kernel(&drain->stacks, window, record, size);
 		break;

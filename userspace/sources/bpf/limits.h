@@ -14,6 +14,7 @@ struct limits {
 	uint64_t generations; /* processes that are sampled and alive */
 	uint64_t spaces; /* pages of mappings */
 	uint64_t waits; /* threads */
+	uint64_t held; /* blocks under --leaks, and as many mappings */
 	uint64_t tables; /* bytes of unwind tables */
 	uint64_t walkers; /* a bit for each runtime whose walker is loaded at once, whatever the targets */
 	uint64_t runtimes; /* a bit for each whose walker may be loaded */

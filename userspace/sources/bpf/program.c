@@ -50,6 +50,7 @@ static struct settings settings_for(const struct program *program, const struct 
 		.command_pid = options->command_pid,
 		.ring_size = (uint32_t)limits->ring,
 		.known_mask = (uint32_t)limits->known - 1,
+		.held_limit = (uint32_t)program->held_limit,
 		.runtimes = program->walkers,
 		.target = target_of(options),
 		.way = program->why_basic ? WAY_COPY : ways[options->unwind],
@@ -90,7 +91,10 @@ static void size_maps(const struct program *program, const struct capture_option
 		{ bpf->maps.spaces, limits->spaces },
 		{ bpf->maps.waits, limits->waits },
 		{ bpf->maps.probes, program->probe_count * 2 },
-		{ bpf->maps.outer_allocations, options->allocs ? 1024ULL * program->cpus + 8192 : 1 },
+		{ bpf->maps.outer_allocations,
+		  options->allocs && !options->leaks ? 1024ULL * program->cpus + 8192 : 1 },
+		{ bpf->maps.allocator_calls, options->leaks ? limits->generations * 4 : 1 },
+		{ bpf->maps.held_blocks, program->held_limit },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(sizes); i++)
@@ -131,7 +135,11 @@ static void choose_programs(const struct program *program, const struct capture_
 	bpf_program__set_autoload(bpf->progs.on_first_wakeup, program->has_waits);
 	bpf_program__set_autoload(bpf->progs.find_sleepers, program->has_waits && !options->command_pid);
 	bpf_program__set_autoload(bpf->progs.sweep_waits, program->has_waits);
-	bpf_program__set_autoload(bpf->progs.on_probe, program->probe_count > 0);
+	bpf_program__set_autoload(bpf->progs.on_probe,
+				  options->count_calls.len || (options->allocs && !options->leaks));
+	bpf_program__set_autoload(bpf->progs.on_allocator, options->leaks);
+	bpf_program__set_autoload(bpf->progs.on_holders_exit, options->leaks);
+	bpf_program__set_autoload(bpf->progs.on_holders_exec, options->leaks);
 }
 
 static size_t size_of(const struct bpf_map *map)
@@ -158,6 +166,8 @@ static struct error *expose(struct program *program)
 		return error_errno(errno, "cannot map the sampler's counters");
 	program->on_event = bpf_program__fd(event_program(program, bpf));
 	program->on_probe = bpf_program__fd(bpf->progs.on_probe);
+	program->on_allocator = program->held_limit ? bpf_program__fd(bpf->progs.on_allocator) : program->on_probe;
+	program->held_blocks = bpf_map__fd(bpf->maps.held_blocks);
 	program->ring = bpf_map__fd(bpf->maps.ring);
 	program->counts[0] = bpf_map__fd(bpf->maps.counts_even);
 	program->counts[1] = bpf_map__fd(bpf->maps.counts_odd);
@@ -209,9 +219,12 @@ static int load(struct program *program, const struct capture_options *options, 
 	if (aim->choice)
 		program->skeleton->rodata->choice = *aim->choice;
 	program->probes_in_batches = program->probe_count && uprobe_has_batches();
-	if (program->probes_in_batches)
-		bpf_program__set_expected_attach_type(program->skeleton->progs.on_probe,
-						      (enum bpf_attach_type)UPROBE_BATCH_ATTACH_TYPE);
+	if (program->probes_in_batches) {
+		enum bpf_attach_type batches = (enum bpf_attach_type)UPROBE_BATCH_ATTACH_TYPE;
+
+		bpf_program__set_expected_attach_type(program->skeleton->progs.on_probe, batches);
+		bpf_program__set_expected_attach_type(program->skeleton->progs.on_allocator, batches);
+	}
 	size_maps(program, options, limits);
 	choose_programs(program, options);
 	return -flametap_bpf__load(program->skeleton);
@@ -228,6 +241,7 @@ struct error *program_init(struct program *program, const struct capture_options
 		.has_waits = options->mode != MODE_CPU,
 		.has_tracepoint = event_is_tracepoint(options->event),
 		.probe_count = options->count_calls.len || options->allocs ? MAX_PROBES : 0,
+		.held_limit = options->leaks ? limits->held : 0,
 		.allowed_walkers = options->kernel_only ? 0 : (uint32_t)limits->runtimes,
 		.why_basic = missing ? mem_printf("this kernel lacks %s", missing) : NULL,
 	};
@@ -266,6 +280,7 @@ static bool load_successor(const struct program *program, struct flametap_bpf *n
 		const struct bpf_program *same = bpf_object__find_program_by_name(first->obj, bpf_program__name(each));
 		bool takes_stacks = each == event_program(program, next) || each == next->progs.on_switch ||
 				    each == next->progs.on_waking || each == next->progs.on_probe ||
+				    each == next->progs.on_allocator ||
 				    (each == next->progs.find_sleepers && !program->control->start_time);
 
 		bpf_program__set_autoload(each, takes_stacks && bpf_program__autoload(same));
@@ -293,6 +308,7 @@ void program_add_walkers(struct program *program, uint32_t walkers)
 	    !hand_over(first->maps.event_successor, event_program(program, next)) ||
 	    !hand_over(first->maps.switch_successor, next->progs.on_switch) ||
 	    !hand_over(first->maps.waking_successor, next->progs.on_waking) ||
+	    !hand_over(first->maps.allocator_successor, next->progs.on_allocator) ||
 	    !hand_over(first->maps.probe_successor, next->progs.on_probe)) {
 		error_report(error_errno(errno, "cannot load a runtime's walker, so its functions may be missing"));
 	} else if (bpf_program__fd(next->progs.find_sleepers) >= 0) {

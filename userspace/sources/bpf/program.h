@@ -28,10 +28,11 @@ struct program {
 	struct probe_totals *probes; /* two sides for each probe; NULL without probes */
 	size_t probe_count;
 	bool probes_in_batches;
+	size_t held_limit; /* 0 without --leaks */
 
 	/* Descriptors that the skeleton owns. */
-	int on_event, on_probe;
-	int ring, counts[2], target_threads, generations, spaces, chunks, runtimes, lessons;
+	int on_event, on_probe, on_allocator;
+	int ring, counts[2], target_threads, generations, spaces, chunks, runtimes, lessons, held_blocks;
 };
 
 /* After an error too, the caller calls program_deinit(). */

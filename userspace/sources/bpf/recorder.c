@@ -8,6 +8,7 @@
 #include "capture/overhead.h"
 #include "profile/timeline.h"
 #include "sources/bpf/drain.h"
+#include "sources/bpf/probes/holdings.h"
 #include "sources/bpf/requirements.h"
 #include "sources/bpf/sleepers.h"
 #include "sources/bpf/survey.h"
@@ -24,10 +25,11 @@ struct recorder {
 	struct targets targets;
 	struct program program;
 	struct probes *probes;
+	struct holdings *holdings;
 	struct drain *drain;
 	struct collector collector;
 
-	struct window *previous; /* kept for the waits that began in it */
+	struct window *previous; /* kept for the waits and allocations that began in it */
 	uint64_t window_start, stop_time;
 	uint64_t profile_start; /* of the profile that is being filled, or 0 */
 	struct side_totals profile_totals;
@@ -69,6 +71,8 @@ static struct error *start(struct recorder *recorder)
 	targets_mark(&recorder->targets, &recorder->program);
 	if (recorder->program.probe_count)
 		TRY(probes_create(options, &recorder->program, &recorder->probes));
+	if (options->leaks)
+		recorder->holdings = holdings_create(&recorder->program);
 	TRY(drain_create(&recorder->program, &recorder->targets, &limits,
 			 options->mode == MODE_OFF_CPU || recorder->program.has_tracepoint ? NULL : &recorder->sampler,
 			 recorder->probes, &recorder->drain));
@@ -119,6 +123,7 @@ void recorder_destroy(struct recorder *recorder)
 	fd_close_at(&recorder->tracepoint);
 	drain_destroy(recorder->drain);
 	probes_destroy(recorder->probes);
+	holdings_destroy(recorder->holdings);
 	program_deinit(&recorder->program);
 	targets_deinit(&recorder->targets);
 	window_destroy(recorder->previous);
@@ -218,6 +223,8 @@ static void close_profile(struct recorder *recorder, struct profile *profile)
 		overhead_add_note(recorder->profile_overhead, profile);
 	if (recorder->probes)
 		probes_add_notes(recorder->probes, recorder->profile_totals.probe_hits, profile);
+	if (recorder->holdings)
+		holdings_close_profile(recorder->holdings, profile);
 	timeline_restore_order(profile);
 	recorder->profile_start = recorder->profile_overhead = 0;
 	recorder->profile_totals = (struct side_totals){ 0 };
@@ -242,6 +249,8 @@ static struct window *cut(struct recorder *recorder, bool more_to_come)
 	struct window *window = drain_cut(recorder->drain, recorder->stop_time != 0);
 	window->began = recorder->window_start;
 	window->ended = recorder->window_start = end;
+	if (recorder->holdings)
+		holdings_count(recorder->holdings, window);
 	if (recorder->previous)
 		window_inherit(window, recorder->previous);
 	window_destroy(TAKE(recorder->previous));
@@ -288,7 +297,7 @@ void recorder_collect(struct recorder *recorder, struct profile *profile, bool m
 	add_notes(window, profile);
 	if (!more_to_come)
 		close_profile(recorder, profile);
-	if (recorder->program.has_waits)
+	if (recorder->program.has_waits || recorder->holdings)
 		recorder->previous = window;
 	else
 		window_destroy(window);

@@ -1,5 +1,6 @@
 #include "sources/bpf/probes/probes.h"
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "base/worker.h"
 #include "capture/collector.h"
@@ -25,6 +26,7 @@ struct inode_key {
 struct probed_file {
 	struct file *file;
 	struct probe_site_vec sites;
+	size_t counted; /* the sites before the allocator's */
 	size_t first_counter;
 	bool is_probed_everywhere;
 };
@@ -56,7 +58,7 @@ struct probes {
 	bool has_scoped[2]; /* counts, allocations: probes that are for one process only */
 
 	pthread_mutex_t lock; /* for the rest */
-	struct probe_counter_vec counters;
+	struct probe_counter_vec counters, allocators;
 	bool may_miss[2];
 	struct VEC(char *) notes;
 };
@@ -119,6 +121,7 @@ void probes_destroy(struct probes *probes)
 		free(*note);
 	vec_free(&probes->notes);
 	vec_free(&probes->counters);
+	vec_free(&probes->allocators);
 	table_deinit(&probes->files);
 	table_deinit(&probes->attachments);
 	probe_patterns_deinit(&probes->patterns);
@@ -130,10 +133,12 @@ static struct error *plan_file(struct probes *probes, struct probed_file *probed
 {
 	size_t functions = probes->functions;
 
-	probe_sites_find(probes->symbolizer, probed->file, &probes->patterns, probes->options->allocs, &probed->sites);
-	vec_each (site, &probed->sites)
+	probe_sites_find(probes->symbolizer, probed->file, &probes->patterns, probes->options, &probed->sites);
+	vec_each (site, &probed->sites) {
 		functions += site->role == PROBE_COUNT;
-	if (functions > MOST_FUNCTIONS || probes->counters.len + probed->sites.len > MAX_PROBES) {
+		probed->counted += site->role < PROBE_MALLOC;
+	}
+	if (functions > MOST_FUNCTIONS || probes->counters.len + probed->counted > MAX_PROBES) {
 		probed->sites.len = 0;
 		return error_new(
 			"--count-calls matches %zu functions or more, counting those in %s, and the limit is %d "
@@ -144,7 +149,7 @@ static struct error *plan_file(struct probes *probes, struct probed_file *probed
 	pthread_mutex_lock(&probes->lock);
 	probed->first_counter = probes->counters.len;
 	vec_each (site, &probed->sites)
-		vec_push(&probes->counters, { probed->file, *site });
+		vec_push(site->role < PROBE_MALLOC ? &probes->counters : &probes->allocators, { probed->file, *site });
 	pthread_mutex_unlock(&probes->lock);
 	return NULL;
 }
@@ -174,29 +179,34 @@ static int attach_sites(const struct uprobe_target *target, const struct probed_
 {
 	AUTO_VEC struct u64_vec offsets = { 0 };
 	AUTO_VEC struct u64_vec cookies = { 0 };
+	uint64_t more_arguments = arch_of_host()->arguments[2] | (uint64_t)arch_of_host()->arguments[3] << 8;
 
 	for (size_t i = first; i < first + count; i++) {
 		const struct probe_site *site = &probed->sites.items[i];
 
 		vec_push(&offsets, site->offset);
-		vec_push(&cookies, PROBE_COOKIE(site->role, site->reg,
-						site->role >= PROBE_MALLOC ? 0 : probed->first_counter + i));
+		vec_push(&cookies,
+			 PROBE_COOKIE(site->role, site->reg,
+				      site->role >= PROBE_MALLOC ? more_arguments : probed->first_counter + i));
 	}
 	return uprobe_attach(target, offsets.items, cookies.items, count, links);
 }
 
 /* One instruction that the kernel cannot step fails a whole batch, and then the sites go in one by one. */
-static struct error *attach_file(struct probes *probes, const struct probed_file *probed, int fd, uint32_t pid,
-				 struct u32_vec *links)
+static struct error *attach_part(struct probes *probes, const struct probed_file *probed, int fd, uint32_t pid,
+				 bool is_allocator, struct u32_vec *links)
 {
 	enum { KERNEL_ENOTSUPP = 524 };
-	struct uprobe_target target = { probes->program->on_probe, probes->program->probes_in_batches, fd, pid };
-	bool is_done = target.in_batches && attach_sites(&target, probed, 0, probed->sites.len, links) == 0;
+	const struct program *program = probes->program;
+	struct uprobe_target target = { is_allocator ? program->on_allocator : program->on_probe,
+					program->probes_in_batches, fd, pid };
+	size_t first = is_allocator ? probed->counted : 0, end = is_allocator ? probed->sites.len : probed->counted;
+	bool is_done =
+		target.in_batches && end > first && attach_sites(&target, probed, first, end - first, links) == 0;
 	const char *path = file_path(probed->file);
 
-	for (size_t i = 0; i < probed->sites.len; i++) {
+	for (size_t i = first; i < end; i++) {
 		const struct probe_site *site = &probed->sites.items[i];
-		bool is_allocator = site->role >= PROBE_MALLOC;
 		int code = is_done ? 0 : attach_sites(&target, probed, i, 1, links);
 
 		probes->has_scoped[is_allocator] |= pid != EVERY_PROCESS;
@@ -231,7 +241,10 @@ struct error *probes_attach(struct probes *probes, uint32_t pid, struct file *fi
 		return NULL;
 	pid = probed->is_probed_everywhere ? EVERY_PROCESS : pid;
 	struct u32_vec *links = table_put(&probes->attachments, &(struct attachment_key){ entry, pid }, &is_new);
-	return is_new ? attach_file(probes, probed, fd, pid, links) : NULL;
+	if (!is_new)
+		return NULL;
+	TRY(attach_part(probes, probed, fd, pid, false, links));
+	return attach_part(probes, probed, fd, pid, true, links);
 }
 
 /* Taking a probe out is slow, so it waits until there are many. */
@@ -312,6 +325,7 @@ void probes_enter_totals(struct probes *probes, struct window *window, struct sy
 
 	pthread_mutex_lock(&probes->lock);
 	vec_append(&counters, probes->counters.items, probes->counters.len);
+	vec_append(&counters, probes->allocators.items, probes->allocators.len);
 	pthread_mutex_unlock(&probes->lock);
 	probe_totals_find_skid(&counters, window);
 	probe_totals_enter(&counters, window, symbolizer, ledger);
@@ -370,6 +384,8 @@ void probes_add_notes(struct probes *probes, uint64_t hits, struct profile *prof
 	if (probes->may_miss[1]) {
 		profile_add_once(profile, &info->lower_bounds, METRIC_BYTES);
 		profile_add_once(profile, &info->lower_bounds, METRIC_ALLOCATIONS);
+		if (probes->options->leaks)
+			profile_add_once(profile, &info->lower_bounds, METRIC_HELD);
 	}
 	if (probes->may_miss[0] || probes->may_miss[1])
 		profile_add_once(

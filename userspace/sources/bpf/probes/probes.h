@@ -1,4 +1,4 @@
-/* The uprobes of --count-calls and --allocs. Only entries are probed: a return probe rewrites the stack, which can
+/* The uprobes of --count-calls, --allocs and --leaks. None is a return probe: that rewrites the stack, which can
  * crash Go programs and C++ exceptions.
  *
  * A target's own executable is probed as a file, so that forks are covered from their first instruction, and BPF

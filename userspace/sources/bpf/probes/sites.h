@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/abi/shared.h"
+#include "capture/options.h"
 #include "sources/bpf/probes/patterns.h"
 #include "symbols/symbolizer.h"
 
@@ -13,6 +14,7 @@ struct probe_site {
 };
 struct probe_site_vec VEC(struct probe_site);
 
-/* Appends the sites for the patterns, which it marks as matched, and with `allocs` those of the file's allocator. */
-void probe_sites_find(struct symbolizer *symbolizer, struct file *file, struct probe_pattern_vec *patterns, bool allocs,
-		      struct probe_site_vec *sites);
+/* Appends the sites for the patterns, which it marks as matched, and those of the file's allocator if the options
+ * want them. They are in an order in which no allocation is seen before its end can be. */
+void probe_sites_find(struct symbolizer *symbolizer, struct file *file, struct probe_pattern_vec *patterns,
+		      const struct capture_options *options, struct probe_site_vec *sites);
