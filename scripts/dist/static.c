@@ -3,6 +3,7 @@
 #include "base/library.h"
 #include "base/memory.h"
 
+#include <capstone/capstone.h>
 #include <event2/bufferevent_ssl.h>
 #include <nss.h>
 #include <openssl/err.h>
@@ -30,6 +31,7 @@ void *library_built_in(const char *name)
 		void *function;
 	} functions[] = {
 #define FUNCTION(name) { #name, (void *)(name) },
+#include "annotate/capstone.def"
 #include "serve/push/tls.def"
 	};
 

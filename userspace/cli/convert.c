@@ -40,6 +40,7 @@ static struct error *run(void *parsed, const struct string_vec *operands, int *s
 	if (!arguments->outputs.paths.len)
 		return error_new("there is nothing to write: add -o FILE, as in 'flametap convert p.json -o p.svg'");
 	TRY(outputs_check(&arguments->outputs));
+	arguments->outputs.symbols = &arguments->symbols;
 	arguments->symbols.lines = arguments->outputs.write.lines;
 	struct input_options input = { arguments->filters.grouping.metric, inputs_symbols_if_asked(&arguments->symbols),
 				       outputs_keep_addresses(&arguments->outputs),

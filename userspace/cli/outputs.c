@@ -4,7 +4,9 @@
 #include "base/destination.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "cli/symbol_options.h"
 #include "cli/writers.h"
+#include "flame/flame.h"
 #include "formats/read_back.h"
 #include "profile/addresses.h"
 
@@ -36,6 +38,10 @@ const struct option_row output_option_rows[] = {
 	{ "annotate", 0, NULL, option_flag, AT(write.annotate),
 	  "In folded stacks, mark kernel, JIT and inlined frames with _[k], _[j] and _[i]." },
 	{ "title", 0, "TEXT", option_string, AT(write.flame.title), "The title of the flame graph." },
+	{ "with-source", 0, NULL, option_flag, AT(with_source),
+	  "In the HTML page, embed the source lines of the hot functions, each with its share." },
+	{ "source-dir", 0, "DIR", option_strings, AT(source.source_dirs),
+	  "With --with-source: look for source files in DIR first; may be repeated." },
 	{ "icicle", 0, NULL, option_flag, AT(write.flame.icicle), "Put the flame graph's root at the top." },
 	{ "invert", 0, NULL, option_flag, AT(write.flame.invert),
 	  "In the flame graph, merge stacks from their leaves." },
@@ -91,15 +97,27 @@ static struct error *check_format(const struct output_arguments *arguments, cons
 	return NULL;
 }
 
+static bool embeds_source(const struct output_arguments *arguments, const struct writer *writer)
+{
+	return arguments->with_source && writer->write == flame_write_html;
+}
+
 struct error *outputs_check(const struct output_arguments *arguments)
 {
 	size_t to_stdout = 0;
+	bool has_page = false;
 
 	vec_each (path, &arguments->paths) {
 		TRY(check_format(arguments, *path));
 		TRY(destination_check(*path));
 		to_stdout += is_stdout(*path);
+		has_page |= embeds_source(arguments, choose_writer(arguments, *path));
 	}
+	if (arguments->with_source && !has_page)
+		return error_new("--with-source goes with an HTML page: add -o FILE.html");
+	if (arguments->source.source_dirs.len && !arguments->with_source)
+		return error_new("--source-dir goes with --with-source");
+	TRY(source_options_check(&arguments->source));
 	return to_stdout > 1 ? error_new("cannot write to standard output twice: give -o - once") : NULL;
 }
 
@@ -109,7 +127,7 @@ bool outputs_keep_addresses(const struct output_arguments *arguments)
 		if (choose_writer(arguments, *path)->keeps_addresses)
 			return true;
 	}
-	return false;
+	return arguments->with_source;
 }
 
 bool outputs_have_time_axis(const struct output_arguments *arguments)
@@ -136,15 +154,42 @@ static struct error *write_file(const struct writer *writer, const char *path, u
 	return output_finish(out);
 }
 
+static void find_source(const struct output_arguments *arguments, const struct profile *profile,
+			struct listings *listings)
+{
+	const struct symbol_options none = { 0 };
+	struct annotate_options options = { arguments->source.source_dirs, .is_for_others = true };
+	const struct code_listing *lacking = NULL;
+	size_t found = 0;
+
+	annotate_hottest(profile, &options, arguments->symbols ? arguments->symbols : &none, listings);
+	vec_each (listing, &listings->list) {
+		found += listing->path != NULL;
+		lacking =
+			listing->path || (lacking && lacking->weight.self >= listing->weight.self) ? lacking : listing;
+	}
+	if (!listings->list.len)
+		notice("no source is embedded: the profile names no source file of a hot function");
+	else if (lacking)
+		notice("the source of %zu of %zu hot functions is embedded; not of %s: %s", found, listings->list.len,
+		       lacking->name, lacking->lines_problem ? lacking->lines_problem : vec_last(&lacking->notes));
+}
+
 static struct error *write_output(const struct output_arguments *arguments, const char *path,
 				  const struct profile *profile, bool is_precious)
 {
 	const struct writer *writer = choose_writer(arguments, path);
+	struct write_options options = arguments->write;
+	AUTO_LISTINGS listings = { 0 };
 
 	TRY(check_format(arguments, path));
 	if (!is_precious)
 		TRY(error_wrap(read_back_check(profile, writer->write, &arguments->write), "cannot write %s", path));
-	TRY(write_file(writer, path, 0, profile, &arguments->write));
+	if (embeds_source(arguments, writer)) {
+		find_source(arguments, profile, &listings);
+		options.listings = &listings;
+	}
+	TRY(write_file(writer, path, 0, profile, &options));
 	if (!is_stdout(path))
 		notice("wrote %s", path);
 	if (writer->has_time_axis && !profile->timeline.len && profile->samples.len)

@@ -1,6 +1,7 @@
 /* The files that a command was asked to write: -o and the options that shape them. */
 #pragma once
 
+#include "annotate/annotate.h"
 #include "cli/options.h"
 #include "formats/format.h"
 
@@ -10,6 +11,9 @@ struct output_arguments {
 	struct string_vec paths; /* -o */
 	const char *format; /* --format */
 	struct write_options write;
+	bool with_source;
+	struct annotate_options source;
+	const struct symbol_options *symbols; /* where to look for the lines of addresses, or NULL */
 };
 
 extern const struct option_row output_option_rows[];

@@ -352,6 +352,7 @@ static struct error *record(struct run *run, const struct string_vec *operands)
 	TRY(recording_prepare(&run->recording, &run->arguments->recording, operands,
 			      outputs_use_stdout(&run->arguments->output)));
 	TRY(plan_outputs(run));
+	run->recording.options.symbols.lines |= run->output.with_source;
 	run->recording.options.timeline |= outputs_have_time_axis(&run->output);
 	TRY(check_metric(run));
 	TRY(flight_init(&run->flight, &run->arguments->flight, &run->recording.options));

@@ -1,5 +1,8 @@
 #include "cli/symbol_options.h"
 
+#include <errno.h>
+#include <fcntl.h>
+
 #define FIELD(name) offsetof(struct symbol_options, name)
 
 const struct option_row spelling_option_rows[] = {
@@ -17,3 +20,20 @@ const struct option_row debug_file_option_rows[] = {
 	  "Fetch missing debug files from the servers in DEBUGINFOD_URLS." },
 	{ NULL },
 };
+
+const struct option_row source_option_rows[] = {
+	{ "source-dir", 0, "DIR", option_strings, offsetof(struct annotate_options, source_dirs),
+	  "Look for source files in DIR first, by the longest end of their paths; may be repeated." },
+	{ NULL },
+};
+
+struct error *source_options_check(const struct annotate_options *options)
+{
+	vec_each (folder, &options->source_dirs) {
+		AUTO_CLOSE int fd = open(*folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+		if (fd < 0)
+			return error_errno(errno, "cannot use --source-dir %s", *folder);
+	}
+	return NULL;
+}

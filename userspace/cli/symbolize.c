@@ -19,6 +19,7 @@ static struct error *run(void *parsed, const struct string_vec *operands, int *s
 		return error_new("there is nothing to write: add -o FILE, as in "
 				 "'flametap symbolize p.json --debug-dir builds -o named.json'");
 	TRY(outputs_check(&arguments->outputs));
+	arguments->outputs.symbols = &arguments->symbols;
 	input.keeps_addresses = outputs_keep_addresses(&arguments->outputs);
 	input.needs_times = outputs_have_time_axis(&arguments->outputs);
 	TRY(inputs_read(operands->items, operands->len, &input, &profile));

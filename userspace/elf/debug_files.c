@@ -307,3 +307,13 @@ struct elf_file *debug_files_unpack(struct elf_file *program)
 	elf_file_fault(program, "its MiniDebugInfo is damaged, or too large");
 	return NULL;
 }
+
+char *debug_files_perf_cache(const char *id)
+{
+	const char *chosen = getenv("PERF_BUILDID_DIR");
+	const char *home = getenv("HOME");
+
+	if (strlen(id) < 4 || id[strspn(id, "0123456789abcdef")] || (!chosen && !home))
+		return NULL;
+	return mem_printf("%s%s/.build-id/%.2s/%s", chosen ? chosen : home, chosen ? "" : "/.debug", id, id + 2);
+}

@@ -43,5 +43,7 @@ struct split_request {
 /* The .dwp or .dwo file with that unit. `debug` is the file that has its skeleton. */
 struct debug_search debug_files_find_split(const struct debug_places *places, const struct elf_file *program,
 					   const struct elf_file *debug, const struct split_request *request);
+/* The folder that perf's cache would have for a build ID, which the caller frees; or NULL if that is none. */
+char *debug_files_perf_cache(const char *id);
 /* MiniDebugInfo: the compressed ELF file in .gnu_debugdata, or NULL. */
 struct elf_file *debug_files_unpack(struct elf_file *program);

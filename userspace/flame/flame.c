@@ -3,6 +3,7 @@
 #include "flame/data.h"
 #include "flame/markup.h"
 #include "flame/picture.h"
+#include "flame/source.h"
 
 /* build.mk turns each of these files into a list of bytes. */
 static const unsigned char picture_style[] = {
@@ -61,7 +62,8 @@ void flame_write_svg(const struct profile *profile, const struct write_options *
 }
 
 /* The model is not inverted: the script does that, so that the reader can switch back. */
-static void write_html(const struct model *model, const struct flame_options *options, struct output *out)
+static void write_html(const struct model *model, const struct flame_options *options, const struct listings *listings,
+		       struct output *out)
 {
 	AUTO_HEADING heading = heading_init(model, options->title);
 
@@ -76,6 +78,7 @@ static void write_html(const struct model *model, const struct flame_options *op
 	output_text(out,
 		    "</head>\n<body>\n<noscript>This page needs scripts. An SVG from flametap does not.</noscript>\n");
 	data_write(model, NULL, &heading, options, out);
+	source_data_write(listings, out);
 	write_app(out);
 	output_text(out, "</body>\n</html>\n");
 }
@@ -84,12 +87,15 @@ void flame_write_html(const struct profile *profile, const struct write_options 
 {
 	AUTO_MODEL model = model_init(profile, NULL, false);
 
-	write_html(&model, &options->flame, out);
+	write_html(&model, &options->flame, options->listings, out);
 }
 
 void flame_write_diff(const struct diff *diff, const struct flame_options *options, bool as_html, struct output *out)
 {
 	AUTO_MODEL model = model_init(diff->profile, diff, options->invert && !as_html);
 
-	(as_html ? write_html : write_svg)(&model, options, out);
+	if (as_html)
+		write_html(&model, options, NULL, out);
+	else
+		write_svg(&model, options, out);
 }

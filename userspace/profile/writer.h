@@ -15,6 +15,7 @@ struct write_options {
 	bool annotate; /* folded: _[k], _[j] and _[i] */
 	bool lines; /* folded: "name (file:line)" for a frame that has an executing line */
 	struct flame_options flame;
+	const struct listings *listings; /* html: the source to embed, or NULL */
 };
 
 /* Writes a profile that is already filtered and grouped, weighed by profile_default_metric(). */

@@ -42,17 +42,11 @@ bool binaries_are_local(const struct binaries *binaries, bool is_same_kernel)
 		strcmp(here.release, profile_string(profile, recording->release)) == 0);
 }
 
-char *binaries_cache_folder(const struct perf_build_id *id)
+char *binaries_cached_path(const struct perf_build_id *id, const char *name)
 {
-	struct build_id text = build_id_from_bytes(id->bytes, id->size);
-	const char *chosen = getenv("PERF_BUILDID_DIR");
-	const char *home = getenv("HOME");
+	AUTO_FREE char *folder = debug_files_perf_cache(build_id_from_bytes(id->bytes, id->size).hex);
 
-	return mem_printf("%s%s/.build-id/%.2s/%s",
-			  chosen ? chosen
-			  : home ? home
-				 : "",
-			  chosen ? "" : "/.debug", text.hex, text.hex + 2);
+	return folder ? mem_printf("%s/%s", folder, name) : mem_string("");
 }
 
 bool binaries_id_matches(const struct perf_build_id *id, const char *hex)
@@ -100,8 +94,7 @@ static int open_among_debug_files(struct binaries *binaries, const char *path, c
 
 static struct file *find_by_id(struct binaries *binaries, const char *path, const struct perf_build_id *id)
 {
-	AUTO_FREE char *folder = binaries_cache_folder(id);
-	AUTO_FREE char *cached = mem_printf("%s/%s", folder, *path == '[' ? "vdso" : "elf");
+	AUTO_FREE char *cached = binaries_cached_path(id, *path == '[' ? "vdso" : "elf");
 	struct file *own_vdso = strcmp(path, "[vdso]") == 0 ? file_from_vdso() : NULL;
 	struct file *file = take_if_built_so(own_vdso ? file_open(own_vdso) : open_regular(path), path, id);
 

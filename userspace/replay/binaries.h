@@ -39,7 +39,7 @@ void binaries_deinit(struct binaries *binaries);
 
 /* True if the recording names this machine, and with `is_same_kernel` its running kernel's release too. */
 bool binaries_are_local(const struct binaries *binaries, bool is_same_kernel);
-/* The folder in perf's cache for a build ID. The caller frees it. */
-char *binaries_cache_folder(const struct perf_build_id *id);
+/* Of a file that perf's cache may have for a build ID, or "". The caller frees it. */
+char *binaries_cached_path(const struct perf_build_id *id, const char *name);
 /* perf pads a short ID with zeros. */
 bool binaries_id_matches(const struct perf_build_id *id, const char *hex);

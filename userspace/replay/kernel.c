@@ -115,8 +115,7 @@ static void seek(struct recorded_kernel *kernel)
 	const struct perf_build_id *id = kernel->build_id.size || !listed ? &kernel->build_id : listed;
 	bool has_id = id->size >= 2;
 	bool is_running = has_id ? binaries_id_matches(id, running_build_id().hex) : binaries_are_local(binaries, true);
-	AUTO_FREE char *folder = has_id ? binaries_cache_folder(id) : NULL;
-	AUTO_FREE char *cached = has_id ? mem_printf("%s/kallsyms", folder) : NULL;
+	AUTO_FREE char *cached = binaries_cached_path(id, "kallsyms");
 
 	kernel->was_sought = true;
 	kernel->frames = TABLE(uint64_t, uint32_t);
@@ -124,7 +123,7 @@ static void seek(struct recorded_kernel *kernel)
 	if (is_running && use_list(kernel, "/proc/kallsyms", has_id)) {
 		kernel->running = kernel_symbols_create("/proc");
 		kernel_snapshot_list_modules("/proc/modules", &kernel->running_modules);
-	} else if (!cached || !use_list(kernel, cached, true)) {
+	} else if (!use_list(kernel, cached, true)) {
 		reading_warn(binaries->reading, "its kernel's functions have no names: %s",
 			     is_running ? "the kernel shows its addresses only to root, or has been restarted"
 					: "this is another kernel, and perf's cache in ~/.debug lacks that one");

@@ -24,23 +24,34 @@ struct place {
 	bool has_rule;
 };
 
-struct error *places_init(struct places *places)
+void places_init(struct places *places)
 {
 	const struct symbol_options *options = places->binaries->options;
 
 	places->known = TABLE(struct place_key, struct place);
 	places->maps = TABLE(uint32_t, struct saved_map *);
 	places->symbolizer = symbolizer_create(options);
+	places->tables_fd = -1;
+}
+
+/* Without its threads, no file has rules. */
+static bool has_tables(struct places *places)
+{
+	if (places->has_tried_tables)
+		return places->tables;
+	places->has_tried_tables = true;
 	places->tables_fd = eventfd(0, EFD_CLOEXEC);
-	if (places->tables_fd < 0)
-		return error_errno(errno, "cannot start the unwinder");
-	return tables_create(NULL, options, TABLES_BYTES, places->tables_fd, &places->tables);
+	struct error *error = places->tables_fd < 0 ? error_errno(errno, "cannot make a queue")
+						    : tables_create(NULL, places->binaries->options, TABLES_BYTES,
+								    places->tables_fd, &places->tables);
+	if (error)
+		tables_destroy(TAKE(places->tables));
+	error_report(error_wrap(error, "cannot unwind"));
+	return places->tables;
 }
 
 void places_deinit(struct places *places)
 {
-	if (!places->symbolizer)
-		return;
 	tables_destroy(places->tables);
 	fd_close_at(&places->tables_fd);
 	symbolizer_destroy(places->symbolizer);
@@ -126,7 +137,7 @@ struct unwind_rule places_rule(struct places *places, const struct region *regio
 	const struct binary *binary = binaries_get(places->binaries, region->binary);
 
 	/* Generated code keeps frame pointers. Nothing says that a file does. */
-	if (!binary->file)
+	if (!binary->file || !has_tables(places))
 		return (struct unwind_rule){ .flags = binary->is_anonymous ? 0 : RULE_UNPROVEN };
 	struct place_key key = { region->binary, offset_of(binary, region, address) };
 	struct place *place = table_put(&places->known, &key, NULL);

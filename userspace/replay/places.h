@@ -11,13 +11,14 @@ struct places {
 	struct symbolizer *symbolizer;
 	struct tables *tables;
 	int tables_fd;
+	bool has_tried_tables;
 	struct table known; /* struct place_key -> struct place */
 	struct u32_vec frames; /* of those */
 	struct table maps; /* PID -> struct saved_map * */
 	size_t map_bytes, named;
 };
 
-MUST_USE struct error *places_init(struct places *places);
+void places_init(struct places *places);
 void places_deinit(struct places *places);
 
 /* Appends the frames for an address in `region`, which may be NULL, outermost first. */

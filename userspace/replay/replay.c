@@ -6,6 +6,7 @@
 #include "replay/stacks.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define CAUSE_LOST "perf's buffer was full"
 
@@ -121,7 +122,7 @@ static struct error *on_sample(struct replay *replay, const struct perf_record *
 	replay->first_time = replay->first_time ? replay->first_time : record->time;
 	replay->last_time = record->time > replay->last_time ? record->time : replay->last_time;
 	if (replay->reading->request->times && record->time >= replay->first_time && record->time)
-		vec_push(&profile->timeline, { record->time - replay->first_time, weight, number });
+		vec_push(&profile->timeline, { MIN(record->time - replay->first_time, LIMIT_TIME), weight, number });
 	return NULL;
 }
 
@@ -320,7 +321,7 @@ static struct error *read_perf_data(struct reading *reading)
 	replay.places.binaries = &replay.binaries;
 	replay.kernel.binaries = &replay.binaries;
 	replay.stacks = (struct sample_stacks){ &replay.places, &replay.kernel };
-	TRY(places_init(&replay.places));
+	places_init(&replay.places);
 	TRY(perf_file_read(reading, &replay.file, on_record, &replay));
 	return finish(&replay);
 }

@@ -77,6 +77,7 @@ struct column {
 	size_t divisor; /* the offset of a double to divide by, or 0 */
 	unsigned needs; /* features without which it is in no format */
 	unsigned shown_with; /* and those without which it is in JSON and CSV only */
+	bool is_sparse; /* most rows have no value, so people see a blank for that, and not a dash */
 };
 
 /* Shares of the total from which a row is coloured. */

@@ -159,6 +159,14 @@ const char *symtab_whole_of(struct symtab *symtab, const char *name)
 	return aliases.len ? names_choose(&aliases, name, &(bool){ 0 }).raw : name;
 }
 
+uint64_t symtab_extent(struct symtab *symtab, uint64_t address, uint64_t *start)
+{
+	const struct span *symbol = symtab ? spans_find(&symtab->symbols, address) : NULL;
+
+	*start = symbol ? symbol->start : 0;
+	return symbol ? symbol->size : 0;
+}
+
 void symtab_find(struct symtab *symtab, uint64_t address, struct alias_vec *aliases)
 {
 	const struct span *symbol = symtab ? spans_find(&symtab->symbols, address) : NULL;

@@ -13,6 +13,8 @@ void symtab_destroy(struct symtab *symtab);
 /* These take NULL for an empty table. */
 /* Appends the names of the function whose size covers `address`, the best known first. */
 void symtab_find(struct symtab *symtab, uint64_t address, struct alias_vec *aliases);
+/* The size of that function, or of that piece of one, and its start; or 0. */
+uint64_t symtab_extent(struct symtab *symtab, uint64_t address, uint64_t *start);
 /* For the name of a piece, the best name of its function. Any other name stays as it is. */
 const char *symtab_whole_of(struct symtab *symtab, const char *name);
 /* The best name among the symbols of size zero at `start`, if no other symbol lies between it and `address`. */

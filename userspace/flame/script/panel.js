@@ -1,6 +1,7 @@
 // The tables beside the graph. A tab is built when it is first opened, and only the open one is kept up to date.
 import { button, html } from "./dom.js";
 import { createCallers, createFunctionTable } from "./functions.js";
+import { createSource, hasSource } from "./source.js";
 import { createThreadPicker } from "./threads.js";
 /** @typedef {import("./app.js").Part} Part */
 
@@ -32,7 +33,8 @@ function createSplitter(panel) {
 export function createPanel(app) {
 	const body = html("div", { class: "tab", role: "tabpanel" });
 	const callers = createCallers(app);
-	const tabs = Object.entries({ Functions: createFunctionTable, Threads: createThreadPicker }).map(
+	const source = hasSource() && { Source: createSource };
+	const tabs = Object.entries({ Functions: createFunctionTable, Threads: createThreadPicker, ...source }).map(
 		([label, create], index) => ({
 			create,
 			part: /** @type {Part | undefined} */ (undefined),

@@ -19,6 +19,7 @@
 #define LIMIT_METRICS 64U
 #define LIMIT_LIST_ITEMS 20000U /* notes, causes of loss, distributions */
 #define LIMIT_VALUE 1e60 /* so that no sum or square is infinite */
+#define LIMIT_TIME (1ULL << 62) /* nanoseconds into a timeline; a later tick is moved there */
 #define LIMIT_PERF_HELD_BYTES (256U << 20) /* of records that wait to be put in order; past it, the oldest go on */
 #define LIMIT_PERF_SECTION_BYTES (64U << 20)
 #define LIMIT_PERF_PACKING_RATIO 4000U /* an idle thread's stack is the same in every sample */

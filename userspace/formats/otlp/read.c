@@ -8,6 +8,7 @@
 
 #include <endian.h>
 #include <math.h>
+#include <sys/param.h>
 
 #define VERSION_ADVICE "flametap reads the profiles of opentelemetry-proto 1.10 and 1.11"
 #define VISIT(type, bytes, visitors, context)                                                                          \
@@ -318,7 +319,7 @@ static struct error *finish(struct otlp *otlp)
 		info->period = isfinite(info->period) ? info->period : 0;
 	}
 	vec_each (tick, &profile->timeline)
-		tick->at = tick->at > info->start_time ? tick->at - info->start_time : 0;
+		tick->at = tick->at > info->start_time ? MIN(tick->at - info->start_time, LIMIT_TIME) : 0;
 	timeline_restore_order(profile);
 	return otlp->is_ours ? NULL : add_time(profile);
 }

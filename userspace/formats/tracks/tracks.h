@@ -48,5 +48,5 @@ void tracks_deinit(struct tracks *tracks);
 /* What is out of range becomes the nearest time. */
 static inline uint64_t track_time(double nanoseconds)
 {
-	return nanoseconds > 0x1p62 ? 1ULL << 62 : nanoseconds > 0 ? (uint64_t)(nanoseconds + 0.5) : 0;
+	return nanoseconds > (double)LIMIT_TIME ? LIMIT_TIME : nanoseconds > 0 ? (uint64_t)(nanoseconds + 0.5) : 0;
 }

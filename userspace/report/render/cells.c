@@ -127,7 +127,8 @@ static void append_cell(struct byte_vec *text, const struct document *document, 
 		append_members(text, document, field);
 		break;
 	default:
-		append(text, number_text(document, column->type, cell_number(document, column, row)).text);
+		if (!column->is_sparse || !isnan(cell_number(document, column, row)))
+			append(text, number_text(document, column->type, cell_number(document, column, row)).text);
 	}
 }
 
