@@ -1,5 +1,7 @@
 # `make` builds build/flametap. Every .c file under userspace/ is part of it.
-# install, static and deb are in scripts/dist/build.mk.
+# install, static and deb are in scripts/dist/build.mk. `make CROSS=arm64` builds build/arm64/flametap.
+include $(CROSS:%=scripts/cross/%.mk)
+ARCH := $(patsubst aarch64,arm64,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
@@ -16,7 +18,8 @@ LIBRARIES := -lbpf -ldw -lelf -llzma -lzstd -liberty -lyajl -lprotobuf-c -lncurs
 HEADERS := bpf/libbpf.h elfutils/debuginfod.h dwarf.h libelf.h lzma.h zstd.h libiberty/demangle.h yajl/yajl_parse.h \
 	protobuf-c/protobuf-c.h curses.h event2/event.h zlib.h capstone/capstone.h openssl/ssl.h
 
-SOURCES := $(sort $(shell find userspace -name "*.c"))
+# Files of any architecture can be named, but only our own can be sampled.
+SOURCES := $(sort $(shell find userspace -name "*.c" ! -path "userspace/arch/*/native/*") $(wildcard userspace/arch/$(ARCH)/native/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/release/%.o)
 LIBRARY_SOURCES := $(filter-out userspace/cli/main.c,$(SOURCES))
 
@@ -34,7 +37,7 @@ $(BUILD)/packages-found: scripts/packages/build
 	@mkdir -p $(@D)
 	@{ command -v $(firstword $(CLANG)) && command -v $(BPFTOOL) && command -v protoc-c && \
 		printf '#include <%s>\n' $(HEADERS) | $(CC) $(CPPFLAGS) -M -x c -; } >/dev/null || \
-		{ echo "Something that the build needs is missing. Run: sudo scripts/install-packages build" >&2; exit 1; }
+		{ echo "Something that the build needs is missing. Run: sudo scripts/install-packages build $(CROSS)" >&2; exit 1; }
 	@touch $@
 
 $(BUILD)/flametap: $(OBJECTS)
@@ -78,6 +81,7 @@ generated: $(GENERATED)
 # scripts/lint asks for these.
 LINT_FLAGS = -std=gnu11 $(INCLUDES) $(LINT_INCLUDES) $(CPPFLAGS)
 LINT_MODEL_FLAGS = $(LINT_FLAGS) -include scripts/lib/analyzer.h
+LINT_ARM64_FLAGS = $(LINT_MODEL_FLAGS) -D__TARGET_ARCH_arm64
 LINT_BPF_FLAGS = $(BPF_FLAGS)
 print-%:
 	@echo $($*)
@@ -85,7 +89,7 @@ print-%:
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -path $(BUILD)/arm64 -prune -o -name '*.d' -print 2>/dev/null)
 .PHONY: all unit-tests fuzzers test-programs generated clean
 .SECONDARY:
 .DELETE_ON_ERROR:

@@ -1,7 +1,7 @@
 # The BPF object, and the skeleton header that embeds it. Version 3 of the instruction set has the atomic exchanges.
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter \
-	-Wno-missing-field-initializers $(if $(WERROR),-Werror) -D__TARGET_ARCH_x86 \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) -iquote . -iquote $(BUILD)/include -fdebug-compilation-dir=.
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror) -D__TARGET_ARCH_$(ARCH:x86_64=x86) \
+	-idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch) -iquote . -iquote $(BUILD)/include -fdebug-compilation-dir=.
 GENERATED += $(BUILD)/generated/flametap.skel.h $(BUILD)/generated/names.skel.h
 
 # Each of these includes one header of every runtime that has it. The preprocessor cannot do that from the table.

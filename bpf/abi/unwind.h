@@ -59,11 +59,6 @@ static inline __u64 unwind_address(const struct unwind_state *state)
 	return state->pc - 1 + (state->interrupted & 1);
 }
 
-static inline int unwind_is_sentinel(const struct unwind_state *state, const struct unwind_rule *rule)
-{
-	return rule->kind == RULE_SENTINEL && !state->interrupted && state->sp % ARCH_SMALLEST_PAGE == 0;
-}
-
 /* The address to record, once the rule is known. It differs from unwind_address() for a signal trampoline and for what
  * ends a coroutine. They are "returned to" at their first byte, and would get the name of whatever lies before them. */
 static inline __u64 unwind_frame_address(const struct unwind_state *state, const struct unwind_rule *rule)

@@ -6,12 +6,16 @@
  *   quick.h      BPF's short cut for the commonest of those
  *   perf.h       the start of the host's walk over a stack in a perf.data file
  *   tls.h        where a thread keeps a thread-local variable
- *   task.h       what BPF reads of a task: its saved registers, thread pointer and a probed call's arguments */
+ *   task.h       what BPF reads of a task: its saved registers, thread pointer and a probed call's arguments
+ *   order.h      accesses that other CPUs see in order
+ * The others are each the part of one runtime's walker that depends on the processor. */
 #pragma once
 
 #define ARCH_QUOTE(path) #path
 // clang-format off
-#if defined(__TARGET_ARCH_x86) || defined(__x86_64__)
+#if defined(__TARGET_ARCH_arm64) || defined(__aarch64__)
+#define ARCH_HEADER(name) ARCH_QUOTE(bpf/arch/arm64/name)
+#elif defined(__TARGET_ARCH_x86) || defined(__x86_64__)
 #define ARCH_HEADER(name) ARCH_QUOTE(bpf/arch/x86_64/name)
 #else
 #error "flametap has no sampler for this architecture"

@@ -5,6 +5,8 @@
 #include "bpf/core/ids.h"
 #include "bpf/core/maps.h"
 
+#include ARCH_HEADER(order.h)
+
 /* Longer waits and larger allocations go through the ring, since their squares could overflow a sum. */
 #define LONGEST_SUMMED_WAIT (1ULL << 26)
 #define LARGEST_SUMMED_ALLOCATION (1ULL << 20)
@@ -24,7 +26,8 @@ INLINE bool is_recording(void)
 }
 
 /* User space moves to the next window and then waits for `active` to reach 0. The second look at the window catches
- * a move between the first one and the increment. */
+ * a move between the first one and the increment. Each side writes one word and then reads the other's, so neither
+ * read may pass the write. Nor may the decrement pass the counts that it hands over. */
 INLINE bool claim_side(struct claim *claim)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
@@ -34,20 +37,20 @@ INLINE bool claim_side(struct claim *claim)
 		return false;
 	claim->window = READ_ONCE(control.window);
 	claim->totals = &both->sides[claim->window & 1];
-	__sync_fetch_and_add(&claim->totals->active, 1);
+	ordered_add(&claim->totals->active, 1);
 	__u32 again = READ_ONCE(control.window);
 	if (again != claim->window) {
-		__sync_fetch_and_add(&claim->totals->active, -1);
+		ordered_add(&claim->totals->active, -1);
 		claim->window = again;
 		claim->totals = &both->sides[again & 1];
-		__sync_fetch_and_add(&claim->totals->active, 1);
+		ordered_add(&claim->totals->active, 1);
 	}
 	return true;
 }
 
 INLINE void release_side(const struct claim *claim)
 {
-	__sync_fetch_and_add(&claim->totals->active, -1);
+	ordered_add(&claim->totals->active, -1);
 }
 
 INLINE void add_total(struct total *total, const struct amount *amount)

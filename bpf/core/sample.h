@@ -127,7 +127,7 @@ INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool i
 	if (is_current)
 		undo_uprobe(task, &walk->registers,
 			    walk->key.kind >= COUNT_CALL || (!settings.user_only && !walk->key.kernel_stack));
-	unwind_begin(&user->state, &walk->registers);
+	begin_walk(&user->state, &walk->registers, mm);
 	user->header = (struct record_header){ RECORD_USER_STACK, walk->thread.header.window };
 	user->token = current_token(walk, task, mm);
 	user->layout = FIELD(mm, start_stack) | (FIELD(task, flags) & PF_RANDOMIZE ? 0 : LAYOUT_IS_COMMON);

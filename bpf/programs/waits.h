@@ -89,10 +89,10 @@ OUT_OF_LINE void begin_wait(const struct walk *walk, bool was_sent, __u32 tid, _
 	if (!was_sent)
 		wait.key.thread = 0;
 	if (old && flags != BPF_NOEXIST) {
-		old->since = 0;
+		ordered_store(&old->since, 0);
 		old->key = wait.key;
 		old->began = now;
-		READ_ONCE(old->since) = now;
+		ordered_store(&old->since, now);
 	} else if (!old && bpf_map_update_elem(&waits, &tid, &wait, flags) && claim_side(&claim)) {
 		__sync_fetch_and_add(&claim.totals->taken, 1);
 		__sync_fetch_and_add(&claim.totals->untracked_waits, 1);
@@ -148,7 +148,7 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 	if (end_wait(wait, now, waker)) {
 		wait->key.kind = COUNT_WOKEN;
 		wait->began = now;
-		READ_ONCE(wait->since) = now;
+		ordered_store(&wait->since, now);
 	}
 	end_overhead();
 	return 0;
@@ -224,7 +224,12 @@ int sweep_waits(struct bpf_iter__task *context)
 	struct wait *wait = bpf_map_lookup_elem(&waits, &tid);
 	if (!wait)
 		return 0;
+	/* The rest is written while `since` is 0, so it is whole if that is read first and the exchange finds it again.
+	 */
+	__u64 since = ordered_load(&wait->since);
 	struct wait open = *wait;
+
+	open.since = since;
 	if (!open.since || open.since > now)
 		return 0;
 	bool is_left = now - open.began < settings.min_wait || (settings.wakers && !has_ended);

@@ -24,7 +24,7 @@ VERIFIED_ONCE int lesson_evaluate(struct runtime_walk *walk, const struct term *
 /* Generated code keeps no register for its caller, but for the frame pointer. */
 INLINE void jit_arrive(struct unwind_state *state, __u64 pc, __u64 sp, __u64 bp, bool knows_bp)
 {
-	state->pc = pc;
+	state->pc = unwind_unsigned(state, pc);
 	state->sp = sp;
 	state->bp = bp;
 	state->interrupted = 0;

@@ -151,7 +151,7 @@ VERIFIED_ONCE int copy_surroundings(struct walk *walk, __u64 thread_pointer)
 	copy_code(walk, 0, walk->user.state.pc - 1);
 	copy_code(walk, 1, frameless_word(&walk->reader, walk->user.state.sp) - sizeof(__u64));
 	__builtin_memset(&walk->pieces, 0, sizeof(walk->pieces));
-#define RULES(name) name##_list_pieces(&walk->pieces, walk->user.state.sp, thread_pointer, &walk->reader);
+#define RULES(name) name##_list_pieces(&walk->pieces, &walk->user.state, thread_pointer, &walk->reader);
 #include "bpf/runtimes/runtimes.def"
 	if (walk->pieces.each[0].until)
 		REPEAT(MAX_COPY_PAGES, copy_piece_page, &copying);

@@ -11,6 +11,33 @@
 
 #include <stdbool.h>
 
+/* Inlined, these would take a walk past the 512 bytes of stack that BPF allows. */
+#define UNWIND_OUT_OF_LINE static __attribute__((noinline))
+
+/* 0 if it cannot be read. A copied stack comes without the code. */
+UNWIND_OUT_OF_LINE __u64 frameless_word(struct stack_reader *reader, __u64 address)
+{
+	__u64 word;
+
+	return stack_read(reader, address, &word) ? word : 0;
+}
+
+/* 1 unless the value is 0, with no branch. A mask of all ones would not do: newer verifiers follow both of its values.
+ */
+INLINE __u64 unwind_bit(__u64 value)
+{
+	value |= -value;
+	OPAQUE(value);
+	value >>= 63;
+	OPAQUE(value);
+	return value;
+}
+
+INLINE __u64 unwind_choose(__u64 bit, __u64 if_set, __u64 otherwise)
+{
+	return otherwise + (if_set - otherwise) * bit;
+}
+
 #include ARCH_HEADER(step.h)
 
 #include "runtime_rules.h"

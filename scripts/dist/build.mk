@@ -8,9 +8,9 @@ INSTALLED := bin/flametap share/man/man1/flametap.1 share/bash-completion/comple
 
 install: $(BUILD)/flametap
 	install -D -m 755 $< "$(DESTINATION)/bin/flametap"
-	$(call install_output,$< generate man,share/man/man1/flametap.1)
-	$(call install_output,$< generate bash,share/bash-completion/completions/flametap)
-	$(call install_output,$< generate zsh,$(ZSH_COMPLETIONS)/_flametap)
+	$(call install_output,$(EMULATOR) $< generate man,share/man/man1/flametap.1)
+	$(call install_output,$(EMULATOR) $< generate bash,share/bash-completion/completions/flametap)
+	$(call install_output,$(EMULATOR) $< generate zsh,$(ZSH_COMPLETIONS)/_flametap)
 	$(call install_output,sed 's|/usr/bin/|$(PREFIX)/bin/|' scripts/dist/flametap.service,lib/systemd/system/flametap.service)
 
 # Through a pipe, so that `sudo make install` leaves no file of root's in the checkout.
@@ -36,6 +36,6 @@ $(BUILD)/static/flametap: $(OBJECTS) $(BUILD)/release/scripts/dist/static.o
 deb: $(BUILD)/flametap
 	rm -rf $(BUILD)/deb
 	umask 022 && $(MAKE) install DESTDIR="$(abspath $(BUILD))/deb" PREFIX=/usr
-	scripts/dist/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
+	$(DEB_SETTINGS) scripts/dist/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 .PHONY: install uninstall static deb

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-BUILD=$ROOT/build
+BUILD=${FLAMETAP_BUILD:-$ROOT/build}
 FLAMETAP=${FLAMETAP:-$BUILD/flametap}
 WORKLOADS=$BUILD/workloads
 SAMPLES=$ROOT/../shared/samples

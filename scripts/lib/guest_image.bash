@@ -17,13 +17,14 @@ unpack_kernel() {
 
 # download_kernel VERSION FOLDER
 download_kernel() {
-	local suites=(bookworm{,-security}) prefix=$1. release
+	local suites=(bookworm{,-security}) prefix=${1%-16k}. flavour=cloud-$arch release
 	case $1 in
 	5.10) suites=(bullseye-security) ;;
 	newest) suites=(testing) prefix='' ;;
+	*-16k) flavour=$arch-16k ;;
 	esac
-	use_suites amd64 "${suites[@]}" || return
-	release=$(suite_apt cache pkgnames "linux-image-$prefix" | grep -oP '^linux-image-\K\d.*-cloud-amd64$' | sort -V | tail -n 1) || return
+	use_suites "$arch" "${suites[@]}" || return
+	release=$(suite_apt cache pkgnames "linux-image-$prefix" | grep -oP "^linux-image-\K\d.*-$flavour\$" | sort -V | tail -n 1) || return
 	# Later releases have the image and the modules in packages of their own.
 	# shellcheck disable=SC2046
 	unpack_packages "$2" $(suite_apt cache pkgnames linux- | grep -xFf <(printf "linux-%s-$release\n" image binary modules)) &&
@@ -33,6 +34,7 @@ download_kernel() {
 # fetch_kernel VERSION|DEB: prints the folder in which it is unpacked.
 fetch_kernel() {
 	local folder=$CACHE/kernels/${1##*/}
+	[[ $arch == amd64 ]] || folder+=-$arch
 	if [[ $1 == *.deb ]]; then
 		once "$folder" unpack_kernel "$1" || die "cannot unpack $1"
 	else
@@ -42,15 +44,32 @@ fetch_kernel() {
 	echo "$folder"
 }
 
+# libraries_of PROGRAM...
+libraries_of() {
+	local program
+	if [[ $arch == amd64 ]]; then
+		ldd "$@"
+		return
+	fi
+	for program; do
+		qemu-aarch64 -L "$ARM64_ROOT" "$ARM64_ROOT/lib/ld-linux-aarch64.so.1" --list "$program" || true
+	done
+}
+
 # copy_in ROOT PATH...: copies files and folders to the same paths, with the libraries that programs among them need.
+# A path that the folder $system has is taken from there.
 copy_in() {
-	local paths programs libraries
-	mapfile -t paths < <(realpath -s "${@:2}" | sort -u)
-	cp -RL --parents "${paths[@]}" "$1"
-	mapfile -t programs < <(find -L "${paths[@]}" -type f -perm -u+x)
+	local path paths=() programs libraries
+	while read -r path; do
+		[[ ! -e $system$path ]] || path=$system$path
+		paths+=("$path")
+		mkdir -p "$1$(dirname "${path#"$system"}")"
+		cp -RLT "$path" "$1${path#"$system"}" || [[ -d $path ]]
+	done < <(realpath -sm "${@:2}" | sort -u)
 	[[ -z $bare ]] || return 0
-	mapfile -t libraries < <(ldd "${programs[@]}" 2>/dev/null | grep -oP '\s\K/.*(?= \(0x)' | sort -u)
-	((${#libraries[@]} == 0)) || cp -L --parents "${libraries[@]}" "$1"
+	mapfile -t programs < <(find -L "${paths[@]}" -type f \( -perm -u+x -o -name '*.so' \))
+	mapfile -t libraries < <(libraries_of "${programs[@]}" 2>/dev/null | grep -oP '\s\K/\S*(?= (=> .*)?\(0x)' | sort -u)
+	((${#libraries[@]} == 0)) || bare=1 copy_in "$1" "${libraries[@]#"$system"}"
 }
 
 # copy_module ROOT KERNEL_FOLDER NAME
@@ -65,7 +84,7 @@ copy_module() {
 	depmod -b "$1" "$release" 2>/dev/null
 }
 
-# make_image ROOT KERNEL_FOLDER COMMAND...: takes $files, $modules and $bare from scripts/guest.
+# make_image ROOT KERNEL_FOLDER COMMAND...: takes $arch, $system, $files, $modules and $bare from scripts/guest.
 make_image() {
 	local root=$1 unpacked=$2 path module
 	shift 2
@@ -76,13 +95,13 @@ make_image() {
 	[[ -n $bare ]] || files+=(/bin/bash)
 	copy_in "$root" /bin/busybox "${files[@]}"
 	# Its DWARF would take seconds to unpack, and more to read whenever it samples itself.
-	[[ ! -e $FLAMETAP ]] || strip --strip-debug "$root$(realpath -s "$FLAMETAP")"
+	[[ ! -e $FLAMETAP ]] || llvm-strip --strip-debug "$root$(realpath -s "$FLAMETAP")"
 	for module in "${modules[@]}"; do
 		copy_module "$root" "$unpacked" "$module"
 	done
 	ln -s "$(realpath -sm "$FLAMETAP")" "$root/usr/local/bin/flametap"
 	install -m 755 "$ROOT/scripts/lib/guest_init.sh" "$root/init"
-	echo "export FLAMETAP=${FLAMETAP@Q}; cd ${ROOT@Q} && exec ${*@Q}" >"$root/command"
+	echo "export FLAMETAP=${FLAMETAP@Q} FLAMETAP_BUILD=${BUILD@Q}; cd ${ROOT@Q} && exec ${*@Q}" >"$root/command"
 	printf '%s\n' root:x:0:0::/:/bin/sh nobody:x:65534:65534::/:/bin/sh >"$root/etc/passwd"
 	chmod -R a+rX "$root"
 	chmod 1777 "$root/tmp"

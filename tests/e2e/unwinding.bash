@@ -6,7 +6,7 @@ UNWIND=$WORKLOADS/unwind
 ANY='[^;]+'
 MAIN="^$ANY;_start;__libc_start_main[^;]*;$ANY;main"
 C_ROOTS='_start|_dl_start_user|\[ld-linux[^;]*'
-GO_ROOTS='runtime\.(goexit|mstart|mcall|morestack|rt0_go|clone)(\.abi0)?|gogo|_rt0_amd64(_linux)?'
+GO_ROOTS='runtime\.(goexit|mstart|mcall|morestack|rt0_go|clone)(\.abi0)?|gogo|_rt0_(amd|arm)64(_linux)?'
 
 # record ARGUMENT...: one frame for each real frame, in p.folded.
 record() {

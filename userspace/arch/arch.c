@@ -41,10 +41,10 @@ static bool holds_any(const char *function, const char *const *parts)
 
 bool arch_is_probe_trap(const char *function)
 {
-	return holds_any(function, arch_of_host()->probe_traps);
+	return holds_any(function, arch_native.probe_traps);
 }
 
 bool arch_is_interrupt_entry(const char *function)
 {
-	return holds_any(function, arch_of_host()->interrupt_entries);
+	return holds_any(function, arch_native.interrupt_entries);
 }

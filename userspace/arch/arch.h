@@ -57,8 +57,9 @@ struct bare_code {
 	bool is_generated; /* so it has calling conventions of its own, and keeps frame pointers */
 };
 
-/* How unwind rows are made. They are for our own sampler, so only the host's architecture needs this. */
-struct arch_unwinding {
+/* What sampling needs, above all unwind rows. It is in an architecture's folder native/, which is compiled only for a
+ * host of that kind. */
+struct arch_native {
 	const struct cfi_reader *cfi;
 	/* Derives rows for code that has none. */
 	void (*trace)(const struct bare_code *code, struct row_writer *writer);
@@ -69,22 +70,28 @@ struct arch_unwinding {
 	/* The size of the code at a file's entry point; or 0 if it returns, as no entry point does. It may set
 	 * `callee` to the distance to a function that it calls. */
 	uint32_t (*entry_size)(struct cursor code, uint32_t *callee);
-	/* True if a function, of which `code` is the start, soon moves the stack pointer. */
+	/* True if a function, of which `code` is the start, soon moves the stack pointer. May be NULL. */
 	bool (*makes_frame)(struct cursor code);
 	/* True if `code` begins a function that a coroutine's first frame returns to, though nothing called it. */
 	bool (*starts_context)(struct cursor code);
 	/* Writes rows for the part of a function that runs on a stack which it has begun to rewrite. It either hands
 	 * control to an exception's handler, or resumes a saved context. */
 	void (*mark_rewriting)(struct cursor function, uint32_t start, bool throws, struct row_writer *writer);
-	uint8_t return_size; /* what a call leaves on the stack */
+	uint8_t arguments[ARCH_ARGUMENTS]; /* of a C function, as enum unwind_register */
+	uint8_t result;
+	const char *const *probe_traps; /* the kernel's handlers of a uprobe's traps, up to a NULL */
+	const char *const *interrupt_entries; /* likewise, its first functions in an interrupt */
 };
+
+extern const struct arch_native arch_native;
 
 struct arch {
 	uint16_t machine;
-	const struct arch_unwinding *unwinding; /* or NULL */
+	uint8_t instruction_size; /* the least */
 
 	/* `table` starts at the address `start` with a procedure linkage table's first byte, or is a part of one that
-	 * starts a multiple of ARCH_STUB_SIZE_MAX into it. Decodes the stub that holds `address`. */
+	 * starts a multiple of ARCH_STUB_SIZE_MAX into it, and at least that far before `address`. Decodes the stub
+	 * there. */
 	struct stub (*decode_stub)(struct cursor table, uint64_t start, uint64_t address);
 	/* True if `code`, at the address `start`, begins with a direct jump. */
 	bool (*decode_jump)(struct cursor code, uint64_t start, uint64_t *target);
@@ -100,11 +107,6 @@ struct arch {
 	 * to the bytes up to the end of that branch. */
 	uint32_t (*measure_prologue)(struct cursor code, uint32_t *length);
 	uint32_t jump_slot, global_data, indirect, relative; /* types of relocation */
-
-	uint8_t arguments[ARCH_ARGUMENTS]; /* of a C function, as enum unwind_register */
-	uint8_t result;
-	const char *const *probe_traps; /* the kernel's handlers of a uprobe's traps, up to a NULL */
-	const char *const *interrupt_entries; /* likewise, its first functions in an interrupt */
 };
 
 /* NULL for a machine that has no row, and for a 32-bit file. */

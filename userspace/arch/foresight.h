@@ -1,6 +1,5 @@
 /* Finds the step out of an instruction by following the code from there, without running it, until something shows
- * where the caller is. Values are terms in the registers at that first instruction. Each folder in arch/ whose machine
- * can be sampled defines these. */
+ * where the caller is. Values are terms in the registers at that first instruction. */
 #pragma once
 
 #include "bpf/abi/unwind.h"

@@ -18,12 +18,12 @@ static const struct {
 	  "__rdl_alloc* runtime.mallocgc* runtime.newobject runtime.makeslice runtime.growslice runtime.nextFreeFast "
 	  "runtime.(?mcache).* runtime.(?mcentral).* runtime.(?mheap).* _PyObject_Malloc _PyObject_Free "
 	  "_PyObject_Realloc PyObject_Malloc PyObject_Free PyMem_* pymalloc_* mmap mmap64 munmap mremap brk sbrk "
-	  "madvise __mmap __munmap __x64_sys_mmap __x64_sys_munmap __x64_sys_mremap __x64_sys_brk __x64_sys_madvise "
+	  "madvise __mmap __munmap __*64_sys_mmap __*64_sys_munmap __*64_sys_mremap __*64_sys_brk __*64_sys_madvise "
 	  "kmalloc* __kmalloc* kfree kmem_cache_alloc* kmem_cache_free*" },
 	{ "Locking",
 	  "pthread_mutex_* __pthread_mutex_* ___pthread_mutex_* pthread_rwlock_* __pthread_rwlock_* pthread_spin_* "
 	  "pthread_cond_* __pthread_cond_* ___pthread_cond_* __lll_* lll_* sem_wait sem_post sem_timedwait __new_sem_* "
-	  "futex* __futex_* do_futex __x64_sys_futex _raw_spin_* _raw_read_* _raw_write_* *queued_spin_lock_slowpath "
+	  "futex* __futex_* do_futex __*64_sys_futex _raw_spin_* _raw_read_* _raw_write_* *queued_spin_lock_slowpath "
 	  "mutex_lock* mutex_unlock __mutex_* osq_lock rwsem_* down_read* down_write* up_read up_write std::mutex::* "
 	  "std::sys::sync::* parking_lot* runtime.futex* runtime.lock* runtime.unlock* runtime.semacquire* "
 	  "runtime.semrelease* sync.(?Mutex).* sync.(?RWMutex).* take_gil drop_gil PyThread_acquire_lock* "
@@ -31,14 +31,15 @@ static const struct {
 	{ "Copying",
 	  "memcpy memmove mempcpy memset bcopy bzero strcpy strncpy stpcpy __memcpy* __memmove* __mempcpy* __memset* "
 	  "__strcpy* __strncpy* __stpcpy* memcpy_* memset_* copy_user_* _copy_to_* _copy_from_* copy_page* copyin "
-	  "copyout rep_movs_alternative runtime.memmove runtime.memclr* runtime.typedmemmove runtime.duffcopy "
+	  "__arch_copy_* copyout rep_movs_alternative runtime.memmove runtime.memclr* runtime.typedmemmove "
+	  "runtime.duffcopy "
 	  "runtime.duffzero *_arraycopy" },
 	{ "File I/O",
 	  "read write pread pwrite pread64 pwrite64 readv writev open open64 openat openat64 close fsync fdatasync "
 	  "lseek lseek64 stat stat64 fstat fstat64 lstat fstatat fstatat64 statx getdents64 readdir readdir64 fopen "
 	  "fopen64 fclose fread fwrite fflush __libc_read __libc_write __libc_open* __libc_pread* __libc_pwrite* _IO_* "
-	  "vfs_* ksys_read ksys_write do_sys_open* do_filp_open filp_close __fput iterate_dir __x64_sys_fsync "
-	  "__x64_sys_fdatasync ext4_* xfs_* btrfs_* ovl_* nfs_* jbd2_* iomap_* generic_file_* blk_* submit_bio* "
+	  "vfs_* ksys_read ksys_write do_sys_open* do_filp_open filp_close __fput iterate_dir __*64_sys_fsync "
+	  "__*64_sys_fdatasync ext4_* xfs_* btrfs_* ovl_* nfs_* jbd2_* iomap_* generic_file_* blk_* submit_bio* "
 	  "wb_workfn os.(?File).*" },
 	{ "Network",
 	  "send recv sendto recvfrom sendmsg recvmsg sendmmsg recvmmsg connect accept accept4 socket getaddrinfo "
@@ -55,7 +56,7 @@ static const struct {
 	{ "Page faults",
 	  "asm_exc_page_fault exc_page_fault page_fault do_page_fault __do_page_fault do_user_addr_fault "
 	  "handle_mm_fault __handle_mm_fault handle_pte_fault do_anonymous_page do_fault do_wp_page do_swap_page "
-	  "filemap_fault filemap_map_pages clear_page_*" },
+	  "filemap_fault filemap_map_pages clear_page* el0_da el0_ia do_mem_abort" },
 	{ "Garbage collection",
 	  "?garbage?collection? (garbage?collector) <GC> GC_* runtime.gc* runtime.scanobject runtime.scanblock "
 	  "runtime.scanstack "

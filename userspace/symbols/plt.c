@@ -94,7 +94,7 @@ static const struct slot *slot_of(struct plt *plt, struct stub stub)
 
 static struct stub stub_at(struct elf_file *elf, uint64_t address)
 {
-	uint8_t code[ARCH_STUB_SIZE_MAX];
+	uint8_t code[3 * ARCH_STUB_SIZE_MAX];
 
 	vec_each (section, &elf->sections) {
 		uint64_t place = address - section->header.sh_addr;
@@ -102,7 +102,7 @@ static struct stub stub_at(struct elf_file *elf, uint64_t address)
 		if (place >= section->header.sh_size || section->header.sh_type != SHT_PROGBITS ||
 		    !(text_starts_with(section->name, ".plt") || strcmp(section->name, ".iplt") == 0))
 			continue;
-		place -= place % sizeof(code);
+		place -= place < ARCH_STUB_SIZE_MAX ? place : place % ARCH_STUB_SIZE_MAX + ARCH_STUB_SIZE_MAX;
 		size_t size =
 			section->header.sh_size - place < sizeof(code) ? section->header.sh_size - place : sizeof(code);
 		if (elf_file_read(elf, section->header.sh_offset + place, code, size))

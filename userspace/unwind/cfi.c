@@ -68,11 +68,9 @@ static struct elf_bytes find_by_header(struct elf_file *elf, uint64_t at, uint64
 /* A static program with neither sections nor a header still begins its .eh_frame with the CIE of the start-up code. */
 static struct elf_bytes find_by_content(struct elf_file *elf)
 {
-	const struct arch *arch = arch_of(elf);
-
-	if (!arch || !arch->unwinding)
+	if (arch_of(elf) != arch_of_host())
 		return (struct elf_bytes){ 0 };
-	const struct cfi_reader *reader = arch->unwinding->cfi;
+	const struct cfi_reader *reader = arch_native.cfi;
 
 	vec_each (load, &elf->loads) {
 		uint64_t address =
@@ -112,7 +110,7 @@ static bool read_augmentation(struct cursor *entry, const char *letters, struct 
 			cursor_u8(&data);
 		else if (*letters == 'S')
 			cie->is_signal = true;
-		else
+		else if (*letters != 'B' && *letters != 'G') /* arm64's second key, and its tagged stacks */
 			return false;
 	}
 	return !data.failed;

@@ -22,11 +22,18 @@ struct cfi_frame {
 	struct cfi_place places[CFI_COLUMNS];
 };
 
+struct row_writer;
+
 struct cfi_reader {
 	uint8_t columns[32]; /* by DWARF register number */
 	uint8_t first_cie[16]; /* how the start-up code's CIE begins */
+	bool has_link_register; /* then a CIE may say that the return address is in any other */
 	/* DWARF expressions are matched against the few forms that toolchains write, not evaluated. */
 	struct unwind_rule (*match_cfa)(struct cursor expression);
 	struct cfi_place (*match_place)(struct cursor expression);
 	void (*make_rule)(const struct cfi_frame *frame, bool is_signal, struct unwind_rule *rule);
+	/* For an FDE that describes no epilogue, and whose last rule is `stated`: replaces its rows with what the
+	 * function's instructions show, if they show anything. May be NULL. */
+	void (*mend)(struct cursor function, uint32_t start, const struct unwind_rule *stated,
+		     struct row_writer *writer);
 };

@@ -9,6 +9,7 @@
 /* Compilers nest remembered states one deep. */
 #define MAX_REMEMBERED 32
 #define MAX_CHECKED_FDES 16384
+#define MAX_MENDED_SIZE (512U << 10)
 #define PROLOGUE_SIZE 48
 #define OPERAND_BITS 0x3f
 
@@ -22,6 +23,8 @@ struct machine {
 	const struct cfi_frame *initial;
 	struct cfi_frame remembered[MAX_REMEMBERED];
 	size_t depth;
+	struct unwind_rule first, last; /* of the FDE */
+	bool has_epilogue;
 };
 
 /* Unsigned, since hostile operands overflow. */
@@ -32,6 +35,8 @@ static int64_t scaled(const struct machine *machine, uint64_t factored)
 
 static unsigned column_of(const struct machine *machine, uint64_t reg)
 {
+	if (machine->reader->has_link_register && reg == machine->cie->return_column)
+		return CFI_RETURN;
 	return reg < ARRAY_LEN(machine->reader->columns) ? machine->reader->columns[reg] : CFI_IGNORED;
 }
 
@@ -104,6 +109,7 @@ static void run_on_frame(struct machine *machine, uint8_t opcode)
 
 	switch (opcode) {
 	case DW_CFA_nop:
+	case DW_CFA_AARCH64_negate_ra_state: /* a step clears the signature of every return address */
 		break;
 	case DW_CFA_def_cfa:
 	case DW_CFA_def_cfa_sf:
@@ -131,6 +137,7 @@ static void run_on_frame(struct machine *machine, uint8_t opcode)
 			cursor_fail(program);
 		break;
 	case DW_CFA_restore_state:
+		machine->has_epilogue = true;
 		if (machine->depth)
 			*frame = machine->remembered[--machine->depth];
 		else
@@ -188,6 +195,7 @@ static void start(struct machine *machine, const struct cfi_cie *cie, const stru
 	machine->frame = *initial;
 	machine->program = program;
 	machine->depth = 0;
+	machine->has_epilogue = false;
 }
 
 struct initial_frame {
@@ -201,6 +209,8 @@ static struct initial_frame run_cie(struct machine *machine, const struct cfi_ci
 	static const struct cfi_frame empty = { .cfa_register = UINT64_MAX };
 
 	start(machine, cie, &empty, cie->program);
+	if (machine->reader->has_link_register)
+		place(machine, cie->return_column, CFI_IN_REGISTER, (int64_t)cie->return_column);
 	bool valid = run_row(machine, 0) == UINT64_MAX && !machine->program.failed &&
 		     column_of(machine, cie->return_column) == CFI_RETURN;
 
@@ -212,18 +222,23 @@ static bool run_fde(struct machine *machine, const struct cfi_fde *fde, const st
 {
 	const struct cfi *cfi = machine->cfi;
 	struct cursor program = { cfi->bytes.data, (size_t)fde->program_at + fde->program_size, fde->program_at };
-	struct unwind_rule rule;
+	struct unwind_rule *rule = &machine->last;
 
 	if (!initial->valid)
 		return false;
 	start(machine, &cfi->cies.items[fde->cie], &initial->frame, program);
 	for (uint32_t at = fde->start, end = fde->start + fde->size;;) {
 		uint64_t size = run_row(machine, at);
+		struct unwind_rule before = *rule;
 
 		if (machine->program.failed)
 			return false;
-		machine->reader->make_rule(&machine->frame, machine->cie->is_signal, &rule);
-		rows_put(writer, at, &rule);
+		machine->reader->make_rule(&machine->frame, machine->cie->is_signal, rule);
+		rows_put(writer, at, rule);
+		if (at == fde->start)
+			machine->first = *rule;
+		else if (rule->kind == RULE_SP && !rule->cfa_offset && memcmp(rule, &before, sizeof(before)) != 0)
+			machine->has_epilogue = true;
 		if (size >= end - at)
 			return true;
 		at += (uint32_t)size;
@@ -237,22 +252,32 @@ static bool is_careless(const struct machine *machine, const struct cfi_fde *fde
 	const struct cfi *cfi = machine->cfi;
 	const uint8_t *program = cfi->bytes.data + fde->program_at;
 
-	if (cfi->fdes.len > MAX_CHECKED_FDES || cfi->cies.items[fde->cie].is_signal ||
+	if (!arch_native.makes_frame || cfi->fdes.len > MAX_CHECKED_FDES || cfi->cies.items[fde->cie].is_signal ||
 	    machine->frame.places[CFI_RETURN].how == CFI_UNDEFINED)
 		return false;
 	for (uint32_t i = 0; i < fde->program_size; i++)
 		if (program[i] != DW_CFA_nop)
 			return false;
-	return arch_of(machine->elf)
-		->unwinding->makes_frame(
-			elf_window_read(window, machine->elf, fde->start, MIN(fde->size, PROLOGUE_SIZE)));
+	return arch_native.makes_frame(
+		elf_window_read(window, machine->elf, fde->start, MIN(fde->size, PROLOGUE_SIZE)));
+}
+
+/* On arm64, LLVM before version 15 describes a frame only as it is during calls, and assembly often says nothing. A
+ * large file's empty FDEs are its compiler's leaves. */
+static bool needs_mending(const struct machine *machine, const struct cfi_fde *fde)
+{
+	const struct unwind_rule *first = &machine->first, *last = &machine->last;
+
+	return machine->reader->mend && !machine->has_epilogue && fde->size <= MAX_MENDED_SIZE &&
+	       first->kind == RULE_SP && !first->cfa_offset && (last->kind == RULE_SP || last->kind == RULE_BP) &&
+	       (last->cfa_offset || machine->cfi->fdes.len <= MAX_CHECKED_FDES);
 }
 
 size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_writer *writer,
 		      struct function_ranges *throwers)
 {
 	AUTO_VEC struct VEC(struct initial_frame) initial = { 0 };
-	struct machine machine = { .cfi = cfi, .elf = elf, .reader = arch_of(elf)->unwinding->cfi };
+	struct machine machine = { .cfi = cfi, .elf = elf, .reader = arch_native.cfi };
 	struct elf_window window = { 0 };
 	size_t damaged = 0;
 
@@ -265,6 +290,9 @@ size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_wr
 			damaged++;
 		} else if (is_careless(&machine, fde, &window)) {
 			rows_put_gap(writer, fde->start);
+		} else if (needs_mending(&machine, fde)) {
+			machine.reader->mend(elf_window_read(&window, elf, fde->start, fde->size), fde->start,
+					     &machine.last, writer);
 		}
 		if (machine.frame.places[CFI_EXCEPTION].how == CFI_AT_CFA)
 			vec_push(throwers, { fde->start, fde->size });

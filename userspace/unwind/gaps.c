@@ -28,7 +28,6 @@ struct spans VEC(struct span);
 
 struct scanner {
 	struct elf_file *elf;
-	const struct arch_unwinding *arch;
 	struct row_writer *writer;
 	struct elf_window window;
 	const struct function_ranges *gaps;
@@ -79,7 +78,7 @@ static uint32_t piece_size(const struct u32_vec *starts, size_t *next, struct fu
 
 static void trace_batch(struct scanner *scanner)
 {
-	scanner->arch->trace(&scanner->batch, scanner->writer);
+	arch_native.trace(&scanner->batch, scanner->writer);
 	scanner->batch.runs.len = scanner->batch.bytes.len = 0;
 }
 
@@ -89,11 +88,11 @@ static void add_piece(struct scanner *scanner, const struct function_range *gap,
 	struct bare_code *batch = &scanner->batch;
 	struct cursor code = elf_window_read(&scanner->window, scanner->elf, piece.start, piece.size);
 
-	if (code.failed || (piece.size >= LARGE_GAP && scanner->arch->is_data(code)))
+	if (code.failed || (piece.size >= LARGE_GAP && arch_native.is_data(code)))
 		return;
 	bool is_later = piece.start > gap->start;
 	bool is_generated =
-		(is_later && batch->is_generated) || (gap->size >= LARGE_GAP && scanner->arch->is_generated(code));
+		(is_later && batch->is_generated) || (gap->size >= LARGE_GAP && arch_native.is_generated(code));
 
 	if (is_later || is_generated != batch->is_generated || batch->bytes.len + piece.size > PIECE_SIZE)
 		trace_batch(scanner);
@@ -138,7 +137,7 @@ static void find_context_starts(struct scanner *scanner)
 		uint32_t start = table->rows.items[i].start;
 
 		if (!table->rows.items[i - 1].rule &&
-		    scanner->arch->starts_context(
+		    arch_native.starts_context(
 			    elf_window_read(&scanner->window, scanner->elf, start, CONTEXT_START_SIZE)))
 			vec_push(&scanner->known.named, { { start }, KNOWN_RETURNED_TO });
 	}
@@ -182,7 +181,7 @@ static void find_entry(struct scanner *scanner)
 	while (size < code.size && !walk_find_row(table->rows.items, table->rows.len, start + size))
 		size++;
 	if (size)
-		size = scanner->arch->entry_size(cursor_over(code.data, size), &callee);
+		size = arch_native.entry_size(cursor_over(code.data, size), &callee);
 	else if (is_entry(table, start + FIRST_INSTRUCTION_SIZE))
 		size = FIRST_INSTRUCTION_SIZE;
 	vec_push(&scanner->known.named, { { start, size }, KNOWN_ROOT });
@@ -216,7 +215,7 @@ bool gaps_hold_functions(const struct function_ranges *gaps)
 void gaps_write_rows(struct elf_file *elf, const struct function_ranges *gaps, const struct function_ranges *throwers,
 		     struct row_writer *writer)
 {
-	struct scanner scanner = { elf, arch_of(elf)->unwinding, writer, .gaps = gaps };
+	struct scanner scanner = { elf, writer, .gaps = gaps };
 
 	find_context_starts(&scanner);
 	find_entry(&scanner);

@@ -27,6 +27,7 @@ static const struct {
 	{ "swapcontext", KNOWN_SWITCH },
 	{ "setcontext", KNOWN_SWITCH },
 	{ "__libunwind_Registers_x86_64_jumpto", KNOWN_SWITCH }, /* LLVM's libunwind */
+	{ "__libunwind_Registers_arm64_jumpto", KNOWN_SWITCH },
 	{ "_Ux86_64_setcontext", KNOWN_SWITCH }, /* the other libunwind */
 };
 
@@ -102,7 +103,6 @@ static int compare_functions(const void *a, const void *b)
 
 static void write_function(const struct known_function *function, struct elf_file *elf, struct row_writer *writer)
 {
-	const struct arch_unwinding *arch = arch_of(elf)->unwinding;
 	uint32_t start = function->range.start, size = function->range.size;
 
 	if (function->role == KNOWN_ROOT) {
@@ -110,7 +110,7 @@ static void write_function(const struct known_function *function, struct elf_fil
 		rows_put_gap(writer, start + size);
 	} else if (function->role == KNOWN_RETURNED_TO && start) {
 		rows_put(writer, start - 1,
-			 &(struct unwind_rule){ .kind = RULE_ENTRY, .cfa_offset = arch->return_size });
+			 &(struct unwind_rule){ .kind = RULE_ENTRY, .cfa_offset = sizeof(uint64_t) });
 		rows_put_gap(writer, start);
 	} else if (function->role == KNOWN_SENTINEL && start) {
 		const struct unwind_table *table = writer->table;
@@ -125,7 +125,7 @@ static void write_function(const struct known_function *function, struct elf_fil
 	} else {
 		AUTO_BYTES struct elf_bytes code = elf_bytes_at_offset(elf, start, MIN(size, FUNCTION_SIZE_MAX));
 
-		arch->mark_rewriting(elf_bytes_cursor(&code), start, function->role == KNOWN_THROWER, writer);
+		arch_native.mark_rewriting(elf_bytes_cursor(&code), start, function->role == KNOWN_THROWER, writer);
 	}
 }
 

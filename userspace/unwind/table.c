@@ -69,18 +69,17 @@ struct error *unwind_table_build(struct elf_file *elf, const struct string_vec *
 
 void unwind_table_trace(struct byte_vec code, uint32_t start, struct unwind_table *table)
 {
-	const struct arch_unwinding *arch = arch_of_host()->unwinding;
 	struct bare_code excerpt = {
 		.runs = { &(struct function_range){ start, (uint32_t)code.len }, 1 },
 		.bytes = code,
 		.functions = &(struct u32_vec){ 0 },
-		.is_generated = arch->is_generated(cursor_over(code.items, code.len)),
+		.is_generated = arch_native.is_generated(cursor_over(code.items, code.len)),
 		.is_excerpt = true,
 	};
 	struct row_writer writer;
 
 	rows_init(&writer, table);
-	arch->trace(&excerpt, &writer);
+	arch_native.trace(&excerpt, &writer);
 	rows_end_layer(&writer);
 	rows_deinit(&writer);
 }

@@ -14,17 +14,6 @@
 #define CODE_RETURN_AND_POP 0xc2
 #define CODE_CALL 0xe8
 
-/* Inlined, these would take a walk past the 512 bytes of stack that BPF allows. */
-#define UNWIND_OUT_OF_LINE static __attribute__((noinline))
-
-/* 0 if it cannot be read. A copied stack comes without the code. */
-UNWIND_OUT_OF_LINE __u64 frameless_word(struct stack_reader *reader, __u64 address)
-{
-	__u64 word;
-
-	return stack_read(reader, address, &word) ? word : 0;
-}
-
 INLINE bool frameless_is_prologue(__u64 code)
 {
 	return (__u32)code == (CODE_SP_TO_BP << 8 | CODE_PUSH_BP) ||
@@ -41,4 +30,9 @@ UNWIND_OUT_OF_LINE __u64 frameless_size(const struct unwind_state *state, struct
 		return 16;
 	code >>= 8;
 	return frameless_is_prologue(code) || (__u8)code == CODE_RETURN || (__u8)code == CODE_RETURN_AND_POP ? 8 : 0;
+}
+
+INLINE bool unwind_is_frameless(const struct unwind_state *state, struct stack_reader *reader)
+{
+	return frameless_size(state, reader);
 }

@@ -9,19 +9,27 @@
 #define HOTSPOT_METHOD (-24)
 #define HOTSPOT_BYTECODE (-64)
 #define HOTSPOT_MONITORS (-72)
+#define HOTSPOT_MIRROR_WORDS 1
 /* From any frame's frame pointer, or the top of a compiled one less HOTSPOT_LINK_SIZE. */
 #define HOTSPOT_CALLER_BP 0
 #define HOTSPOT_CALLER_PC 8
 #define HOTSPOT_LINK_SIZE 16
+#define HOTSPOT_BARE_SIZE 8 /* what a call leaves on the stack */
 
 #define HOTSPOT_BYTECODE_REGISTER UNWIND_R13
-#define HOTSPOT_SENDER_SP_REGISTER UNWIND_R13 /* on the way into the interpreter */
+#define HOTSPOT_SENDER_SP_REGISTERS UNWIND_R13 /* on the way into the interpreter */
 #define HOTSPOT_THROWER_REGISTER UNWIND_DX /* the return address, on the way to a handler */
 
 /* Nothing is on the stack yet, or any more, but a return address. */
 INLINE bool hotspot_looks_bare(const struct unwind_state *state)
 {
 	return state->sp % 16 == 8;
+}
+
+/* A return address is always on the stack. */
+INLINE __u64 hotspot_unsaved_return(const struct unwind_state *state, __u64 top)
+{
+	return 0;
 }
 
 /* `code` is the next eight bytes. Without a guess, the instruction is one of a barrier, which saves registers. */

@@ -5,6 +5,7 @@
 #include <linux/types.h>
 
 #define ARCH_SMALLEST_PAGE 4096
+#define ARCH_HAS_BASIC_TIER 1
 
 /* A function may keep data this far below its stack pointer. */
 #define UNWIND_RED_ZONE 128
@@ -107,4 +108,10 @@ static inline void unwind_begin(struct unwind_state *state, const struct unwind_
 	state->sp = from->sp;
 	state->pc = from->ip;
 	unwind_interrupt(state);
+}
+
+/* Return addresses carry no signature. */
+static inline __u64 unwind_unsigned(const struct unwind_state *state, __u64 return_address)
+{
+	return return_address;
 }

@@ -2,7 +2,7 @@
 /* What a row of an unwind table can say on x86-64. */
 #pragma once
 
-#include <linux/types.h>
+#include "bpf/arch/x86_64/registers.h"
 
 /* The CFA (canonical frame address) is the caller's stack pointer. */
 enum rule_kind {
@@ -56,3 +56,8 @@ struct unwind_rule {
 };
 
 _Static_assert(sizeof(struct unwind_rule) == 16, "maps and caches count on the size of a rule");
+
+static inline int unwind_is_sentinel(const struct unwind_state *state, const struct unwind_rule *rule)
+{
+	return rule->kind == RULE_SENTINEL && !state->interrupted && state->sp % ARCH_SMALLEST_PAGE == 0;
+}

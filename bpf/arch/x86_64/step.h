@@ -32,17 +32,6 @@ INLINE bool unwind_value(struct unwind_state *state, __u8 number, struct stack_r
 	return true;
 }
 
-/* 1 unless the value is 0, with no branch. A mask of all ones would not do: newer verifiers follow both of its values.
- */
-INLINE __u64 unwind_bit(__u64 value)
-{
-	value |= -value;
-	OPAQUE(value);
-	value >>= 63;
-	OPAQUE(value);
-	return value;
-}
-
 /* It has no branches, since which registers a function saves is past predicting. */
 INLINE void unwind_note_saves(struct unwind_state *state, __u64 cfa, __u64 saves)
 {

@@ -62,6 +62,11 @@ INLINE __u64 find_saved_registers(__u64 stack)
 	return 0;
 }
 
+INLINE void begin_walk(struct unwind_state *state, const struct unwind_registers *registers, struct mm_struct *mm)
+{
+	unwind_begin(state, registers);
+}
+
 INLINE bool task_is_in_mremap(struct task_struct *task)
 {
 	const struct unwind_registers *registers = (void *)task_registers(task);

@@ -2,6 +2,12 @@
 /* Thread-local variables on x86-64, for a walker. */
 #pragma once
 
+/* Whether `id` is what pthread_self() gives this thread, in glibc and in musl. */
+INLINE bool thread_is_self(const struct target *target, __u64 id)
+{
+	return id == target->walk->thread_pointer;
+}
+
 /* A thread that has not used a module may have no block for it, so check what is there. */
 INLINE __u64 thread_local_address(const struct target *target, bool is_current, const struct thread_local *place)
 {

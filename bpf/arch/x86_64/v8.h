@@ -23,6 +23,18 @@ INLINE __u64 v8_return_slot(const struct unwind_state *state, struct stack_reade
 	return frameless_word(reader, state->sp) == state->bp ? state->sp + 8 : state->sp;
 }
 
+INLINE __u64 v8_return_address(const struct unwind_state *state, struct stack_reader *reader)
+{
+	return frameless_word(reader, v8_return_slot(state, reader));
+}
+
+INLINE void v8_leave_frameless(struct unwind_state *state, struct stack_reader *reader)
+{
+	__u64 slot = v8_return_slot(state, reader);
+
+	jit_arrive(state, frameless_word(reader, slot), slot + 8, state->bp, true);
+}
+
 /* Before it calls the deoptimiser, V8 moves the optimised frame off the stack, to %rbx plus an offset that only the
  * code states: lea N(%rbx), %rdx. The first word there is the size. The frame pointer stays as it was. This gives the
  * address of the frame pointer's word in the copy, or 0. */

@@ -12,24 +12,12 @@
 /* In place of g, once a walk has come through the scheduler. */
 #define GO_SCHEDULING 1
 
-/* Before Go 1.21, systemstack has no frame, and only g.m.curg.sched tells where it came from. Go code keeps g in r14,
- * which no step changes. Assembly may not, so the goroutine counts only if it was left with our frame pointer. */
-INLINE bool go_find_systemstack(const struct unwind_state *state, __s32 curg_offset, struct stack_reader *reader,
-				__u64 *sp)
-{
-	__u64 at;
-
-	return stack_read(reader, state->r14 + GO_G_M, &at) && stack_read(reader, at + curg_offset, &at) &&
-	       stack_read(reader, at + GO_G_SAVED_SP, sp) && stack_read(reader, at + GO_G_SAVED_BP, &at) &&
-	       at == state->bp;
-}
-
 /* asmcgocall saves its depth in the goroutine's stack, which may move, or with no goroutine its plain stack pointer. */
-INLINE bool go_find_cgocall(__u64 saved, struct stack_reader *reader, __u64 *sp)
+INLINE bool go_find_cgocall(__u64 depth_at, __u64 g_at, struct stack_reader *reader, __u64 *sp)
 {
 	__u64 at;
 
-	if (!stack_read(reader, saved, sp) || !stack_read(reader, saved + 8, &at))
+	if (!stack_read(reader, depth_at, sp) || !stack_read(reader, g_at, &at))
 		return false;
 	if (!at)
 		return true;
@@ -39,45 +27,7 @@ INLINE bool go_find_cgocall(__u64 saved, struct stack_reader *reader, __u64 *sp)
 	return true;
 }
 
-/* morestack leaves the goroutine for the thread's own stack, exactly where m.g0 says that this starts. If it was called
- * to yield, the thread goes on to drop the goroutine, and the rest is the scheduler's time. */
-UNWIND_OUT_OF_LINE enum walk_end go_leave_morestack(struct unwind_state *state, __s32 curg_offset,
-						    struct stack_reader *reader)
-{
-	__u64 at;
-
-	if (state->r14 == GO_SCHEDULING)
-		return WALK_WHOLE;
-	at = frameless_word(reader, state->r14 + GO_G_M);
-	if (!at || frameless_word(reader, frameless_word(reader, at) + GO_G_SAVED_SP) != state->sp)
-		return WALK_OTHER_STACK;
-	at = frameless_word(reader, at + curg_offset);
-	if (!at)
-		return WALK_WHOLE;
-	state->pc = frameless_word(reader, at + GO_G_SAVED_PC);
-	state->known = UNWIND_BIT(UNWIND_SP);
-	return unwind_arrive(state, frameless_word(reader, at + GO_G_SAVED_SP));
-}
-
-INLINE enum walk_end go_step(struct unwind_state *state, const struct unwind_rule *rule, struct stack_reader *reader)
-{
-	__u64 sp;
-
-	if (rule->kind == RULE_GO_MORESTACK)
-		return go_leave_morestack(state, rule->cfa_offset, reader);
-	if (rule->kind == RULE_GO_SCHEDULE) {
-		state->r14 = GO_SCHEDULING;
-		sp = state->sp + rule->cfa_offset;
-	} else if (rule->kind == RULE_GO_SYSTEMSTACK && go_find_systemstack(state, rule->cfa_offset, reader, &sp)) {
-		sp += 8;
-	} else if (rule->kind == RULE_GO_CGOCALL && go_find_cgocall(state->sp + rule->cfa_offset, reader, &sp)) {
-		sp += rule->cfa_addend;
-		unwind_get(state, UNWIND_R14, reader); /* C may have put g aside */
-	} else {
-		return WALK_OTHER_STACK;
-	}
-	return unwind_return(state, sp, rule->bp_offset, rule->bx_offset, reader);
-}
+#include ARCH_HEADER(go.h)
 
 /* Where m.curg has been in any release. Of the fields here, only it and the one after it point to a g. */
 #define GO_M_FIRST_CURG 160
@@ -102,10 +52,11 @@ UNWIND_OUT_OF_LINE void go_list_goroutine(struct copy_span *pieces, __u64 g, __u
 }
 
 /* A thread leaves its goroutine's stack for C, the scheduler, the vDSO and signals. No table is loaded yet, so a Go
- * thread is known by its pointers alone: the word below its control block is a g, whose m has a g0 that points back. */
-INLINE void go_list_pieces(struct copy_pieces *pieces, __u64 sp, __u64 thread_pointer, struct stack_reader *reader)
+ * thread is known by its pointers alone: its g has an m, whose g0 points back. */
+INLINE void go_list_pieces(struct copy_pieces *pieces, const struct unwind_state *state, __u64 thread_pointer,
+			   struct stack_reader *reader)
 {
-	__u64 g = frameless_word(reader, thread_pointer - 8);
+	__u64 g = go_thread_g(state, thread_pointer, reader);
 	__u64 m = g ? frameless_word(reader, g + GO_G_M) : 0;
 	__u64 g0 = m ? frameless_word(reader, m) : 0;
 
@@ -119,7 +70,7 @@ INLINE void go_list_pieces(struct copy_pieces *pieces, __u64 sp, __u64 thread_po
 		current = frameless_word(reader, current + GO_G_M) == m ? current : 0;
 	}
 	if (current)
-		go_list_goroutine(&pieces->each[2], current, sp, reader);
+		go_list_goroutine(&pieces->each[2], current, state->sp, reader);
 	if (g != current)
-		go_list_goroutine(&pieces->each[4], g0, sp, reader);
+		go_list_goroutine(&pieces->each[4], g0, state->sp, reader);
 }

@@ -2,9 +2,11 @@
 /* Go has a table of its own, which becomes rows like any other. Only its switches of stack need more. */
 #pragma once
 
+/* The architecture's go.h says what the rest of such a rule means. */
 enum go_rule_kind {
-	RULE_GO_SYSTEMSTACK = RUNTIME_RULE(go), /* the caller is the thread's goroutine; cfa_offset is that of m.curg */
-	RULE_GO_CGOCALL, /* a depth and a goroutine are at sp + cfa_offset; add cfa_addend to that place */
-	RULE_GO_MORESTACK, /* the caller is the goroutine whose stack is growing; cfa_offset is that of m.curg */
+	RULE_GO_SYSTEMSTACK = RUNTIME_RULE(go), /* the caller is the thread's goroutine */
+	RULE_GO_CGOCALL, /* the frame holds a goroutine, and a depth in its stack */
+	RULE_GO_MORESTACK, /* the caller is the goroutine whose stack is growing */
 	RULE_GO_SCHEDULE, /* RULE_SP, in a function from which the thread may have taken up another goroutine */
+	RULE_GO_PREEMPTION, /* the caller was interrupted, with a return address in its link register */
 };

@@ -9,7 +9,8 @@
 /* JDK 8 is the one with a single code heap. */
 INLINE __u64 hotspot_slot(const struct runtime_walk *walk, const struct unwind_state *state, int slot)
 {
-	return state->bp + slot + (slot <= HOTSPOT_BYTECODE ? walk->process.hotspot.widths[JVM_ONLY_HEAP] : 0);
+	return state->bp + slot +
+	       (slot <= HOTSPOT_BYTECODE ? walk->process.hotspot.widths[JVM_ONLY_HEAP] * HOTSPOT_MIRROR_WORDS : 0);
 }
 
 /* Since virtual threads move frames, some slots count words from the frame pointer. */
@@ -92,6 +93,6 @@ VERIFIED_ONCE int hotspot_step_interpreted(struct runtime_walk *walk, struct unw
 	if (!pc || sp <= state->bp)
 		return pc ? WALK_BAD_FRAME : WALK_UNREADABLE;
 	jit_arrive(state, pc, sp, bp, true);
-	walk->hotspot.safe_pc = pc;
+	walk->hotspot.safe_pc = state->pc;
 	return WALK_ON;
 }

@@ -31,12 +31,12 @@ VERIFIED_ONCE int hotspot_return(struct runtime_walk *walk, struct unwind_state 
 		return WALK_JIT_UNSURE;
 	__u64 link = top - HOTSPOT_LINK_SIZE;
 	__u64 bp = has_saved_bp ? frameless_word(reader, link + HOTSPOT_CALLER_BP) : state->bp;
-	__u64 pc = frameless_word(reader, link + HOTSPOT_CALLER_PC);
+	__u64 pc = hotspot_unsaved_return(state, top) ?: frameless_word(reader, link + HOTSPOT_CALLER_PC);
 
-	if (!pc || top <= state->sp)
+	if (!pc || top < state->sp + (has_saved_bp ? HOTSPOT_LINK_SIZE : HOTSPOT_BARE_SIZE))
 		return pc ? WALK_BAD_FRAME : WALK_UNREADABLE;
 	jit_arrive(state, pc, top, bp, true);
-	walk->hotspot.safe_pc = pc;
+	walk->hotspot.safe_pc = state->pc;
 	return WALK_ON;
 }
 
@@ -58,7 +58,7 @@ VERIFIED_ONCE int hotspot_step_by_lesson(struct runtime_walk *walk, struct unwin
 	__u64 sp = state->sp;
 
 	if (!hotspot_needs_no_sp(jvm, pc)) {
-		if (!lesson_evaluate(walk, &lesson->sp, state, reader) || walk->term <= sp)
+		if (!lesson_evaluate(walk, &lesson->sp, state, reader) || walk->term < sp + HOTSPOT_BARE_SIZE)
 			pc = 0;
 		sp = walk->term;
 	}
@@ -107,18 +107,19 @@ VERIFIED_ONCE int hotspot_step_compiled(struct runtime_walk *walk, struct unwind
 		if (offset >= hotspot_blob_place(walk, JVM_NMETHOD_HANDLERS) || !hotspot_looks_bare(state))
 			return WALK_IN_JIT;
 		walk->term = HOTSPOT_HIDDEN;
-		top = state->sp + 8;
+		top = state->sp + HOTSPOT_BARE_SIZE;
 		guess = HOTSPOT_BARE;
 	} else {
 		__u32 complete =
 			hotspot_blob_place(walk, JVM_BLOB_CODE) + hotspot_blob_field(walk, JVM_BLOB_FRAME_COMPLETE);
 
 		guess = hotspot_guess_frame(state, runtime_word(walk, state->pc), offset < complete);
-		top = guess == HOTSPOT_BARE	? state->sp + 8
+		top = guess == HOTSPOT_BARE	? state->sp + HOTSPOT_BARE_SIZE
 		      : guess == HOTSPOT_PUSHED ? state->sp + HOTSPOT_LINK_SIZE
 						: top;
 		if (!guess || !WALKER_IS_LIVE ||
-		    runtime_of_code(&walk->process, frameless_word(reader, top - 8)) != RUNTIME_hotspot)
+		    runtime_of_code(&walk->process, unwind_unsigned(state, frameless_word(reader, top - 8))) !=
+			    RUNTIME_hotspot)
 			return WALK_IN_JIT;
 		walk->term |= guess;
 	}

@@ -23,13 +23,13 @@ INLINE void python_forget_thread(const struct runtime_walk *walk)
 }
 
 /* Makes the walk go on at the state's frames, if it is this thread's and has any. CPython's ID for a thread is
- * pthread_self(), which is the thread pointer in glibc and in musl. */
+ * pthread_self(). */
 INLINE bool python_try_state(const struct target *target, bool is_current, __u64 state, struct thread_memory *known)
 {
 	struct python_walk *python = &target->walk->python;
 	const struct python_layout *layout = &target->walk->process.python.layout;
 
-	if (target_word(target, is_current, state + layout->at.thread_id) != target->walk->thread_pointer)
+	if (!thread_is_self(target, target_word(target, is_current, state + layout->at.thread_id)))
 		return false;
 	known->words[PYTHON_STATE] = python->state = state;
 	target->walk->native = 0;

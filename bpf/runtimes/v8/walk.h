@@ -95,7 +95,7 @@ VERIFIED_ONCE int v8_find_return(struct runtime_walk *walk, struct unwind_state 
 {
 	if (!MAY_RUN(v8, walk) || !state || !reader)
 		return false;
-	walk->term = frameless_word(reader, v8_return_slot(state, reader));
+	walk->term = v8_return_address(state, reader);
 	__u64 call = runtime_word(walk, walk->term - 8);
 
 	return v8_follows_call(call) && !v8_follows_dispatch(call);
@@ -105,9 +105,7 @@ VERIFIED_ONCE int v8_return(struct unwind_state *state, struct stack_reader *rea
 {
 	if (!state || !reader)
 		return false;
-	__u64 slot = v8_return_slot(state, reader);
-
-	jit_arrive(state, frameless_word(reader, slot), slot + 8, state->bp, true);
+	v8_leave_frameless(state, reader);
 	return true;
 }
 
@@ -157,7 +155,8 @@ VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *st
 	}
 	if (frame == V8_NOTHING || (walk->v8.start && walk->v8.code_kind == V8_AT(walk, KIND_REGEXP))) {
 		v8_push_label(walk, state->bp > state->sp ? V8_FRAME(walk, state, MARKER, reader) : 0);
-		return frameless_size(state, reader) && v8_find_return(walk, state, reader) && v8_return(state, reader);
+		return unwind_is_frameless(state, reader) && v8_find_return(walk, state, reader) &&
+		       v8_return(state, reader);
 	}
 	if (frame == V8_UNREADABLE) {
 		v8_push(walk, V8_UNREADABLE, 0);

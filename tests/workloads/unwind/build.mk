@@ -11,14 +11,22 @@ UNWIND_FLAGS_lld := -fuse-ld=lld -Wl,-z,lazy
 UNWIND_FLAGS_retpoline := -fuse-ld=lld -Wl,-z,lazy,-z,retpolineplt
 UNWIND_FLAGS_retpoline-now := -fuse-ld=lld -Wl,-z,now,-z,retpolineplt
 UNWIND_FLAGS_debug-frame := -fno-asynchronous-unwind-tables -gz
+UNWIND_FLAGS_signed := -mbranch-protection=standard -fno-omit-frame-pointer -Wl,-z,lazy
+UNWIND_FLAGS_untabled := -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-omit-frame-pointer -g0
 UNWIND_FRAMES := $(addprefix $(UNWIND_TO)/frames-,pie static lld retpoline retpoline-now debug-frame)
 
 TEST_PROGRAMS += $(UNWIND_FRAMES) $(addprefix $(UNWIND_TO)/,library.so damaged.so split-32 go go-stripped go-cgo sorter \
 	go-growth kernels leaving portable-musl portable-musl-static)
 
-$(UNWIND_FRAMES): $(UNWIND_TO)/frames-%: $(UNWIND_FROM)/frames.c $(UNWIND_FROM)/bare.S tests/workloads/burn.h
+$(UNWIND_TO)/frames-%: $(UNWIND_FROM)/frames.c $(UNWIND_FROM)/bare.S tests/workloads/burn.h
 	@mkdir -p $(@D)
 	$(UNWIND_CC) $(UNWIND_FLAGS_$*) -o $@ $(filter-out %.h,$^)
+
+# For arm64, where clang 14 describes no prologue or epilogue.
+$(UNWIND_TO)/frames-clang: $(UNWIND_FROM)/frames.c $(UNWIND_FROM)/bare.S tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(CLANG) --target=aarch64-linux-gnu $(SYSROOT:%=--sysroot=%) -D_GNU_SOURCE -iquote . -O2 -fasynchronous-unwind-tables -c -o $@.o $<
+	$(WORKLOAD_CC) -o $@ $@.o $(UNWIND_FROM)/bare.S
 
 $(UNWIND_TO)/library.so $(UNWIND_TO)/damaged.so: $(UNWIND_FROM)/library.c tests/workloads/burn.h
 	@mkdir -p $(@D)
@@ -50,7 +58,7 @@ $(UNWIND_TO)/go-stripped: $(UNWIND_FROM)/goroutines.go $(UNWIND_FROM)/pure.go
 	CGO_ENABLED=0 $(UNWIND_GO) -ldflags='-s -w' -o $@ $^
 
 $(UNWIND_TO)/go-cgo: $(UNWIND_FROM)/goroutines.go $(UNWIND_FROM)/cgo.go
-	CC=gcc CGO_ENABLED=1 $(UNWIND_GO) -buildmode=pie -o $@ $^
+	CC="$(CC)" CGO_ENABLED=1 $(UNWIND_GO) -buildmode=pie -o $@ $^
 
 $(UNWIND_TO)/sorter: $(UNWIND_FROM)/sorter.rs
 	@mkdir -p $(@D)

@@ -15,6 +15,28 @@
 #define ESCAPE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 #define FOR_THE_TIME for (double end = thread_cpu_seconds() + seconds; thread_cpu_seconds() < end;)
 
+/* GENERATED is as a JIT compiler would write: it makes a frame, sets the frame pointer by the given instruction, calls
+ * its argument and returns. */
+#ifdef __aarch64__
+#define SAVED_REGISTERS "x19", "x20", "x21"
+#define GENERATED(set)                                                                                                 \
+	(const uint32_t[])                                                                                             \
+	{                                                                                                              \
+		0xa9be7bfd, set, 0xd63f0000, 0xa8c27bfd, 0xd65f03c0                                                    \
+	}
+#define TO_FRAME 0x910003fd
+#define TO_ZERO 0xd280001d
+#else
+#define SAVED_REGISTERS "rbx", "r12", "r13"
+#define GENERATED(set)                                                                                                 \
+	(const uint8_t[])                                                                                              \
+	{                                                                                                              \
+		0x55, 0x48, (set) >> 8, (set)&0xff, 0xff, 0xd7, 0x5d, 0xc3                                             \
+	}
+#define TO_FRAME 0x89e5
+#define TO_ZERO 0x31ed
+#endif
+
 static double seconds;
 static const char *argument;
 
@@ -77,7 +99,7 @@ FRAME static void brief(size_t size)
 
 	ESCAPE(bytes);
 	ESCAPE(alloca(size));
-	__asm__ volatile("" : : : "rbx", "r12", "r13");
+	__asm__ volatile("" : : : SAVED_REGISTERS);
 }
 
 FRAME static void prologues(void)
@@ -169,14 +191,12 @@ FRAME static void assembly(void)
 	KEEP_FRAME();
 }
 
-/* As a JIT compiler would write: push rbp; mov rbp, rsp; call rdi; pop rbp; ret. With an argument, it clears rbp. */
+/* With an argument, it clears the frame pointer. */
 FRAME static void generated(void)
 {
-	static const uint8_t framed[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
-	static const uint8_t cleared[] = { 0x55, 0x48, 0x31, 0xed, 0xff, 0xd7, 0x5d, 0xc3 };
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	memcpy(code, *argument ? cleared : framed, sizeof(framed));
+	memcpy(code, *argument ? GENERATED(TO_ZERO) : GENERATED(TO_FRAME), sizeof(GENERATED(0)));
 	mprotect(code, 4096, PROT_READ | PROT_EXEC);
 	((void (*)(void (*)(void)))code)(leaf);
 	KEEP_FRAME();

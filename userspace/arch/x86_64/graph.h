@@ -1,7 +1,7 @@
 /* A run of code as instructions, with the jumps between them and what is known of the frame at each. */
 #pragma once
 
-#include "arch/x86_64/frame.h"
+#include "arch/x86_64/native/frame.h"
 #include "base/vec.h"
 
 #define X86_NO_NODE UINT32_MAX

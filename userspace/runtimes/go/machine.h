@@ -1,4 +1,4 @@
-/* What Go's support needs of an architecture. Each folder in arch/ defines NAME_go. */
+/* What Go's support needs of an architecture. The host's folder in arch/ defines it. */
 #pragma once
 
 #include "arch/arch.h"
@@ -26,8 +26,6 @@ struct go_writing {
 };
 
 struct go_machine {
-	uint16_t machine;
-	uint8_t instruction_size; /* the least */
 	uint8_t arguments[ARCH_ARGUMENTS]; /* as enum unwind_register */
 	/* A function starts over when its stack has had to grow, or it was asked to yield. This gives the size of the
 	 * check at its start, after which code runs once for each call; or 0. */
@@ -36,5 +34,4 @@ struct go_machine {
 	size_t (*write_rows)(struct go_writing *writing, const struct go_function *function, enum go_role role);
 };
 
-/* NULL if the file's architecture has none. */
-const struct go_machine *go_machine_of(const struct elf_file *elf);
+extern const struct go_machine go_machine;

@@ -1,6 +1,6 @@
 #include "runtimes/go/module.h"
 
-#include "runtimes/go/machine.h"
+#include "arch/arch.h"
 
 /* Words of the runtime's struct moduledata. Go 1.20 put two more before `end`, and 1.27 three after `types`. */
 enum {
@@ -22,7 +22,7 @@ static bool read_header(struct elf_file *elf, uint64_t address, struct go_header
 {
 	return elf_bytes_copy(elf, address, header, sizeof(*header)) &&
 	       (header->magic == GO_MAGIC_1_18 || header->magic == GO_MAGIC_1_20) &&
-	       header->instruction_size == go_machine_of(elf)->instruction_size && header->pointer_size == 8 &&
+	       header->instruction_size == arch_of(elf)->instruction_size && header->pointer_size == 8 &&
 	       header->function_count && header->function_count < UINT32_MAX && header->names >= sizeof(*header) &&
 	       header->names < header->units && header->units <= header->files && header->files <= header->values &&
 	       header->values <= header->functions && header->functions < UINT32_MAX;
@@ -43,7 +43,7 @@ bool go_module_may_be_in(struct elf_file *elf)
 
 static uint64_t search_header(struct elf_file *elf, struct go_header *header)
 {
-	const uint8_t after_first_byte[] = { 0xff, 0xff, 0xff, 0, 0, go_machine_of(elf)->instruction_size, 8 };
+	const uint8_t after_first_byte[] = { 0xff, 0xff, 0xff, 0, 0, arch_of(elf)->instruction_size, 8 };
 	int tries = MAX_CANDIDATES;
 
 	vec_each (segment, &elf->loads) {
@@ -110,7 +110,7 @@ bool go_module_find(struct elf_file *elf, struct go_module *module)
 	uint64_t words[MODULE_WORDS], size = UINT64_MAX;
 
 	*module = (struct go_module){ 0 };
-	uint64_t address = go_machine_of(elf) ? find_header(elf, header) : 0;
+	uint64_t address = arch_of(elf) ? find_header(elf, header) : 0;
 
 	if (!address)
 		return false;

@@ -11,6 +11,8 @@ static const struct {
 	{ "runtime.rt0_go", GO_ENTRY },
 	{ "_rt0_amd64", GO_ENTRY },
 	{ "_rt0_amd64_linux", GO_ENTRY },
+	{ "_rt0_arm64", GO_ENTRY },
+	{ "_rt0_arm64_linux", GO_ENTRY },
 	{ "runtime.sigreturn", GO_SIGNAL_RETURN },
 	{ "runtime.sigreturn__sigaction", GO_SIGNAL_RETURN },
 	{ "runtime.asyncPreempt", GO_PREEMPTION },
@@ -45,7 +47,7 @@ bool go_write_rows(struct elf_file *elf, struct row_writer *writer)
 	for (size_t i = 0; i < go_table_count(table) && work < go_table_size(table); i++) {
 		if (!go_table_function(table, i, &function))
 			continue;
-		work += go_machine_of(elf)->write_rows(&writing, &function, role_of(&function));
+		work += go_machine.write_rows(&writing, &function, role_of(&function));
 		rows_put_gap(writer, function.start + function.size);
 	}
 	rows_end_layer(writer);

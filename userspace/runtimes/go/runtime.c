@@ -21,7 +21,7 @@ static struct own_table *read_program(struct elf_file *elf)
 {
 	struct go_table *table = go_table_read(elf, true);
 
-	if (!table && !(go_machine_of(elf) && elf_file_has_sections(elf) && go_module_may_be_in(elf)))
+	if (!table && !(arch_of(elf) && elf_file_has_sections(elf) && go_module_may_be_in(elf)))
 		return NULL;
 	struct go_program *program = mem_alloc(sizeof(*program));
 
@@ -65,8 +65,8 @@ static const uint8_t *place_probe(const struct own_table *own, struct elf_file *
 		return NULL;
 	AUTO_BYTES struct elf_bytes code = elf_bytes_at_offset(elf, *offset, STACK_CHECK_MAX);
 
-	*offset += go_machine_of(elf)->check_size(elf_bytes_cursor(&code));
-	return go_machine_of(elf)->arguments;
+	*offset += go_machine.check_size(elf_bytes_cursor(&code));
+	return go_machine.arguments;
 }
 
 static const struct own_table_reader reader = {

@@ -90,7 +90,9 @@ static bool foresee_method(const struct compiled *compiled, uint64_t pc, struct 
 bool hotspot_confirm(const struct compiled *compiled, uint32_t position)
 {
 	enum hotspot_guess guess = HOTSPOT_GUESS(position);
-	int64_t size = guess == HOTSPOT_BARE ? 8 : guess == HOTSPOT_PUSHED ? HOTSPOT_LINK_SIZE : compiled->frame_size;
+	int64_t size = guess == HOTSPOT_BARE	 ? HOTSPOT_BARE_SIZE
+		       : guess == HOTSPOT_PUSHED ? HOTSPOT_LINK_SIZE
+						 : compiled->frame_size;
 	struct term top = term_plus((struct term){ UNWIND_SP }, size);
 	struct term pc = term_plus(top, HOTSPOT_CALLER_PC - HOTSPOT_LINK_SIZE),
 		    bp = term_plus(top, HOTSPOT_CALLER_BP - HOTSPOT_LINK_SIZE);
@@ -134,6 +136,20 @@ struct in_stub {
 	bool has_frame; /* which it may take along when it jumps to another blob */
 };
 
+/* Where JDKs differ in the register, the adapter may show which it sets. Otherwise the first is taken. */
+static struct term sender_sp(const struct course *course)
+{
+	static const uint8_t registers[] = { HOTSPOT_SENDER_SP_REGISTERS };
+
+	for (size_t i = 0; i < ARRAY_LEN(registers); i++) {
+		struct term value = course_register(course, registers[i]);
+
+		if (value.base == UNWIND_SP && !value.loads)
+			return value;
+	}
+	return course_register(course, registers[0]);
+}
+
 /* A stub that jumps on has left its caller's return address on the stack, unless it passes an exception on. An adapter
  * has made room for arguments, too. */
 static enum verdict judge_stub(const void *context, const struct course *course, const struct turn *turn,
@@ -154,7 +170,7 @@ static enum verdict judge_stub(const void *context, const struct course *course,
 	/* The long routines jump through tables of their own. */
 	enum verdict verdict = in->name == HOTSPOT_STUB_ROUTINES ? VERDICT_DEAD_END : leave(course, lesson);
 	if (in->name == HOTSPOT_ADAPTERS)
-		lesson->sp = course_register(course, HOTSPOT_SENDER_SP_REGISTER);
+		lesson->sp = sender_sp(course);
 	return verdict;
 }
 

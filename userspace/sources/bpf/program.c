@@ -246,6 +246,8 @@ struct error *program_init(struct program *program, const struct capture_options
 		.why_basic = missing ? mem_printf("this kernel lacks %s", missing) : NULL,
 	};
 	uint32_t foretold = (hosts_foretell(options) | (uint32_t)limits->walkers) & program->allowed_walkers;
+	if (program->why_basic && !ARCH_HAS_BASIC_TIER)
+		return error_new("%s: on this processor, flametap needs Linux 6.1 or later", program->why_basic);
 	if (program->why_basic && (program->has_waits || program->probe_count))
 		return error_new("%s Linux 6.1 or later: 'flametap doctor' says what this kernel lacks",
 				 program->has_waits ? "waits and dump need" : "probes on functions need");

@@ -179,7 +179,7 @@ static int attach_sites(const struct uprobe_target *target, const struct probed_
 {
 	AUTO_VEC struct u64_vec offsets = { 0 };
 	AUTO_VEC struct u64_vec cookies = { 0 };
-	uint64_t more_arguments = arch_of_host()->arguments[2] | (uint64_t)arch_of_host()->arguments[3] << 8;
+	uint64_t more_arguments = arch_native.arguments[2] | (uint64_t)arch_native.arguments[3] << 8;
 
 	for (size_t i = first; i < first + count; i++) {
 		const struct probe_site *site = &probed->sites.items[i];

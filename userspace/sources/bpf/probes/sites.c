@@ -91,8 +91,8 @@ static void place_sites(const struct search *search, const struct file *file, st
 			own && key->role < PROBE_MALLOC ? own->reader->place_probe(own, elf, &offset) : NULL;
 
 		if (!arguments)
-			arguments = arch_of_host()->arguments;
-		uint8_t reg = key->role == PROBE_RETURN ? arch_of_host()->result
+			arguments = arch_native.arguments;
+		uint8_t reg = key->role == PROBE_RETURN ? arch_native.result
 							: arguments[key->argument ? key->argument - 1 : 0];
 		/* Any other file's mmap, free or operator new only leads to an allocator's. */
 		if (key->role < PROBE_MALLOC || !search->leaks || search->has_heap)

@@ -1,4 +1,4 @@
-#include "arch/x86_64/rewriting.h"
+#include "arch/x86_64/native/rewriting.h"
 
 #include "arch/x86_64/graph.h"
 

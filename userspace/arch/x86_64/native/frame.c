@@ -1,4 +1,4 @@
-#include "arch/x86_64/frame.h"
+#include "arch/x86_64/native/frame.h"
 
 enum { SAVED_BP, SAVED_BX, SAVED_R12 };
 

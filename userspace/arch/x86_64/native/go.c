@@ -168,9 +168,7 @@ static size_t check_size(struct cursor code)
 	return 0;
 }
 
-const struct go_machine x86_64_go = {
-	.machine = EM_X86_64,
-	.instruction_size = 1,
+const struct go_machine go_machine = {
 	.arguments = { UNWIND_AX, UNWIND_BX, UNWIND_CX, UNWIND_DI, UNWIND_SI, UNWIND_R8 },
 	.check_size = check_size,
 	.write_rows = write_rows,

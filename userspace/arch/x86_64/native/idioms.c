@@ -1,4 +1,4 @@
-#include "arch/x86_64/idioms.h"
+#include "arch/x86_64/native/idioms.h"
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
-#include "arch/x86_64/cfi.h"
+#include "arch/x86_64/native/cfi.h"
 
-#include "arch/x86_64/frame.h"
+#include "arch/x86_64/native/frame.h"
 #include "base/memory.h"
 
 #include <dwarf.h>

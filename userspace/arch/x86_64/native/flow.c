@@ -1,6 +1,6 @@
-#include "arch/x86_64/flow.h"
+#include "arch/x86_64/native/flow.h"
 
-#include "arch/x86_64/idioms.h"
+#include "arch/x86_64/native/idioms.h"
 #include "unwind/walk.h"
 
 /* A pass carries frames over one more backward jump. */
