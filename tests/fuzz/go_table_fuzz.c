@@ -1,5 +1,8 @@
-/* Any bytes as .gopclntab, with the module data and inlined calls that may follow it, and as the code. */
+/* Any bytes as .gopclntab, with the module data and inlined calls that may follow it, as the code, and as the memory.
+ */
+#include "runtimes/go/goroutines.h"
 #include "runtimes/go/table.h"
+#include "tests/fuzz/task_memory.h"
 #include "tests/unit/made_elf.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -33,5 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_frames(table, function.start + function.size / 2, size);
 	}
 	made_check_table(fd);
+	void *program = go_task_reader.open(elf);
+	read_some_tasks(&go_task_reader, program, data, size);
+	go_task_reader.close(program);
 	return 0;
 }

@@ -1,9 +1,11 @@
 /* The input serves twice: as an interpreter's file, and as a process's memory with a code object at address 0. */
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "runtimes/python/asyncio.h"
 #include "runtimes/python/code.h"
 #include "runtimes/python/interpreter.h"
 #include "runtimes/python/threads.h"
+#include "tests/fuzz/task_memory.h"
 
 #include <sys/mman.h>
 
@@ -57,5 +59,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	layout.string_kind_shift = layout.string_kind_shift ?: 2;
 	read_objects(&layout, data, size);
+	read_some_tasks(&python_task_reader, &(struct python_interpreter){ .layout = layout }, data, size);
 	return 0;
 }

@@ -97,6 +97,7 @@ struct metric {
 #define METRIC_ALLOCATIONS "allocations" /* count; an estimate, so not always whole */
 #define METRIC_BYTES_SQUARED "bytes-squared" /* sum of squared sizes, for the standard deviation */
 #define METRIC_HELD "held" /* bytes that were allocated in the recording and not freed in it */
+#define METRIC_TASKS "tasks" /* count, in a dump of parked goroutines and their like */
 #define METRIC_WAITS "waits" /* count; being runnable after a wake-up is no new one */
 #define METRIC_WAIT_SQUARED "wait-squared" /* sum of squared nanoseconds */
 #define METRIC_WAIT_MAX "wait-max" /* nanoseconds; combined by maximum, the only metric that is not summed */

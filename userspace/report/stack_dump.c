@@ -81,3 +81,64 @@ void stack_dump_print(const struct profile *profile, FILE *out)
 		print_thread(profile, profile_sample(profile, sights.items[i].tick->sample), out);
 	}
 }
+
+struct task_line {
+	uint32_t pid, stack;
+	size_t alike;
+	const char *id;
+	const struct thread *thread;
+};
+
+static int compare_tasks(const void *left, const void *right)
+{
+	const struct task_line *a = left;
+	const struct task_line *b = right;
+	int order = a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(b->alike, a->alike);
+
+	order = order ? order : COMPARE(a->stack, b->stack);
+	return order ? order : strverscmp(a->id, b->id);
+}
+
+static void print_alike(const struct profile *profile, const struct task_line *tasks, FILE *out)
+{
+	struct stack stack = profile_stack(profile, tasks->stack);
+	const char *reason = profile_string(profile, profile_frame(profile, stack.frames[--stack.depth])->name) +
+			     strlen(MARKER_WAIT_PREFIX);
+	AUTO_FREE char *title =
+		mem_printf("Process %u (%s) %s %s%s: %.*s", tasks->pid, profile_string(profile, tasks->thread->process),
+			   text_count((double)tasks->alike).text, profile_string(profile, tasks->thread->name),
+			   tasks->alike == 1 ? "" : "s", (int)strlen(reason) - 1, reason);
+
+	fputc('\n', out);
+	print_text(title, out);
+	for (size_t i = 0; i < tasks->alike; i++) {
+		fputs(i ? ", " : "\n  ", out);
+		print_text(tasks[i].id, out);
+	}
+	fputc('\n', out);
+	for (size_t i = stack.depth; i-- > 0;)
+		print_frame(profile, profile_frame(profile, stack.frames[i]), out);
+}
+
+void stack_dump_print_tasks(const struct profile *profile, FILE *out)
+{
+	AUTO_VEC struct VEC(struct task_line) tasks = { 0 };
+	AUTO_TABLE struct table counts = TABLE(uint32_t[2], size_t);
+
+	for (uint32_t i = 0; i < profile->samples.len; i++) {
+		const struct sample *sample = profile_sample(profile, i);
+		const struct thread *thread = profile_thread(profile, sample->thread);
+
+		/* Tasks may share a name. */
+		for (size_t n = (size_t)profile_value(profile, i, profile_find_metric(profile, METRIC_TASKS)); n; n--) {
+			vec_push(&tasks,
+				 { thread->pid, sample->stack, 0, profile_string(profile, thread->label), thread });
+			++*(size_t *)table_put(&counts, (uint32_t[]){ thread->pid, sample->stack }, NULL);
+		}
+	}
+	vec_each (task, &tasks)
+		task->alike = *(const size_t *)table_get(&counts, (uint32_t[]){ task->pid, task->stack });
+	vec_sort(&tasks, compare_tasks);
+	for (size_t i = 0; i < tasks.len; i += tasks.items[i].alike)
+		print_alike(profile, &tasks.items[i], out);
+}

@@ -7,3 +7,5 @@
 
 /* Prints the first stack in the timeline of each thread, by PID and thread ID, innermost frame first. */
 void stack_dump_print(const struct profile *profile, FILE *out);
+/* Prints a profile from parked_read(). Equal stacks of a process are printed once, the commonest first. */
+void stack_dump_print_tasks(const struct profile *profile, FILE *out);

@@ -9,6 +9,7 @@
 #include "runtimes/memory.h"
 #include "runtimes/own_table.h"
 #include "runtimes/placing.h"
+#include "runtimes/tasks.h"
 
 #define ANONYMOUS_CODE "[anonymous code]"
 
@@ -66,6 +67,7 @@ struct runtime {
 	const char *label; /* "Python" */
 	struct outlook outlook;
 	const struct own_table_reader *own_table; /* of a language that is compiled ahead of time */
+	const struct task_reader *tasks;
 
 	/* A runtime that is walked. These run on the draining thread. */
 

@@ -88,6 +88,12 @@ static inline void unwind_interrupt(struct unwind_state *state)
 	state->interrupted = 1;
 }
 
+/* For a task that a runtime has put aside, of which only these two are known. */
+static inline void unwind_resume(struct unwind_state *state, __u64 pc, __u64 sp)
+{
+	*state = (struct unwind_state){ .sp = sp, .pc = pc, .known = UNWIND_BIT(UNWIND_SP) };
+}
+
 static inline void unwind_begin(struct unwind_state *state, const struct unwind_registers *from)
 {
 	state->r8 = from->r8;

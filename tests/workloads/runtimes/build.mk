@@ -10,3 +10,8 @@ $(BUILD)/workloads/python-shared: tests/workloads/runtimes/python.c
 $(BUILD)/workloads/python-static: tests/workloads/runtimes/python.c
 	@mkdir -p $(@D)
 	$(WORKLOAD_CC) -static -s -o $@ $< -l$(SYSTEM_PYTHON) -lexpat -lz -lm 2>$@.log || { cat $@.log; false; }
+
+TEST_PROGRAMS += $(BUILD)/workloads/runtimes/parked
+$(BUILD)/workloads/runtimes/parked: tests/workloads/runtimes/parked.go
+	@mkdir -p $(@D)
+	GOCACHE="$(abspath $(BUILD))/go-cache" CGO_ENABLED=0 go build -ldflags='-s -w' -o $@ $<

@@ -1,6 +1,7 @@
 /* Go compiles to native code, and all that a walk or a name needs is in the program's function table. */
 #include "runtimes/runtime.h"
 
+#include "runtimes/go/goroutines.h"
 #include "runtimes/go/machine.h"
 #include "runtimes/go/module.h"
 #include "runtimes/go/rows.h"
@@ -81,6 +82,7 @@ static const struct own_table_reader reader = {
 const struct runtime go_runtime = {
 	.label = "Go",
 	.outlook = { "functions, files and lines, inlined ones too, even if it is stripped",
-		     "goroutines that are waiting, which are on no thread" },
+		     "goroutines that are waiting, for which there is dump --tasks" },
 	.own_table = &reader,
+	.tasks = &go_task_reader,
 };

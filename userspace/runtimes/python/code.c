@@ -217,3 +217,17 @@ uint32_t python_code_line(const struct python_code *code, uint32_t instruction)
 	}
 	return 0;
 }
+
+uint32_t python_code_frame(const struct python_code *code, uint32_t instruction, struct profile *profile)
+{
+	struct frame frame = {
+		.name = profile_add_string(profile, code->name),
+		.module = profile_add_string(profile, "[python]"),
+		.file = profile_add_string(profile, code->file),
+		.start_line = code->first_line,
+		.line = instruction == NO_POSITION ? 0 : python_code_line(code, instruction),
+		.kind = FRAME_INTERPRETED,
+	};
+
+	return profile_add_frame(profile, &frame);
+}

@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "bpf/abi/runtimes.h"
+#include "profile/profile.h"
 #include "runtimes/memory.h"
 
 #include <stdbool.h>
@@ -29,3 +30,5 @@ bool python_code_from_snapshot(const struct python_layout *layout, const struct 
 void python_code_deinit(struct python_code *code);
 /* The line of the instruction with that number, or 0. */
 uint32_t python_code_line(const struct python_code *code, uint32_t instruction);
+/* Adds the frame at that instruction, which may be NO_POSITION. */
+uint32_t python_code_frame(const struct python_code *code, uint32_t instruction, struct profile *profile);

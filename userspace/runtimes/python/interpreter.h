@@ -12,6 +12,17 @@ struct python_objects {
 	uint32_t type_dict_offset, type_keys;
 	uint32_t dict_keys, dict_values, values_items;
 	int32_t managed_dict; /* before an instance */
+
+	/* For asyncio's tasks. */
+	uint32_t type_name, type_size, type_base;
+	uint32_t set_mask, set_table;
+	uint32_t generator_frame; /* a pointer before 3.11 */
+	uint32_t generator_state; /* a byte, which 3.10 has in the frame */
+	int32_t state_created, state_executing;
+	/* The top of a frame's values is a count from `frame_values` in 3.10 to 3.13, and otherwise a pointer. */
+	uint32_t frame_values, frame_top;
+	uint32_t code_bytes; /* before 3.11 */
+	uint32_t thread_tasks, interpreter_tasks; /* from 3.14 on */
 };
 
 struct python_row {

@@ -2,6 +2,7 @@
 #include "runtimes/runtime.h"
 
 #include "runtimes/loops.h"
+#include "runtimes/python/asyncio.h"
 #include "runtimes/python/code.h"
 #include "runtimes/python/interpreter.h"
 #include "runtimes/python/threads.h"
@@ -96,23 +97,15 @@ static void add_frames(const void *decoded, uint32_t position, const struct runt
 {
 	const struct python_code *code = decoded;
 
-	if (code->is_shim)
-		return;
-	struct frame frame = {
-		.name = profile_add_string(profile, code->name),
-		.module = profile_add_string(profile, "[python]"),
-		.file = profile_add_string(profile, code->file),
-		.start_line = code->first_line,
-		.line = position == NO_POSITION ? 0 : python_code_line(code, position),
-		.kind = FRAME_INTERPRETED,
-	};
-	vec_push(frames, profile_add_frame(profile, &frame));
+	if (!code->is_shim)
+		vec_push(frames, python_code_frame(code, position, profile));
 }
 
 const struct runtime python_runtime = {
 	.label = "Python",
 	.outlook = { "functions, files and lines; collection, waits for the GIL, and threads' names",
-		     "suspended generators and coroutines; before 3.11, classes" },
+		     "suspended coroutines, for which there is dump --tasks; before 3.11, classes" },
+	.tasks = &python_task_reader,
 	.suspect = has_pythons_name,
 	.recognise = recognise,
 	.locate = locate,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "capture/collector.h"
 #include "capture/overhead.h"
+#include "capture/parked.h"
 #include "profile/timeline.h"
 #include "sources/bpf/drain.h"
 #include "sources/bpf/probes/holdings.h"
@@ -219,6 +220,8 @@ static void close_profile(struct recorder *recorder, struct profile *profile)
 	}
 	if (recorder->program.has_tracepoint)
 		note_skipped_events(recorder, profile);
+	if (recorder->program.has_waits)
+		parked_add_notes(profile);
 	if (recorder->profile_overhead)
 		overhead_add_note(recorder->profile_overhead, profile);
 	if (recorder->probes)

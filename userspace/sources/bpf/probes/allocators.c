@@ -50,7 +50,10 @@ static bool find_row(const struct row *rows, size_t count, const char *name, str
 
 static bool skip(const char **text, const char *prefix)
 {
-	return text_starts_with(*text, prefix) && (*text += strlen(prefix));
+	if (!text_starts_with(*text, prefix))
+		return false;
+	*text += strlen(prefix);
+	return true;
 }
 
 /* The forms of new and delete that an allocator may replace, which leaves out those for placement. */
