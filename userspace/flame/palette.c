@@ -1,6 +1,7 @@
 #include "flame/palette.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -37,12 +38,12 @@ enum style_id palette_style_of(const struct profile *profile, const struct frame
 	/* Markers go by name, since folded stacks do not keep a frame's kind. */
 	const char *name = profile_string(profile, frame->name);
 
-	if (strcmp(name, MARKER_BLOCKED) == 0)
-		return STYLE_BLOCKED;
 	if (strcmp(name, MARKER_UNINTERRUPTIBLE) == 0)
 		return STYLE_UNINTERRUPTIBLE;
 	if (strcmp(name, MARKER_RUNNABLE) == 0)
 		return STYLE_RUNNABLE;
+	if (text_starts_with(name, MARKER_WAIT_PREFIX))
+		return STYLE_BLOCKED;
 	switch (frame->kind) {
 	case FRAME_KERNEL:
 		return frame->inlined ? STYLE_INLINED_KERNEL : STYLE_KERNEL;

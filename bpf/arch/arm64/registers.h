@@ -86,6 +86,12 @@ static inline void unwind_begin(struct unwind_state *state, const struct unwind_
 	unwind_interrupt(state);
 }
 
+/* For a task that a runtime has put aside, of which only these two are known. Go signs no return address. */
+static inline void unwind_resume(struct unwind_state *state, __u64 pc, __u64 sp)
+{
+	*state = (struct unwind_state){ .sp = sp, .pc = pc, .address_mask = ~0ULL, .known = UNWIND_BIT(UNWIND_SP) };
+}
+
 static inline __u64 unwind_unsigned(const struct unwind_state *state, __u64 return_address)
 {
 	return return_address & state->address_mask;
