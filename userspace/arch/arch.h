@@ -37,6 +37,7 @@ struct branch {
 struct reference {
 	enum {
 		REFERS_TO_DATA, /* `value` is its address */
+		REFERS_TO_ADDRESS, /* the same, where an address is worked out before it is used, as on arm64 */
 		REFERS_TO_FIELD, /* `value` is its offset from a pointer, other than to the stack */
 		REFERS_BY_CALL, /* `value` is the address of code, here and below */
 		REFERS_BY_JUMP,

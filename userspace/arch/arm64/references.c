@@ -77,6 +77,8 @@ void arm64_list_references(struct cursor code, uint64_t start, struct references
 			vec_push(references, { is.effect == ARM64_JUMP ? REFERS_BY_JUMP : REFERS_BY_BRANCH, target });
 		else if (arm64_reaches_memory(&is) && operand.kind == VALUE_ADDRESS)
 			vec_push(references, { REFERS_TO_DATA, operand.number });
+		else if (is.effect == ARM64_ADDRESS && operand.kind == VALUE_ADDRESS)
+			vec_push(references, { REFERS_TO_ADDRESS, operand.number });
 		else if (arm64_reaches_memory(&is) && is.base != ARM64_SP && is.base != ARM64_FP)
 			vec_push(references, { REFERS_TO_FIELD, (uint64_t)is.value });
 		follow(&values, &is, operand);

@@ -36,7 +36,7 @@ static void add_candidates(struct elf_file *elf, const struct go_function *funct
 		return;
 	AUTO_VEC struct references references = references_at(elf, address, function->size);
 	vec_each (reference, &references) {
-		if (reference->kind == REFERS_TO_DATA && candidates->len < MOST_FIELDS)
+		if (reference->kind <= REFERS_TO_ADDRESS && candidates->len < MOST_FIELDS)
 			vec_push(candidates, reference->value);
 	}
 }

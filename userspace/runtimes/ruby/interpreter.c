@@ -101,6 +101,8 @@ static void find_heap(struct elf_file *elf, struct ruby_process *process)
 	const struct reference *all = references.items;
 	size_t count = references.len;
 
+	for (; count && all->kind == REFERS_TO_ADDRESS; count--)
+		all++;
 	if (!count || all->kind != REFERS_TO_DATA)
 		return;
 	process->vm = all->value;
