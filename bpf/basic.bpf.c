@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /* The basic sampler, for kernels that cannot load the other. It walks no native stack, but copies each for the host. */
 #define BASIC_TIER
+#undef on_event /* a benchmark wraps it */
 #define on_event on_event_basic
 #define on_tracepoint on_tracepoint_basic
 

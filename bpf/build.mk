@@ -16,7 +16,7 @@ $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c $(RUNTIME_LISTS) $(shell find bpf -name "*.h" 
 	$(CLANG) $(BPF_FLAGS) -c -o $@ $<
 
 # Linking drops the DWARF and keeps the BTF.
-$(BUILD)/bpf/flametap.o: $(BUILD)/bpf/flametap.bpf.o $(BUILD)/bpf/basic.bpf.o
+$(BUILD)/bpf/flametap.o: $(BUILD)/bpf/flametap.bpf.o $(BUILD)/bpf/lean.bpf.o $(BUILD)/bpf/basic.bpf.o
 $(BUILD)/bpf/names.o: $(BUILD)/bpf/names.bpf.o
 $(BUILD)/bpf/flametap.o $(BUILD)/bpf/names.o:
 	$(BPFTOOL) gen object $@ $^

@@ -21,6 +21,15 @@ enum runtime_kind {
 	RUNTIME_COUNT
 };
 
+static inline __u32 usual_walkers(void)
+{
+	__u32 walkers = 0;
+
+#define USUAL(name) walkers |= 1U << RUNTIME_##name;
+#include "bpf/runtimes/runtimes.def"
+	return walkers;
+}
+
 /* The first of the eight kinds of unwind rule that a runtime may have. */
 #define RUNTIME_RULE(name) (64 + 8 * RUNTIME_##name)
 

@@ -1,11 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* What differs between the two translation units. basic.bpf.c may use only what Linux 5.10 has: no typed pointer to
+/* What differs between the translation units. basic.bpf.c may use only what Linux 5.10 has: no typed pointer to
  * the current task, no bpf_loop, no atomic that fetches, and no pointer as a global function's argument. */
 #pragma once
 
+#if defined(BASIC_TIER) || defined(LEAN_TIER)
+#define DEFINED_ONCE extern
+#else
+#define DEFINED_ONCE
+#endif
+
+#ifdef LEAN_TIER
+#define LOADED_WALKERS (settings.runtimes & usual_walkers())
+#undef VERIFIED_ONCE
+#define VERIFIED_ONCE __attribute__((noinline, weak))
+#else
+#define LOADED_WALKERS settings.runtimes
+#endif
+
 #ifdef BASIC_TIER
 #define IS_BASIC true
-#define DEFINED_ONCE extern
 #define FIELD(pointer, ...) BPF_CORE_READ(pointer, __VA_ARGS__)
 #define current_task() ((struct task_struct *)bpf_get_current_task())
 #define task_registers(task) ((__u64)FIELD(task, stack) + control.registers_offset)
@@ -37,7 +50,6 @@
 #define VERIFIED_ONCE static __attribute__((noinline, unused))
 #else
 #define IS_BASIC false
-#define DEFINED_ONCE
 #define FIELD(pointer, ...) FIELD_PICK(__VA_ARGS__, FIELD_4, FIELD_3, FIELD_2, FIELD_1)(pointer, __VA_ARGS__)
 #define FIELD_PICK(a, b, c, d, name, ...) name
 #define FIELD_1(pointer, a) ((pointer)->a)

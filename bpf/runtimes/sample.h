@@ -66,7 +66,7 @@ INLINE bool lesson_find(struct runtime_walk *walk, enum runtime_kind runtime, __
 }
 
 #define WALKER_IS_LIVE true
-#define WALKER_IS_LOADED(name) (settings.runtimes >> RUNTIME_##name & 1)
+#define WALKER_IS_LOADED(name) (LOADED_WALKERS >> RUNTIME_##name & 1)
 
 #include "bpf/runtimes/walker.h"
 

@@ -16,14 +16,14 @@ struct {
 	__type(key, __u32);
 	__type(value, __u64);
 	__uint(max_entries, 2001); /* the benchmark finds the map by this */
-} timings SEC(".maps");
+} timings SEC(".maps") __weak;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, __u32);
 	__type(value, __u64);
 	__uint(max_entries, 11); /* likewise; only the first is used */
-} total_time SEC(".maps");
+} total_time SEC(".maps") __weak;
 
 static inline __attribute__((always_inline)) __u64 add_time(__u64 start)
 {
@@ -61,4 +61,6 @@ static inline __attribute__((always_inline)) int untimed_mmap(void *context);
 	}                                                                                                              \
 	static inline __attribute__((always_inline)) int untimed(parameter)
 #define on_event(parameter) TIMED(on_event, untimed_event, note_time, parameter)
+#define on_event_lean(parameter) TIMED(on_event_lean, untimed_event, note_time, parameter)
+#define on_event_basic(parameter) TIMED(on_event_basic, untimed_event, note_time, parameter)
 #define on_mmap(parameter) TIMED(on_mmap, untimed_mmap, add_time, parameter)

@@ -80,7 +80,6 @@ struct runtime {
 	void (*locate)(const struct recognition *found, uint64_t bias, struct runtime_process *process);
 	/* Sets `native` in its runs that end in TAG_LOOP, and may drop any. */
 	void (*place)(const struct placing *placing);
-	bool is_everywhere; /* so its walker is loaded before it is met, and misses nothing of the first process */
 	bool has_trampolines; /* generated code may call its loop, only to repeat a function's name */
 
 	/* These may read the target's memory, so they run as errands: see capture/errands.h. */

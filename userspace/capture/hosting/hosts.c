@@ -311,8 +311,7 @@ uint32_t hosts_foretell(const struct capture_options *options)
 	uint32_t runtimes = options->command_path ? suspects_in(options->command_path) : 0;
 	AUTO_VEC struct u32_vec all = { 0 };
 
-	each_runtime (runtime, is_everywhere)
-		runtimes |= (uint32_t)(!options->pids.len || options->children) << runtime_kind_of(runtime);
+	runtimes |= !options->pids.len || options->children ? usual_walkers() : 0;
 	vec_each (pid, &options->pids)
 		runtimes |= hosts_suspect_process(*pid);
 	if (options->children && options->pids.len)

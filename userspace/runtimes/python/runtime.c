@@ -110,7 +110,6 @@ const struct runtime python_runtime = {
 	.recognise = recognise,
 	.locate = locate,
 	.place = place,
-	.is_everywhere = true,
 	.has_trampolines = true, /* under -X perf */
 	.decode = decode,
 	.discard = discard,

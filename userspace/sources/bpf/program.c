@@ -108,9 +108,11 @@ static void size_maps(const struct program *program, const struct capture_option
 
 static struct bpf_program *event_program(const struct program *program, const struct flametap_bpf *bpf)
 {
-	if (program->has_tracepoint)
-		return program->why_basic ? bpf->progs.on_tracepoint_basic : bpf->progs.on_tracepoint;
-	return program->why_basic ? bpf->progs.on_event_basic : bpf->progs.on_event;
+	if (program->why_basic)
+		return program->has_tracepoint ? bpf->progs.on_tracepoint_basic : bpf->progs.on_event_basic;
+	if (!(bpf->rodata->settings.runtimes & ~usual_walkers()))
+		return program->has_tracepoint ? bpf->progs.on_tracepoint_lean : bpf->progs.on_event_lean;
+	return program->has_tracepoint ? bpf->progs.on_tracepoint : bpf->progs.on_event;
 }
 
 static void choose_programs(const struct program *program, const struct capture_options *options)
@@ -280,12 +282,13 @@ static bool load_successor(const struct program *program, struct flametap_bpf *n
 	}
 	bpf_object__for_each_program (each, next->obj) {
 		const struct bpf_program *same = bpf_object__find_program_by_name(first->obj, bpf_program__name(each));
-		bool takes_stacks = each == event_program(program, next) || each == next->progs.on_switch ||
+		bool samples = each == event_program(program, next) && program->on_event >= 0;
+		bool takes_stacks = each == next->progs.on_switch ||
 				    each == next->progs.on_waking || each == next->progs.on_probe ||
 				    each == next->progs.on_allocator ||
 				    (each == next->progs.find_sleepers && !program->control->start_time);
 
-		bpf_program__set_autoload(each, takes_stacks && bpf_program__autoload(same));
+		bpf_program__set_autoload(each, samples || (takes_stacks && bpf_program__autoload(same)));
 		bpf_program__set_expected_attach_type(each, bpf_program__expected_attach_type(same));
 	}
 	return flametap_bpf__load(next) == 0;
