@@ -6,6 +6,7 @@
 #define on_tracepoint on_tracepoint_basic
 
 #include "bpf/programs/event.h"
+#include "bpf/programs/lifecycle.h"
 
 /* User space runs this once, in its own context. */
 SEC("raw_tp")

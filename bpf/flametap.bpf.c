@@ -3,7 +3,7 @@
 #include "bpf/programs/choice.h"
 #include "bpf/programs/event.h"
 #include "bpf/programs/leaks.h"
-#include "bpf/programs/lifecycle.h"
+#include "bpf/programs/mappings.h"
 #include "bpf/programs/probes.h"
 #include "bpf/programs/waits.h"
 #include "bpf/programs/wakers.h"

@@ -1,12 +1,9 @@
 #include "sources/bpf/kernel_features.h"
 
 #include "base/memory.h"
-#include "base/vec.h"
+#include "sources/bpf/kernel_types.h"
 
 #include <bpf/libbpf.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/btf.h>
 #include <sys/utsname.h>
 
 enum feature_kind { FEATURE_PROGRAM, FEATURE_MAP, FEATURE_OTHER };
@@ -63,46 +60,11 @@ static struct error *refuse_if_missing(unsigned missing)
 		     : NULL;
 }
 
-/* sysfs gives a page at a time. */
-static bool read_fully(int fd, void *buffer, size_t size, off_t offset)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t got = pread(fd, (char *)buffer + done, size - done, offset + (off_t)done);
-
-		if (got <= 0)
-			return false;
-		done += got;
-	}
-	return true;
-}
-
-/* Only the strings: libbpf would take ten times as long to index the types. */
-static struct error *read_btf_strings(struct byte_vec *strings)
-{
-	AUTO_CLOSE int fd = open(KERNEL_BTF_PATH, O_RDONLY | O_CLOEXEC);
-	struct btf_header header;
-
-	if (fd < 0 && errno == ENOENT && access("/sys/kernel", F_OK) != 0)
-		return error_new(
-			"the kernel's BTF cannot be read, since /sys is not mounted: mount -t sysfs sysfs /sys");
-	if (fd < 0 && errno == ENOENT)
-		return error_new("this kernel has no BTF at " KERNEL_BTF_PATH ": use one built with "
-				 "CONFIG_DEBUG_INFO_BTF=y, as Debian's, Ubuntu's and Fedora's are");
-	if (fd < 0)
-		return error_errno(errno, "cannot open " KERNEL_BTF_PATH);
-	if (read_fully(fd, &header, sizeof(header), 0) && header.magic == BTF_MAGIC && header.str_len) {
-		vec_resize(strings, header.str_len);
-		if (read_fully(fd, strings->items, strings->len, (off_t)header.hdr_len + header.str_off))
-			return NULL;
-	}
-	return error_new(KERNEL_BTF_PATH " does not hold BTF: unmount whatever hides the kernel's own");
-}
-
 struct error *kernel_features_declared(void)
 {
 	AUTO_VEC struct byte_vec strings = { 0 };
 
-	TRY(read_btf_strings(&strings));
+	TRY(kernel_types_read(&strings, NULL));
 	undeclared = 0;
 	for (size_t i = 0; i < ARRAY_LEN(features); i++) {
 		if (!memmem(strings.items, strings.len, features[i].in_btf, strlen(features[i].in_btf) + 1))

@@ -3,8 +3,6 @@
 
 #include "base/error.h"
 
-#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
-
 enum feature_need {
 	NEED_BASIC, /* to record at all */
 	NEED_FULL, /* to walk stacks in the kernel, and for waits and probes */

@@ -5,6 +5,7 @@
 #include "capture/hosting/hosts.h"
 #include "process/procfs.h"
 #include "sources/bpf/kernel_features.h"
+#include "sources/bpf/kernel_types.h"
 #include "sources/bpf/probes/uprobe.h"
 #include "sources/bpf/requirements.h"
 
@@ -198,11 +199,29 @@ static struct error *attach(const struct program *program)
 	return NULL;
 }
 
-static struct flametap_bpf *open_skeleton(void)
+/* `types` is read when the programs are loaded. */
+static struct flametap_bpf *open_skeleton(int types)
 {
-	LIBBPF_OPTS(bpf_object_open_opts, opening, .kernel_log_level = getenv("FLAMETAP_DEBUG") ? LOG_STATISTICS : 0);
+	AUTO_FREE char *path = types < 0 ? NULL : mem_printf("/proc/self/fd/%d", types);
+	LIBBPF_OPTS(bpf_object_open_opts, opening, .btf_custom_path = path,
+		    .kernel_log_level = getenv("FLAMETAP_DEBUG") ? LOG_STATISTICS : 0);
 
 	return flametap_bpf__open_opts(&opening);
+}
+
+/* Where no excerpt can be had, as under a limit on the size of files, libbpf reads all the kernel's types. */
+static struct flametap_bpf *open_with_types(struct program *program)
+{
+	program->types = memfd_create("types", MFD_CLOEXEC);
+	struct flametap_bpf *bpf = open_skeleton(program->types);
+	struct error *error = bpf ? kernel_types_excerpt(bpf_object__btf(bpf->obj), program->types) : NULL;
+
+	if (!error)
+		return bpf;
+	error_destroy(error);
+	flametap_bpf__destroy(bpf);
+	close(program->types);
+	return open_skeleton(program->types = -1);
 }
 
 /* Returns 0, or an errno value. */
@@ -212,7 +231,7 @@ static int load(struct program *program, const struct capture_options *options, 
 	AUTO_FREE char *for_mappings = kernel_features_missing(NEED_MAPPINGS);
 
 	program->sees_mappings = !program->why_basic && !for_mappings;
-	program->skeleton = open_skeleton();
+	program->skeleton = open_with_types(program);
 	if (!program->skeleton)
 		return errno;
 	program->skeleton->rodata->settings = settings_for(program, options, limits);
@@ -283,9 +302,8 @@ static bool load_successor(const struct program *program, struct flametap_bpf *n
 	bpf_object__for_each_program (each, next->obj) {
 		const struct bpf_program *same = bpf_object__find_program_by_name(first->obj, bpf_program__name(each));
 		bool samples = each == event_program(program, next) && program->on_event >= 0;
-		bool takes_stacks = each == next->progs.on_switch ||
-				    each == next->progs.on_waking || each == next->progs.on_probe ||
-				    each == next->progs.on_allocator ||
+		bool takes_stacks = each == next->progs.on_switch || each == next->progs.on_waking ||
+				    each == next->progs.on_probe || each == next->progs.on_allocator ||
 				    (each == next->progs.find_sleepers && !program->control->start_time);
 
 		bpf_program__set_autoload(each, samples || (takes_stacks && bpf_program__autoload(same)));
@@ -308,7 +326,7 @@ void program_add_walkers(struct program *program, uint32_t walkers)
 	if (!(walkers & program->allowed_walkers & ~program->walkers))
 		return;
 	program->walkers |= walkers & program->allowed_walkers;
-	struct flametap_bpf *next = open_skeleton();
+	struct flametap_bpf *next = open_skeleton(program->types);
 	if (!next || !load_successor(program, next) ||
 	    !hand_over(first->maps.event_successor, event_program(program, next)) ||
 	    !hand_over(first->maps.switch_successor, next->progs.on_switch) ||
@@ -334,6 +352,8 @@ void program_deinit(struct program *program)
 	if (program->probes)
 		munmap(program->probes, size_of(bpf->maps.probes));
 	flametap_bpf__destroy(bpf);
+	if (program->types > 0)
+		close(program->types);
 	free(program->why_basic);
 	*program = (struct program){ 0 };
 }

@@ -31,6 +31,7 @@ struct program {
 	size_t held_limit; /* 0 without --leaks */
 
 	/* Descriptors that the skeleton owns. */
+	int types; /* the excerpt of the kernel's BTF, or -1 */
 	int on_event, on_probe, on_allocator;
 	int ring, counts[2], target_threads, generations, spaces, chunks, runtimes, lessons, held_blocks;
 };
