@@ -145,30 +145,26 @@ static struct kernel_symbol find_loaded(const struct kernel_symbols *kernel, uin
 	return now;
 }
 
-static const char *find_in_core(struct kernel_symbols *kernel, uint64_t address, bool may_read)
+struct kernel_symbol kernel_symbols_find(struct kernel_symbols *kernel, uint64_t address, uint64_t time, bool may_read)
 {
 	/* The list's first lines say where the code starts, or that this is hidden. */
 	if (!kallsyms_base(kernel->kallsyms))
 		kallsyms_find(kernel->kallsyms, 0, may_read);
 	uint64_t base = kallsyms_base(kernel->kallsyms);
-	const char *name = base && address >= base ? kernel_oracle_ask(&kernel->oracle, address) : NULL;
-
-	return name ? name : kallsyms_find(kernel->kallsyms, address, may_read);
-}
-
-struct kernel_symbol kernel_symbols_find(struct kernel_symbols *kernel, uint64_t address, uint64_t time, bool may_read)
-{
-	struct kernel_symbol symbol = { find_in_core(kernel, address, may_read), "kernel" };
-	const char *problem = kallsyms_problem(kernel->kallsyms);
+	struct kernel_symbol symbol = { base ? kernel_oracle_ask(&kernel->oracle, address) : NULL, "kernel" };
 	bool has_changed = false;
-
+	const char *program = symbol.name ? NULL : find_announced(kernel, address, time, &has_changed);
+	/* A program of which nothing was announced has been there all along. */
+	if (base && !symbol.name && !program && !has_changed)
+		program = kernel_oracle_ask_program(&kernel->oracle, address);
+	if (program)
+		return (struct kernel_symbol){ program, text_starts_with(program, "bpf_") ? "bpf" : "kernel" };
+	symbol.name = symbol.name ? symbol.name : kallsyms_find(kernel->kallsyms, address, may_read);
 	if (symbol.name) {
-		symbol.offset = address - kallsyms_base(kernel->kallsyms);
+		symbol.offset = address - base;
 		return symbol;
 	}
-	symbol.name = find_announced(kernel, address, time, &has_changed);
-	if (symbol.name)
-		return (struct kernel_symbol){ symbol.name, text_starts_with(symbol.name, "bpf_") ? "bpf" : "kernel" };
+	const char *problem = kallsyms_problem(kernel->kallsyms);
 	if (problem) {
 		if (!kernel->warned)
 			notice("cannot name kernel functions: %s", problem);
