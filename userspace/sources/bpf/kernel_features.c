@@ -67,7 +67,10 @@ struct error *kernel_features_declared(void)
 	TRY(kernel_types_read(&strings, NULL));
 	undeclared = 0;
 	for (size_t i = 0; i < ARRAY_LEN(features); i++) {
-		if (!memmem(strings.items, strings.len, features[i].in_btf, strlen(features[i].in_btf) + 1))
+		char whole[64] = "";
+
+		snprintf(whole + 1, sizeof(whole) - 1, "%s", features[i].in_btf);
+		if (!memmem(strings.items, strings.len, whole, strlen(whole + 1) + 2))
 			undeclared |= 1U << i;
 	}
 	return refuse_if_missing(undeclared);
