@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The sampler with only the usual walkers, which most recordings begin with. Much of the verifier's work follows the length
- * of a program, dead code included, and this one is half as long. */
+/* The sampler with only the usual walkers, which most recordings begin with. Much of the verifier's work follows the
+ * length of a program, dead code included, and this one is half as long. */
 #define LEAN_TIER
 #undef on_event /* a benchmark wraps it */
 #define on_event on_event_lean
