@@ -1,8 +1,14 @@
 # A folder of Debian's arm64 packages, to build against and to copy into the guest. It needs debian.bash.
 # shellcheck shell=bash disable=SC2034,SC2094
 
+ARM64_SUITE=bookworm
 ARM64_ROOT=$CACHE/arm64
 ARM64_GCC=$CACHE/arm64-gcc
+
+# use_arm64_suite NAME: one after Debian 12, in a folder of its own.
+use_arm64_suite() {
+	ARM64_SUITE=$1 ARM64_ROOT=$CACHE/arm64-$1
+}
 
 # unpack_arm64_gcc FOLDER: installing a cross compiler would remove gcc-multilib.
 unpack_arm64_gcc() {
@@ -14,7 +20,9 @@ unpack_arm64_gcc() {
 # unpack_arm64 PACKAGE...: with what they depend on. The lists of shared libraries serve `make deb`.
 unpack_arm64() (
 	local names file link
-	use_suites arm64 bookworm{,-security} && mkdir -p "$ARM64_ROOT/.debs" && cd "$ARM64_ROOT" || return
+	use_suites arm64 "$ARM64_SUITE"{,-security} && mkdir -p "$ARM64_ROOT/.debs" && cd "$ARM64_ROOT" || return
+	# Later packages count on these links.
+	[[ $ARM64_SUITE == bookworm ]] || ln -sf usr/bin usr/lib .
 	names=$(suite_apt get -s install "$@" | awk '$1 == "Inst" { print $2 }' | grep -vxFf .unpacked) || true
 	# shellcheck disable=SC2086
 	[[ -z $names ]] || (cd .debs && suite_apt get -qq download $names) || return

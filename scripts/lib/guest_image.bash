@@ -64,7 +64,8 @@ copy_in() {
 		[[ ! -e $system$path ]] || path=$system$path
 		paths+=("$path")
 		mkdir -p "$1$(dirname "${path#"$system"}")"
-		cp -RLT "$path" "$1${path#"$system"}" || [[ -d $path ]]
+		# A folder may have links into packages that are not there.
+		cp -RLT "$path" "$1${path#"$system"}" 2>/dev/null || [[ -d $path ]] || die "cannot copy $path"
 	done < <(realpath -sm "${@:2}" | sort -u)
 	[[ -z $bare ]] || return 0
 	mapfile -t programs < <(find -L "${paths[@]}" -type f \( -perm -u+x -o -name '*.so' \))
@@ -95,7 +96,7 @@ make_image() {
 	[[ -n $bare ]] || files+=(/bin/bash)
 	copy_in "$root" /bin/busybox "${files[@]}"
 	# Its DWARF would take seconds to unpack, and more to read whenever it samples itself.
-	[[ ! -e $FLAMETAP ]] || llvm-strip --strip-debug "$root$(realpath -s "$FLAMETAP")"
+	[[ ! -e $FLAMETAP ]] || "${system:+aarch64-linux-gnu-}strip" --strip-debug "$root$(realpath -s "$FLAMETAP")"
 	for module in "${modules[@]}"; do
 		copy_module "$root" "$unpacked" "$module"
 	done

@@ -27,6 +27,12 @@ INLINE bool hotspot_resumes_at(const struct hotspot_process *jvm, __u64 pc)
 	return hotspot_spans(&jvm->resumptions[0], pc) || hotspot_spans(&jvm->resumptions[1], pc);
 }
 
+/* Only these two find their frames by the frame pointer alone. */
+INLINE bool hotspot_needs_no_sp(const struct hotspot_process *jvm, __u64 pc)
+{
+	return hotspot_resumes_at(jvm, pc) || pc == jvm->call_stub_return;
+}
+
 /* True if the frame pointer leads to a whole frame, and no other frame can lie below that. */
 VERIFIED_ONCE int hotspot_is_in_own_frame(struct runtime_walk *walk, struct unwind_state *state,
 					  struct stack_reader *reader)
@@ -90,6 +96,9 @@ VERIFIED_ONCE int hotspot_step_interpreted(struct runtime_walk *walk, struct unw
 	__u64 sp = frameless_word(reader, state->bp + HOTSPOT_SENDER_SP);
 	__u64 bp = frameless_word(reader, state->bp + HOTSPOT_CALLER_BP);
 	__u64 pc = frameless_word(reader, state->bp + HOTSPOT_CALLER_PC);
+	/* On arm64 a frame begins at its caller's arguments, within the room that the caller keeps for operands. */
+	if (sp <= state->bp && hotspot_needs_no_sp(jvm, unwind_unsigned(state, pc)))
+		sp = state->bp + HOTSPOT_LINK_SIZE;
 	if (!pc || sp <= state->bp)
 		return pc ? WALK_BAD_FRAME : WALK_UNREADABLE;
 	jit_arrive(state, pc, sp, bp, true);

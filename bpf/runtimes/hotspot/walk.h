@@ -17,12 +17,6 @@
 /* The stubs that deoptimise end in a call during which the frames above are half made. */
 #define HOTSPOT_UNPACKING_BYTES 128
 
-/* Only these two find their frames by the frame pointer alone. */
-INLINE bool hotspot_needs_no_sp(const struct hotspot_process *jvm, __u64 pc)
-{
-	return hotspot_resumes_at(jvm, pc) || pc == jvm->call_stub_return;
-}
-
 /* Out of a frame that ends with the return address, and perhaps the caller's frame pointer, at `top`. */
 VERIFIED_ONCE int hotspot_return(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader,
 				 __u64 top, __u32 has_saved_bp)

@@ -6,6 +6,7 @@
 #pragma once
 
 #define LUA_FURTHEST_SEARCH (32 << 10)
+#define LUA_ADDRESS_BITS ((1ULL << 48) - 1) /* above them, arm64 may sign a return address */
 #define LUA_LARGEST_STACK (64 << 20)
 #define LUA_LARGEST_FRAME 320 /* of a protected call */
 
@@ -51,9 +52,9 @@ INLINE void lua_search(const struct target *target, bool is_current)
 	lua->piece_start = start;
 	lua->at += 8;
 	__u64 word = WORD_AT(lua->piece + at % LUA_PIECE);
-	if (word - process->text < process->text_size)
+	if ((word & LUA_ADDRESS_BITS) - process->text < process->text_size)
 		lua->near_until = at + LUA_LARGEST_FRAME;
-	else if (at < lua->near_until && !(word & 0xffff800000000007) && word >> 20 && word != lua->tried &&
+	else if (at < lua->near_until && !(word & (~LUA_ADDRESS_BITS | 7)) && word >> 20 && word != lua->tried &&
 		 word != lua->state && (word < target->walk->leaf.sp - ARCH_SMALLEST_PAGE || word > lua->top))
 		lua_try_state(target, is_current, word);
 }

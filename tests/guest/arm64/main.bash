@@ -1,5 +1,5 @@
 # The main job on arm64. CI runs this file alone, on 4 and on 16 KiB pages.
-# files: /usr/bin/jq /usr/bin/xz /usr/bin/sqlite3 /usr/bin/python3 /usr/lib/python3.11/encodings /usr/lib/python3.11/os.py
+# files: /usr/bin/jq /usr/bin/xz /usr/bin/sqlite3 /usr/bin/python3 /usr/lib/python3.??/encodings /usr/lib/python3.??/os.py
 # files: build/workloads/unwind/frames-signed build/workloads/unwind/go-stripped build/workloads/measures/calls
 # files: tests/e2e/unwinding.bash tests/guest/arm64/helpers.sh tests/workloads/runtimes/burn.py
 # shellcheck shell=bash

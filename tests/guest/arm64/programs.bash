@@ -1,5 +1,5 @@
 # The share of whole stacks in Debian's programs and in Go, from enough samples to tell 99.9%.
-# files: /usr/bin/jq /usr/bin/xz /usr/bin/sqlite3 /usr/bin/python3 /usr/lib/python3.11
+# files: /usr/bin/jq /usr/bin/xz /usr/bin/sqlite3 /usr/bin/python3 /usr/lib/python3.??
 # files: build/workloads/unwind/go build/workloads/unwind/go-cgo build/workloads/unwind/go-growth
 # files: tests/e2e/unwinding.bash tests/guest/arm64/helpers.sh
 # kernel: 6.12
