@@ -1,6 +1,7 @@
 # What --mode off-cpu adds to a context switch, for the target and for a process that is not the target.
 # shellcheck shell=bash disable=SC2016
 
+build_release
 build build/workloads/measures/waits
 PING_PONG=(taskset -c 0 "$WORKLOADS/measures/waits" ping-pong 100000)
 
@@ -17,5 +18,6 @@ as_bystander() {
 
 compare "A round trip through two pipes on one CPU (two switches)" 'microseconds' \
 	"no profiler" '"${PING_PONG[@]}"' \
+	"the target, $RELEASE" 'FLAMETAP=$RELEASED as_target' \
 	"the target" as_target \
 	"not the target" as_bystander

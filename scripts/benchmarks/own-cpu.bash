@@ -1,6 +1,7 @@
 # The profiler's own CPU time, from start to finished file, for two loops of g++ -O1 on <regex>, 10 s at 999 Hz.
 # shellcheck shell=bash disable=SC2016
 
+build_release
 cat >work <<'SCRIPT'
 compile() {
 	while ((SECONDS < 10)); do g++ -O1 -c "$ROOT/tests/workloads/symbols/patterns.cpp" -o "$1.o"; done
@@ -26,5 +27,6 @@ with_flametap() {
 compare 'Own cost' 'CPU s,% of the work,MiB on disk' \
 	'perf, dwarf' 'with_perf "--call-graph dwarf"' \
 	'perf -g' 'with_perf -g' \
+	"$RELEASE" 'with_flametap "$RELEASED"' \
 	flametap 'with_flametap "$FLAMETAP"' \
 	'flametap, basic sampler' 'FLAMETAP_TEST_LIMITS=basic=1 with_flametap "$FLAMETAP"'

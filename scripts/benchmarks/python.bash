@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016
 
 build_timed_flametap
+build_timed_release
 export PYTHONDONTWRITEBYTECODE=1 WORK="/usr/bin/python3 $ROOT/tests/workloads/runtimes/fixed_work.py work.times"
 
 # cost COMMAND: the work's wall and CPU seconds, which include the time in BPF, and the CPU seconds beyond the work's.
@@ -23,15 +24,17 @@ for rate in 99 999; do
 		'no profiler' "cost '\$WORK'"
 done
 
+# bpf_microseconds FOLDER PYTHON
 bpf_microseconds() {
 	export -f bpf_seconds
-	timed/flametap record -o p.folded -- bash -c '"$0" "$1" work.times; bpf_seconds $PPID' \
-		"$1" "$ROOT/tests/workloads/runtimes/fixed_work.py" 2>log | tr '\n' ' '
-	awk '{ sum += $NF } END { print sum }' p.folded
+	"$1/flametap" record -o p.folded -- bash -c '"$0" "$1" work.times; bpf_seconds $PPID' \
+		"$2" "$ROOT/tests/workloads/runtimes/fixed_work.py" 2>log >seconds
+	awk -v seconds="$(<seconds)" '{ sum += $NF } END { print seconds / sum * 1e6 }' p.folded
 }
 
 for python in /usr/bin/python3 "$CONDA"/python3.1[234]/bin/python3; do
 	[[ -x $python ]] || continue
-	figure "Microseconds in BPF for each sample, $("$python" -V)" \
-		"$(bpf_microseconds "$python" | awk '{ printf "%.1f", $1 / $2 * 1e6 }')"
+	compare "In BPF for each sample, $("$python" -V)" 'mean us' \
+		"$RELEASE" "bpf_microseconds timed-release $python" \
+		flametap "bpf_microseconds timed $python"
 done

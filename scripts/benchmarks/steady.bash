@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016
 
 build_timed_flametap
+build_timed_release
 export MIX=$ROOT/tests/workloads/cost/busy_mix WARM_UP=10 LENGTH=50
 
 # Prints the process's CPU seconds so far, and those of its BPF programs.
@@ -27,7 +28,8 @@ interrupt() {
 watch_flametap() {
 	local before after memory pid first_pid most started
 	"$MIX" 1000 &
-	timed/flametap "$@" 2>log &
+	[[ -z ${RUNTIMES:-} ]] || "$RUNTIMES" 1000 &
+	"${TIMED_BUILD:-timed}/flametap" "$@" 2>log &
 	pid=$!
 	sleep "$WARM_UP"
 	before=$(cpu_seconds $pid)
@@ -69,9 +71,10 @@ export -f bpf_seconds cpu_seconds mebibytes interrupt watch_flametap watch_perf
 RUNS=$((RUNS < 3 ? RUNS : 3))
 
 compare 'From the 10th to the 60th second' '% of machine,% in BPF,peak MiB,processes/s' \
+	"record -a, $RELEASE" 'TIMED_BUILD=timed-release apart watch_flametap record -a' \
 	'record -a' record_all \
-	'serve -a' 'apart watch_flametap serve -a --listen 127.0.0.1:0' \
-	'serve -a, fewer processes' 'PAUSE=0.04 apart watch_flametap serve -a --listen 127.0.0.1:0'
+	'record -a, with runtimes' 'RUNTIMES=${MIX%/*}/busy_runtimes apart watch_flametap record -a' \
+	'serve -a' 'apart watch_flametap serve -a --listen 127.0.0.1:0'
 compare 'From Ctrl-C to finished files, after 60 s' 'wall s' \
 	'perf, dwarf' stop_of_perf \
 	flametap 'median <stops'

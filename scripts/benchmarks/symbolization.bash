@@ -1,34 +1,6 @@
 # From the end of a recording to the finished file, for a large C++ program with debug information.
 # shellcheck shell=bash
 
-UNITS=48
-
-# Each unit is a copy of one object file with all its symbols made local, so the linker merges nothing.
-build_large_program() {
-	local i
-	g++ -O2 -g -c "$ROOT/tests/workloads/symbols/patterns.cpp" -fno-gnu-unique -o compiled.o
-	ld -r --force-group-allocation compiled.o -o unit.o
-	for ((i = 0; i < UNITS; i++)); do
-		objcopy --redefine-sym "work=work$i" --keep-global-symbol "work$i" unit.o "unit$i.o"
-	done
-	cat >main.c <<-SOURCE
-		#include <stdio.h>
-		#include <stdlib.h>
-		#include <time.h>
-		$(seq -f 'size_t work%g(int);' 0 $((UNITS - 1)))
-		static size_t (*const units[])(int) = { $(seq -f 'work%g,' 0 $((UNITS - 1))) };
-		int main(int argc, char **argv)
-		{
-			struct timespec now;
-			for (int i = 0; clock() < atof(argv[1]) * CLOCKS_PER_SEC; i++)
-				units[i % atoi(argv[2])](i);
-			clock_gettime(CLOCK_REALTIME, &now);
-			fprintf(fopen("ended", "w"), "%ld.%09ld %f\n", now.tv_sec, now.tv_nsec, 1.0 * clock() / CLOCKS_PER_SEC);
-		}
-	SOURCE
-	gcc -O2 -g main.c unit[0-9]*.o -lstdc++ -o large
-}
-
 # after_end COMMAND: prints the seconds from the program's end to the command's, and its own CPU seconds and peak MiB.
 after_end() {
 	local times

@@ -82,13 +82,60 @@ print_row() {
 	echo
 }
 
-# Makes timed/flametap, whose BPF programs time themselves: see benchmarks/timed.bpf.h.
+# Builds the first release, as a peer, and sets $RELEASED to its program.
+RELEASE=2dde090
+build_release() {
+	export RELEASED=$CACHE/release-$RELEASE/build/flametap
+	once "$CACHE/release-$RELEASE" unpack_release
+}
+
+unpack_release() {
+	mkdir "$1" && git -C "$ROOT" archive "$RELEASE" | tar -x -C "$1" && ROOT=$1 build build/flametap
+}
+
+# build_timed CHECKOUT FOLDER: makes FOLDER/flametap, whose BPF programs time themselves: see benchmarks/timed.bpf.h.
+build_timed() {
+	mkdir "$2"
+	cp -a "$1/build/release" "$2/"
+	find "$2" -name program.o -delete
+	ROOT=$1 build BUILD="$PWD/$2" CLANG="clang -include $1/scripts/benchmarks/timed.bpf.h" "$PWD/$2/flametap"
+}
+
 build_timed_flametap() {
-	build build/flametap
-	mkdir timed
-	cp -a "$BUILD/release" timed/
-	rm timed/release/userspace/sources/bpf/program.o
-	build BUILD="$PWD/timed" CLANG="clang -include $ROOT/scripts/benchmarks/timed.bpf.h" "$PWD/timed/flametap"
+	build_timed "$ROOT" timed
+}
+
+build_timed_release() {
+	build_release
+	build_timed "${RELEASED%/build/*}" timed-release
+}
+
+UNITS=48
+
+# Makes ./large. Each unit is a copy of one object file with all its symbols made local, so the linker merges nothing.
+build_large_program() {
+	local i
+	g++ -O2 -g -c "$ROOT/tests/workloads/symbols/patterns.cpp" -fno-gnu-unique -o compiled.o
+	ld -r --force-group-allocation compiled.o -o unit.o
+	for ((i = 0; i < UNITS; i++)); do
+		objcopy --redefine-sym "work=work$i" --keep-global-symbol "work$i" unit.o "unit$i.o"
+	done
+	cat >main.c <<-SOURCE
+		#include <stdio.h>
+		#include <stdlib.h>
+		#include <time.h>
+		$(seq -f 'size_t work%g(int);' 0 $((UNITS - 1)))
+		static size_t (*const units[])(int) = { $(seq -f 'work%g,' 0 $((UNITS - 1))) };
+		int main(int argc, char **argv)
+		{
+			struct timespec now;
+			for (int i = 0; clock() < atof(argv[1]) * CLOCKS_PER_SEC; i++)
+				units[i % atoi(argv[2])](i);
+			clock_gettime(CLOCK_REALTIME, &now);
+			fprintf(fopen("ended", "w"), "%ld.%09ld %f\n", now.tv_sec, now.tv_nsec, 1.0 * clock() / CLOCKS_PER_SEC);
+		}
+	SOURCE
+	gcc -O2 -g main.c unit[0-9]*.o -lstdc++ -o large
 }
 
 # bpf_seconds PID: the time that the BPF programs of a timed flametap have taken so far.
@@ -99,7 +146,7 @@ bpf_seconds() {
 
 # median_bpf_time COMMAND...: the microseconds that a timed flametap spends in BPF on a sample of it, at 4,999 Hz.
 median_bpf_time() {
-	timed/flametap record -F 4999 -o p.folded -- "$ROOT/scripts/benchmarks/median_time" "$@" 2>log
+	"${TIMED_BUILD:-timed}/flametap" record -F 4999 -o p.folded -- "$ROOT/scripts/benchmarks/median_time" "$@" 2>log
 }
 
 # reach TITLE MODULE UNNAMED: for p.json, the share of whole stacks, and of a runtime's frames that have a name. Those
