@@ -1,10 +1,11 @@
 # What --leaks finds held at the exit of real programs, and what it costs them, beside heaptrack and valgrind.
 # shellcheck shell=bash disable=SC2016
 
-# Each of these prints the seconds of the whole run, and the MB that the heap holds at the end. The peers leave out mmap.
+# Each of these prints the CPU seconds of the program and its profiler, and the MB that the heap holds at the end.
+# The peers leave out mmap.
 timed() {
-	local TIMEFORMAT=%3R
-	{ time "$@" >out 2>log; } 2>&1 | tr '\n' ' '
+	local TIMEFORMAT='%3U %3S'
+	{ time "$@" >out 2>log; } 2>&1 | awk '{ printf "%s ", $1 + $2 }'
 }
 
 alone() {
@@ -32,7 +33,7 @@ job() {
 	local peers=(heaptrack with_heaptrack)
 	JOB=("${@:2}")
 	! command -v valgrind >/dev/null || peers+=(valgrind with_valgrind)
-	compare "$1" 'wall s,held MB' "${peers[@]}" flametap with_flametap 'no profiler' alone
+	compare "$1" 'CPU s,held MB' "${peers[@]}" flametap with_flametap 'no profiler' alone
 }
 
 job "perl fills a hash with 200,000 strings" \
