@@ -40,16 +40,16 @@ from_dump() {
 		}
 		for (i = split(substr($2, 3), ids, ", "); i; i--)
 			print ids[i], line
-	}' dump | sort
+	}' listing | sort
 }
 
 check_goroutines() {
 	start_parked "$1"
-	"$FLAMETAP" dump -p "$PID" --tasks -o p.folded -o p.svg -o p.html >dump 2>log
+	"$FLAMETAP" dump -p "$PID" --tasks -o p.folded -o p.svg -o p.html >listing 2>log
 	assert_equal "$(from_account | wc -l)" 10
 	assert_equal "$(from_dump)" "$(from_account)"
-	assert_matches "$(<dump)" ' 8 goroutines: (semacquire|sync.Mutex.Lock)'
-	assert_contains "$(<dump)" 'main.receive (inlined)'
+	assert_matches "$(<listing)" ' 8 goroutines: (semacquire|sync.Mutex.Lock)'
+	assert_contains "$(<listing)" 'main.receive (inlined)'
 	assert_samples p.folded ';runtime.goexit;main.waiter;.*;runtime.gopark;\[waiting: [^;]*\]$' 8 8
 	refute_samples p.folded 'incomplete'
 	grep -q 'main.waiter' p.svg

@@ -32,11 +32,11 @@ chains() {
 
 check_tasks() {
 	start_parked "${1:-$RUNTIME_HOME/bin/python3}"
-	"$FLAMETAP" dump -p "$PID" --tasks >dump 2>log
-	assert_equal "$(chains dump)" "$(grep -vx ready account | sort)"
-	assert_matches "$(<dump)" $' 5 asyncio tasks: awaiting Future\n  Task-7, Task-8, Task-9, pure, subclass é\n'
-	assert_contains "$(<dump)" '1 asyncio task: awaiting _GatheringFuture'
-	assert_contains "$(<dump)" '1 asyncio task: runnable'
+	"$FLAMETAP" dump -p "$PID" --tasks >listing 2>log
+	assert_equal "$(chains listing)" "$(grep -vx ready account | sort)"
+	assert_matches "$(<listing)" $' 5 asyncio tasks: awaiting Future\n  Task-7, Task-8, Task-9, pure, subclass é\n'
+	assert_contains "$(<listing)" '1 asyncio task: awaiting _GatheringFuture'
+	assert_contains "$(<listing)" '1 asyncio task: runnable'
 	assert_contains "$(<log)" 'has 1 more asyncio task, running'
 	stop "$PID"
 }
@@ -56,7 +56,7 @@ check_tasks() {
 	for file in log p.svg p.html; do
 		grep -q 'Parked asyncio tasks are on no thread' "$file"
 	done
-	"$FLAMETAP" dump -p "$PID" >dump 2>log
+	"$FLAMETAP" dump -p "$PID" >listing 2>log
 	assert_contains "$(<log)" 'dump --tasks'
 	"$FLAMETAP" record --mode wall -o p.json -- /usr/bin/python3 -c 'import time; time.sleep(0.05)' 2>log
 	refute_contains "$(<log)" Parked
