@@ -111,6 +111,7 @@ at_addresses() {
 		        sum += callee(n) / (sum | 1);
 		#ifdef __x86_64__
 		    __asm__ volatile("vaddph 64(%%rax), %%zmm1, %%zmm2" ::: "memory");
+		    __asm__ volatile("vpxorq (%%rdi,%%rdx), %%ymm17, %%ymm17" ::: "memory");
 		#else
 		    __asm__ volatile(".inst 0x25d8e3e0"); /* ptrue p0.d */
 		#endif
@@ -125,9 +126,10 @@ at_addresses() {
 		for program in "$FLAMETAP" "$BUILD/static/flametap"; do
 			"$program" annotate p.pb _start --asm --format json >ours.json
 			jq -r '.instructions[] | "\(.address) \(.text)"' ours.json | paste expected - |
-				awk '$1 != $3 || ($2 != $4 && $2 !~ /vaddph|ptrue|unknown/) { print; bad = 1 } END { exit bad || NR < 12 }'
+				awk '$1 != $3 || ($2 != $4 && $2 !~ /vaddph|vpxorq|ptrue|unknown/) { print; bad = 1 } END { exit bad || NR < 12 }'
 			assert_equal "$(jq -c '[.instructions[2, -1].self]' ours.json)" '[1,2]'
 			assert_contains "$(jq -r '.instructions[].text' ours.json)" '<callee>'
+			refute_contains "$(jq -r '.instructions[].text' ours.json)" '(%rdi, %xmm'
 		done
 	done
 	refute_contains "$(ldd "$FLAMETAP")" capstone

@@ -112,6 +112,15 @@ static size_t measure(const struct disassembly *work, struct cursor code)
 	return code.at > start ? code.at - start : work->least_size;
 }
 
+/* Capstone 4 takes the index of some AVX-512 instructions for a vector, which only gathers and scatters have. */
+static bool is_misread(const cs_insn *decoded)
+{
+	const char *memory = strchr(decoded->op_str, '(');
+
+	return memory && memmem(memory, strcspn(memory, ")"), "mm", 2) && !strstr(decoded->mnemonic, "gather") &&
+	       !strstr(decoded->mnemonic, "scatter");
+}
+
 /* Capstone lacks some of the newest instructions. Our own decoder knows their lengths, so the next is not misread. */
 static const char *decode(struct disassembly *work, struct cursor *code, struct extent extent)
 {
@@ -122,7 +131,7 @@ static const char *decode(struct disassembly *work, struct cursor *code, struct 
 
 	if (work->call.cs_disasm_iter(work->handle, &bytes, &left, &(uint64_t){ extent.start + code->at },
 				      work->decoded) &&
-	    (size == 1 || size == work->decoded->size)) {
+	    (size == 1 || size == work->decoded->size) && !is_misread(work->decoded)) {
 		const char *target = name_target(work, extent);
 
 		cursor_take(code, work->decoded->size);
