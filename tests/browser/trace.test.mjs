@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { launchChromium } from "./chromium.mjs";
+import { launchBrowser } from "./browsers.mjs";
 import { recording, write } from "./support.mjs";
 
 /** Each thread's slices as [name, start, length, self time] in milliseconds, by the engine of Chromium's DevTools. */
 async function slices(path) {
-	const browser = await launchChromium();
+	const browser = await launchBrowser();
 	try {
 		const page = await browser.newPage();
 		await page.goto("devtools://devtools/bundled/devtools_app.html");

@@ -129,7 +129,7 @@ make_twin() {
 	python3 -c 'import sys; data = open("perf.data", "rb").read()
 open("other.data", "wb").write(data.replace(bytes.fromhex(sys.argv[1]), bytes.fromhex("ab" + sys.argv[1][2:-2] + "cd")))' "$id"
 	run -0 read_stacks other.data
-	assert_contains "$output" 'this is another kernel'
+	assert_contains "$output" 'not known to be the same kernel'
 	refute_samples p.folded vfs_read
 	mkdir -p ".debug/.build-id/ab/${id:2:-2}cd"
 	# It was loaded elsewhere when perf copied this.

@@ -17,6 +17,8 @@ firefox_load() {
 	wants "$CONDA/node26/bin/node"
 	start env PROFILER_CLI_SESSION_DIR=. unshare --net "$CONDA/node26/bin/node" "$NODE_BIN/profiler-cli" \
 		--daemon "$PWD/$1" --session one
+	# A client that finds no socket takes the session for dead, and removes it.
+	eventually test -S one.sock
 	eventually firefox thread select t-0
 }
 

@@ -350,6 +350,7 @@ static void trace_events_nest_by_their_times_whatever_their_order(void **state)
 	double next = strtod(strstr(text, "<outer||||0|0|native|0> <next||||0|0|native|0> ") + 47, NULL);
 
 	assert_non_null(strstr(text, "1|0|app|io|"));
+	assert_null(strstr(text, "undated"));
 	assert_float_equal(inner, 200, 0.01);
 	assert_float_equal(next, 1000, 0.01);
 }

@@ -35,11 +35,8 @@ bool binaries_are_local(const struct binaries *binaries, bool is_same_kernel)
 	const struct perf_file *recording = binaries->recording;
 	struct utsname here;
 
-	/* A file that perf did not finish names no machine, and is most likely read where it was left. */
-	return uname(&here) == 0 &&
-	       (!recording->host || strcmp(here.nodename, profile_string(profile, recording->host)) == 0) &&
-	       (!is_same_kernel || !recording->release ||
-		strcmp(here.release, profile_string(profile, recording->release)) == 0);
+	return uname(&here) == 0 && strcmp(here.nodename, profile_string(profile, recording->host)) == 0 &&
+	       (!is_same_kernel || strcmp(here.release, profile_string(profile, recording->release)) == 0);
 }
 
 char *binaries_cached_path(const struct perf_build_id *id, const char *name)
@@ -137,7 +134,8 @@ static void seek(struct binaries *binaries, const struct binary_name *name, stru
 		binary->file = find_by_id(binaries, path, id);
 	} else if (strcmp(path, "[vdso]") == 0) {
 		binary->file = binaries_are_local(binaries, true) ? file_from_vdso() : NULL;
-	} else if (*path == '/' && binaries_are_local(binaries, false)) {
+	} else if (*path == '/' && (!binaries->recording->host || binaries_are_local(binaries, false))) {
+		/* A file that perf did not finish names no host, and the inode alone must do. */
 		AUTO_CLOSE int fd = open_regular(path);
 
 		binary->is_by_inode = fd >= 0 && is_same_inode(binaries, fd, name);

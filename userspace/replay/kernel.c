@@ -126,7 +126,8 @@ static void seek(struct recorded_kernel *kernel)
 	} else if (!use_list(kernel, cached, true)) {
 		reading_warn(binaries->reading, "its kernel's functions have no names: %s",
 			     is_running ? "the kernel shows its addresses only to root, or has been restarted"
-					: "this is another kernel, and perf's cache in ~/.debug lacks that one");
+					: "this is not known to be the same kernel, and perf's cache in ~/.debug lacks "
+					  "that one");
 	}
 }
 

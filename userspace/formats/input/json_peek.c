@@ -44,3 +44,15 @@ bool json_starts_with_key(const struct source *source, const char *key)
 	}
 	return false;
 }
+
+bool json_starts_as_list(const struct source *source)
+{
+	struct text_span start = source_peek(source);
+	const char *end = start.bytes + start.size;
+	const char *at = skip_comments(start.bytes, end);
+
+	if (at == end || *at != '[')
+		return false;
+	at = skip_comments(at + 1, end);
+	return at < end && *at == '{';
+}

@@ -1,5 +1,6 @@
 #include "formats/input/json_reader.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <yajl/yajl_parse.h>
 
@@ -145,8 +146,13 @@ __attribute__((noinline)) static int store_number(struct parser *parser, const c
 		whole = (uint64_t)value;
 		is_whole = true;
 	}
-	if (type == JSON_STRING && parser->next.rule->is_loose)
-		return on_string(parser, (const unsigned char *)text, size);
+	if (type == JSON_STRING && parser->next.rule->is_loose) {
+		char plain[24];
+
+		return is_whole ? on_string(parser, (unsigned char *)plain,
+					    (size_t)snprintf(plain, sizeof(plain), "%" PRIu64, whole))
+				: on_string(parser, (const unsigned char *)text, size);
+	}
 	if (fabs(value) > LIMIT_VALUE)
 		return refuse_type(parser);
 	if (parser->indices && is_whole && whole <= UINT32_MAX)

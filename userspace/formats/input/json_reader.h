@@ -46,6 +46,8 @@ MUST_USE struct error *json_read_list(struct reading *reading, const struct json
 
 /* True if the source starts as a JSON object in whose first part `key`, unless it is NULL, occurs at any level. */
 bool json_starts_with_key(const struct source *source, const char *key);
+/* True if it starts as an array of objects. */
+bool json_starts_as_list(const struct source *source);
 
 /* For a line number or an ID: what is out of range is unknown, which is 0. */
 static inline uint32_t json_to_u32(double value)

@@ -37,7 +37,7 @@ struct trace {
 	struct table strands; /* struct owner -> struct strand */
 	struct table process_names;
 	double last;
-	size_t unmatched, sampled, clipped;
+	size_t undated, unmatched, sampled, clipped;
 	/* From our key. */
 	bool is_timed;
 	double scale, track;
@@ -50,24 +50,16 @@ struct trace {
 	struct paths paths;
 };
 
-static bool starts_as_list(const struct source *source)
-{
-	struct text_span start = source_peek(source);
-	size_t brackets = 0;
-
-	for (; start.size && *start.bytes && strchr("[ \t\r\n", *start.bytes); start = span_after(start, 1))
-		brackets += *start.bytes == '[';
-	return brackets == 1 && span_starts_with(start, "{") && memmem(start.bytes, start.size, "\"ph\"", 4);
-}
-
 static bool recognizes(const struct source *source)
 {
-	return json_starts_with_key(source, "traceEvents") || starts_as_list(source);
+	return json_starts_with_key(source, "traceEvents") ||
+	       (json_starts_as_list(source) &&
+		memmem(source_peek(source).bytes, source_peek(source).size, "\"ph\"", 4));
 }
 
 static struct error *begin_event(struct reading *reading, void *base)
 {
-	((struct trace *)base)->event = (struct event){ .frame = -1 };
+	((struct trace *)base)->event = (struct event){ .at = NAN, .frame = -1 };
 	return NULL;
 }
 
@@ -89,6 +81,9 @@ static struct error *add_event(struct reading *reading, void *base)
 		strand->name = event->argument;
 		return NULL;
 	}
+	trace->undated += isnan(event->at) != 0;
+	if (isnan(event->at))
+		return NULL;
 	trace->last = fmax(trace->last, end);
 	if (phase == 'E' && strand->open.len)
 		strand->slices.items[strand->open.items[--strand->open.len]].end = end;
@@ -337,7 +332,7 @@ static struct error *read_trace(struct reading *reading)
 		.known = TABLE_OF_KEYS(struct path_node),
 	};
 
-	if (starts_as_list(&reading->source))
+	if (json_starts_as_list(&reading->source))
 		TRY(json_read_list(reading, &rules[0], &trace));
 	else
 		TRY(json_read_source(reading, rules, &trace));
@@ -346,6 +341,8 @@ static struct error *read_trace(struct reading *reading)
 		reading_warn(reading,
 			     "%zu events lack their beginning, and are skipped, or their end, and last to the end",
 			     trace.unmatched);
+	if (trace.undated)
+		reading_warn(reading, "%zu events have no \"ts\", and are skipped", trace.undated);
 	if (trace.clipped)
 		reading_warn(reading, "%zu events outlast the one that they begin in, and end with it", trace.clipped);
 	if (trace.sampled)
