@@ -24,7 +24,7 @@ struct machine {
 	struct cfi_frame remembered[MAX_REMEMBERED];
 	size_t depth;
 	struct unwind_rule first, last; /* of the FDE */
-	bool has_epilogue;
+	bool has_frame, has_epilogue;
 };
 
 /* Unsigned, since hostile operands overflow. */
@@ -195,7 +195,7 @@ static void start(struct machine *machine, const struct cfi_cie *cie, const stru
 	machine->frame = *initial;
 	machine->program = program;
 	machine->depth = 0;
-	machine->has_epilogue = false;
+	machine->has_frame = machine->has_epilogue = false;
 }
 
 struct initial_frame {
@@ -235,6 +235,7 @@ static bool run_fde(struct machine *machine, const struct cfi_fde *fde, const st
 			return false;
 		machine->reader->make_rule(&machine->frame, machine->cie->is_signal, rule);
 		rows_put(writer, at, rule);
+		machine->has_frame |= rule->cfa_offset != 0;
 		if (at == fde->start)
 			machine->first = *rule;
 		else if (rule->kind == RULE_SP && !rule->cfa_offset && memcmp(rule, &before, sizeof(before)) != 0)
@@ -262,15 +263,16 @@ static bool is_careless(const struct machine *machine, const struct cfi_fde *fde
 		elf_window_read(window, machine->elf, fde->start, MIN(fde->size, PROLOGUE_SIZE)));
 }
 
-/* On arm64, LLVM before version 15 describes a frame only as it is during calls, and assembly often says nothing. A
- * large file's empty FDEs are its compiler's leaves. */
+/* On arm64, LLVM before version 15 describes a frame only as it is during calls, and assembly may leave out
+ * its frame, or that it starts a thread. A large file's FDEs without a frame are its compiler's leaves. */
 static bool needs_mending(const struct machine *machine, const struct cfi_fde *fde)
 {
 	const struct unwind_rule *first = &machine->first, *last = &machine->last;
 
-	return machine->reader->mend && !machine->has_epilogue && fde->size <= MAX_MENDED_SIZE &&
-	       first->kind == RULE_SP && !first->cfa_offset && (last->kind == RULE_SP || last->kind == RULE_BP) &&
-	       (last->cfa_offset || machine->cfi->fdes.len <= MAX_CHECKED_FDES);
+	if (machine->has_frame ? machine->has_epilogue : machine->cfi->fdes.len > MAX_CHECKED_FDES)
+		return false;
+	return machine->reader->mend && fde->size <= MAX_MENDED_SIZE && first->kind == RULE_SP && !first->cfa_offset &&
+	       (last->kind == RULE_SP || last->kind == RULE_BP);
 }
 
 size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_writer *writer,

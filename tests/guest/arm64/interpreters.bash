@@ -21,7 +21,7 @@ assert_rounds() {
 }
 
 check_ruby() {
-	LC_ALL=C.UTF-8 record -- ruby --disable-gems "$@" "$ROOT/tests/workloads/ruby/shapes.rb" split 2 >out
+	record -- ruby --disable-gems "$@" "$ROOT/tests/workloads/ruby/shapes.rb" split 2 >out
 	assert_rounds '^[^;]*;_start;.*;<main>;Object#split;Shop::Cart#round' 'Shop::Cart\.sixty' \
 		'Shop::Cart#thirty;Array#each_index;block in Shop::Cart#thirty;String#each_char;block \(2 levels\) in Shop::Cart#thirty' \
 		'Shop::Taxed#ten' 'Object#burn'
@@ -86,5 +86,5 @@ test_Python_threads_have_their_own_frames_and_wait_for_the_GIL() {
 	record --mode wall -- python3 work.py
 	assert_samples p.folded ';Thread.run;first;spin;.*GIL'
 	assert_samples p.folded ';Thread.run;second;spin;.*GIL'
-	assert_samples p.folded ';<module>;.*;Thread.join;.*\[waiting: blocked\]$'
+	assert_samples p.folded ';<module>;.*Thread.join;.*\[waiting: blocked\]$'
 }

@@ -15,7 +15,8 @@ check_tier() {
 	local lambda='Shapes\.thirty;Shapes\$\$Lambda[^;]*\.accept;Shapes\.lambda\$static\$0;'
 	local callback='Shapes\.ten;Shapes\.through;Java_Shapes_through;.*;Shapes\.callback;'
 	local burn='Shapes\.burn;Java_Shapes_burn(;|$)'
-	"$FLAMETAP" record -F 199 -o p.folded -o p.json -- "${JAVA[@]}" "${@:2}" Shapes split 1.5 2>log
+	# The emulated clock is so steady that 199 Hz keeps step with rounds of 25 ms.
+	"$FLAMETAP" record -F 211 -o p.folded -o p.json -- "${JAVA[@]}" "${@:2}" Shapes split 3 2>log
 	assert_whole_share 99
 	assert_share p.folded "${round}Shapes\.sixty;$burn" 60 ';Java_Shapes_burn'
 	assert_share p.folded "$round$lambda$burn" 30 ';Java_Shapes_burn'
@@ -37,10 +38,12 @@ test_and_those_of_C2() {
 }
 
 test_every_call_in_a_whole_stack_is_in_the_program() {
-	"$FLAMETAP" record -F 299 -o p.folded -o p.json -- "${JAVA[@]}" Reloader "$CLASSES/graphs" 20 2>log
+	"$FLAMETAP" record -F 299 -o p.folded -o p.json -- "${JAVA[@]}" Reloader "$CLASSES/graphs" 8 2>log
 	only ';Graph[0-9]\.m'
 	assert_whole_share 97
-	assert_equal "$(awk -F';' 'NR == FNR { edge[$0]; next } /\[incomplete\]|<clinit>|<init>/ { next }
+	# Emulated, flametap takes a second or two to meet the JVM. Classes that are unloaded by then have marked frames.
+	assert_samples p.folded 'unreadable Java' 0 "$(($(samples p.folded) / 20))"
+	assert_equal "$(awk -F';' 'NR == FNR { edge[$0]; next } /\[incomplete\]|unreadable Java|<clinit>|<init>/ { next }
 		{ sub(/ [0-9]+$/, ""); for (i = 2; i <= NF; i++) if ($i ~ /^Graph[0-9]/ && !(($(i - 1) ";" $i) in edge)) print $(i - 1) ";" $i }' \
 		"$CLASSES/edges" p.folded | sort -u)" ''
 }

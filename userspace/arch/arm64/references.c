@@ -100,6 +100,8 @@ bool arm64_find_thread_local(struct cursor code, uint64_t start, struct thread_l
 							operand.stated ? TLS_STATED : TLS_FIXED };
 			return true;
 		}
+		if (is.effect == ARM64_RETURN)
+			break;
 		follow(&values, &is, operand);
 	}
 	return false;

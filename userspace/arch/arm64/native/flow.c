@@ -125,10 +125,12 @@ static enum finding examine(const struct flow *flow, const struct node *node, co
 	if (frame->sp > 0)
 		return CONTRADICTED;
 	if (is->effect == ARM64_RETURN)
-		return is_bare ? CONFIRMED : CONTRADICTED;
+		return is_bare || (!frame->sp && is->reg == frame->lr_copy) ? CONFIRMED : CONTRADICTED;
 	if (arm64_calls(is))
-		return !frame->lr_slot || (flow->stated_slot && frame->lr_slot != flow->stated_slot) ? CONTRADICTED
-												     : NOTHING_SHOWN;
+		return (!frame->lr_slot && frame->lr_copy == ARM64_OTHER) ||
+				       (flow->stated_slot && frame->lr_slot != flow->stated_slot)
+			       ? CONTRADICTED
+			       : NOTHING_SHOWN;
 	if (arm64_stores(is, ARM64_LR) && is->base == ARM64_SP && !frame->lr_holds_data)
 		return frame->lr_slot ? CONTRADICTED : CONFIRMED;
 	if (is->effect == ARM64_JUMP && node->target != NO_NODE && flow->nodes.items[node->target].starts_function)

@@ -2,7 +2,8 @@
 
 struct arm64_frame arm64_frame_bare(void)
 {
-	return (struct arm64_frame){ RULE_GENERAL, .place_register = ARM64_OTHER, .number_register = ARM64_OTHER };
+	return (struct arm64_frame){ RULE_GENERAL, .place_register = ARM64_OTHER, .number_register = ARM64_OTHER,
+				     .lr_copy = ARM64_OTHER };
 }
 
 bool arm64_frame_is_bare(const struct arm64_frame *frame)
@@ -62,6 +63,18 @@ static void transfer(struct arm64_frame *frame, enum arm64_effect effect, uint8_
 	}
 }
 
+static void follow_copy(struct arm64_frame *frame, const struct arm64_instruction *is)
+{
+	bool moves = is->effect == ARM64_ADDRESS && !is->value;
+
+	if (is->writes & ARM64_BIT(frame->lr_copy) || frame->lr_slot)
+		frame->lr_copy = ARM64_OTHER;
+	if (moves && is->base == ARM64_LR && is->reg < UNWIND_X19 && !frame->lr_has_changed && !frame->lr_slot)
+		frame->lr_copy = is->reg;
+	else if (moves && is->reg == ARM64_LR && is->base == frame->lr_copy)
+		frame->lr_has_changed = false;
+}
+
 /* GCC sets x12 or x13 to the size of a frame well before it uses that. */
 static void note_number(struct arm64_frame *frame, const struct arm64_instruction *is, int64_t number)
 {
@@ -89,6 +102,7 @@ void arm64_frame_apply(struct arm64_frame *frame, const struct arm64_instruction
 		transfer(frame, is->effect, is->reg, moved(base, is->value));
 		transfer(frame, is->effect, is->second, moved(base, is->value + 8));
 	}
+	follow_copy(frame, is);
 	if (is->step && is->base == ARM64_SP)
 		frame->sp = moved(base, is->step);
 	if (is->effect == ARM64_CONSTANT || (is->effect == ARM64_INSERT && has_number))
@@ -123,10 +137,11 @@ void arm64_simplify(struct unwind_rule *rule)
 struct unwind_rule arm64_frame_rule(const struct arm64_frame *frame)
 {
 	int32_t base = frame->has_record ? frame->bp_slot : frame->sp;
+	uint8_t return_register = frame->lr_has_changed && !frame->lr_slot ? frame->lr_copy : UNWIND_LR;
 
 	if (frame->kind != RULE_GENERAL && frame->kind != RULE_CLONE)
 		return (struct unwind_rule){ .kind = frame->kind };
-	if (base == ARM64_UNKNOWN || (frame->lr_has_changed && !frame->lr_slot))
+	if (base == ARM64_UNKNOWN || return_register == ARM64_OTHER)
 		return (struct unwind_rule){ .kind = RULE_NONE };
 	struct unwind_rule rule = {
 		.cfa_offset = -base,
@@ -134,7 +149,7 @@ struct unwind_rule arm64_frame_rule(const struct arm64_frame *frame)
 		.bp_offset = frame->bp_has_changed ? RULE_LOST : RULE_UNCHANGED,
 		.kind = frame->kind,
 		.cfa_register = frame->has_record ? UNWIND_BP : UNWIND_SP,
-		.return_register = UNWIND_LR,
+		.return_register = return_register,
 	};
 
 	if (frame->bp_slot)

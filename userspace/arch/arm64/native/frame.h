@@ -17,6 +17,7 @@ struct arm64_frame {
 	/* A large frame is made by way of other registers. One may hold a place, and one a number. */
 	int32_t place, number;
 	uint8_t place_register, number_register;
+	uint8_t lr_copy; /* assembly may keep the return address in a register that it knows its callee to spare */
 };
 
 /* At a function's first instruction. */
