@@ -208,12 +208,16 @@ test("the ends of a span may cross while they are typed, and clicks leave it alo
 
 const BLOCKED = { name: "[waiting: blocked]", kind: "marker" };
 const kernel = (...names) => names.map((name) => ({ name, kind: "kernel" }));
+const WAKER = [{ name: "[woken by holder]", kind: "marker" }, ...kernel("futex_wake"), "work", "main"];
 const waits = recording(
 	[
 		{
 			stacks: [
 				[["main", "read", READ, ...kernel("schedule"), BLOCKED], { samples: 30, from: 0 }],
-				[["main", "futex_wait", ...kernel("do_futex", "__schedule"), BLOCKED], { samples: 20, from: 0.3 }],
+				[
+					["main", "futex_wait", ...kernel("do_futex", "__schedule"), ...WAKER, BLOCKED],
+					{ samples: 20, from: 0.3 },
+				],
 				[[...kernel("kthread", "worker_thread", "schedule"), BLOCKED], { samples: 25, from: 0.5 }],
 				[["main", "work", ...kernel("page_fault")], { samples: 15, from: 0.75 }],
 				[kernel("kthread", "flush"), { samples: 10, from: 0.9 }],

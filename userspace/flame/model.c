@@ -160,8 +160,10 @@ static void add_rows(struct model *model)
 			uint32_t code = frame_codes[stack.frames[i]];
 
 			if (i >= waker && i + 1 < stack.depth) {
-				code = CODE(CODE_FUNCTION(code), STYLE_WAKER);
-				model->functions.items[CODE_FUNCTION(code)].styles |= 1U << STYLE_WAKER;
+				bool is_kernel = profile_frame(profile, stack.frames[i])->kind == FRAME_KERNEL;
+
+				code = CODE(CODE_FUNCTION(code), is_kernel ? STYLE_KERNEL_WAKER : STYLE_WAKER);
+				model->functions.items[CODE_FUNCTION(code)].styles |= 1U << CODE_STYLE(code);
 			}
 			codes[model->inverted ? stack.depth - 1 - i : i + (process != 0)] = code;
 		}

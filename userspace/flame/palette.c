@@ -19,6 +19,7 @@ const struct style palette_styles[STYLE_COUNT] = {
 	[STYLE_UNINTERRUPTIBLE] = { "waiting: uninterruptible", "wait", false, 341, 0, 88, 74, 0 },
 	[STYLE_RUNNABLE] = { "waiting: runnable", "wait", false, 72, 0, 68, 56, 0 },
 	[STYLE_WAKER] = { "waker", "waker", false, 300, 14, 55, 78, 6 },
+	[STYLE_KERNEL_WAKER] = { "waker, kernel", "kernel waker", false, 282, 10, 45, 82, 5 },
 	[STYLE_MARKER] = { "marker", "marker", false, 222, 0, 11, 66, 6 },
 	[STYLE_PROCESS] = { "process", "process", false, 30, 0, 22, 78, 6 },
 };

@@ -18,6 +18,7 @@ enum style_id {
 	STYLE_UNINTERRUPTIBLE,
 	STYLE_RUNNABLE,
 	STYLE_WAKER,
+	STYLE_KERNEL_WAKER,
 	STYLE_MARKER,
 	STYLE_PROCESS,
 	STYLE_COUNT,
@@ -25,7 +26,7 @@ enum style_id {
 
 struct style {
 	const char *label; /* in the legend and the tooltip */
-	const char *role; /* for the script: a frame kind, "wait", "waker" or "process" */
+	const char *role; /* for the script: a frame kind, "wait", "waker", "kernel waker" or "process" */
 	bool inlined;
 	double hue, hue_range; /* degrees */
 	double saturation, lightness, lightness_range; /* percent */

@@ -29,13 +29,15 @@ function foldTail(functionOf, frames, start, end) {
  * A hidden frame's weight stays with its caller.
  * @param {Data} data
  * @param {{kernel: boolean, inlined: boolean, fold: boolean}} switches
+ * @param {boolean} wakers keep the frames of whoever ended a wait
  * @returns {Stacks}
  */
-export function filterStacks(data, { kernel, inlined, fold }) {
-	if (kernel && inlined && !fold) return data.stacks;
+export function filterStacks(data, { kernel, inlined, fold }, wakers = true) {
+	if (kernel && inlined && !fold && wakers) return data.stacks;
 	const { stacks: source, functionOf } = data;
 	const hiddenStyles = data.styles.map(
-		(style) => (!kernel && style.role === "kernel") || (!inlined && style.inlined),
+		({ role, inlined: isInlined }) =>
+			(!kernel && role.startsWith("kernel")) || (!inlined && isInlined) || (!wakers && role.endsWith("waker")),
 	);
 	const hidden = Uint8Array.from(data.frames, ([, style]) => Number(hiddenStyles[style]));
 	const frames = new Uint32Array(source.frames.length);

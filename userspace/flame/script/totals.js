@@ -26,7 +26,7 @@ function selfFrame(data, frames, start, leaf) {
  * @param {Float64Array} weights by row
  * @returns {Totals}
  */
-export function functionTotals({ data, stacks: { frames, starts, lengths }, values }, weights) {
+export function functionTotals({ data, ownStacks: { frames, starts, lengths }, values }, weights) {
 	const [self, total, calls] = [0, 1, 2].map(() => new Float64Array(data.functions.length));
 	const rowCalls = values[findMetric(data, "calls")];
 	const lastRow = new Int32Array(data.functions.length).fill(-1);
@@ -52,7 +52,7 @@ export function functionTotals({ data, stacks: { frames, starts, lengths }, valu
  * @returns {Map<number, number>[]} its callers and its callees, each function with its weight
  */
 export function adjacentFunctions(
-	{ data: { functionOf, rowCount }, stacks: { frames, starts, lengths } },
+	{ data: { functionOf, rowCount }, ownStacks: { frames, starts, lengths } },
 	fn,
 	weights,
 ) {

@@ -35,6 +35,12 @@ export class View {
 		this.state = state;
 		/** @type {import("./data.js").Stacks} root first, even when the graph is inverted */
 		this.stacks = unless("kernel", "inlined", "fold")?.stacks ?? filterStacks(data, state);
+		/** @type {import("./data.js").Stacks} for the tables: a waker's functions did not wait */
+		this.ownStacks =
+			unless("kernel", "inlined", "fold")?.ownStacks ??
+			(data.frames.some(([, style]) => data.styles[style].role === "waker")
+				? filterStacks(data, state, false)
+				: this.stacks);
 		/** @type {Tree} */
 		this.tree =
 			unless("kernel", "inlined", "fold", "invert")?.tree ??
