@@ -64,6 +64,7 @@ make_app() {
 	assert_between "$(share p.json middle 'runs middle' self)" 99 100
 	assert_between "$(share p.json inner 'runs inner' self)" 99 100
 	"$FLAMETAP" annotate p.json inner --asm --format json >inner.json
+	assert_equal "$(jq .samples inner.json)" "$(jq .flametap.taken p.json)"
 	assert_between "$(jq '.instructions | length' inner.json)" 3 6
 	assert_near "$(jq '[.instructions[].self_percent] | add' inner.json)" 100 0.01
 	assert_matches "$("$FLAMETAP" annotate p.json outer --asm)" '<clock_gettime@plt> +thread_cpu_seconds burn.h:'

@@ -168,6 +168,13 @@ open("other.data", "wb").write(data.replace(bytes.fromhex(sys.argv[1]), bytes.fr
 	assert_equal "$(samples p.folded ';run;')" "$("$FLAMETAP" convert perf.data --metric samples -o - --format folded | samples /dev/stdin ';run;')"
 }
 
+@test "report --by line tells a function's lines apart" {
+	record --call-graph dwarf -o perf.data "$WORKLOADS/split" 0.1
+	"$FLAMETAP" report perf.data --by line --top 0 --format json >lines.json
+	assert_contains " $(jq -r '[.functions[] | select(.name == "run") | .line] | join(" ")' lines.json) " \
+		" $(grep -n 'sixty(round)' "$ROOT/tests/workloads/split.c" | cut -d: -f1) "
+}
+
 @test "diff compares two recordings" {
 	record -g -o before.data "$WORKLOADS/split" 0.2
 	record -g -o after.data "$WORKLOADS/symbols/layers-clang" 0.2

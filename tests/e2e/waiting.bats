@@ -134,6 +134,14 @@ switches() {
 	assert_samples time.folded ';take_naps;.*;do_nanosleep;.*\[waiting: runnable\]$'
 }
 
+@test "the summary has one row for a function's waits, from however many of its calls" {
+	printf '#include <unistd.h>\nint main(void) { usleep(20000); usleep(30000); return 0; }\n' >twice.c
+	gcc -g -o twice twice.c
+	"$FLAMETAP" record --mode off-cpu -o p.json -- ./twice 2>log
+	assert_equal "$(grep -c ' blocked .* main ' log)" 1
+	assert_matches "$(grep ' blocked .* main ' log)" 's +2 '
+}
+
 @test "--wakers gives the whole of a wait for a lock to the code that let go of it, and a sleep to an interrupt" {
 	# Longer than the two seconds between collections.
 	"$FLAMETAP" record --mode wall --wakers -o p.folded -o p.json -o p.svg -o p.html -- "$WAITS" handoff 2.2 2>log

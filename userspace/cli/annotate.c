@@ -73,12 +73,13 @@ static struct error *run(void *parsed, const struct string_vec *operands, int *s
 	const char *name = vec_last(operands);
 	TRY(source_options_check(&arguments->annotate));
 	TRY(inputs_read(operands->items, operands->len - 1, &input, &profile));
+	double input_samples = profile_total(profile, profile_find_metric(profile, METRIC_SAMPLES));
 	TRY(filters_apply(&arguments->filters, &profile));
 	AUTO(functions) functions = functions_create(profile);
 	TRY(choose(profile, functions, name, &chosen));
 	annotate_functions(profile, functions, &chosen, &arguments->annotate, &arguments->symbols, &listings);
 	TRY(check_listings(profile, &listings, name, arguments->annotate.instructions));
-	listings_report(profile, &listings, &document);
+	listings_report(profile, &listings, input_samples, &document);
 	return render_to_stdout(&document, arguments->format);
 }
 
@@ -95,10 +96,9 @@ const struct command annotate_command = {
 	.summary = "Show a function's source or instructions, with each one's share",
 	.usage = "FILE... FN [--asm] [OPTION...]",
 	.description =
-		"FN is a function's name, or a glob such as 'parse_*'. Native code needs the binary that was "
-		"recorded,\n"
-		"and a profile that has addresses: .json, .pb.gz, .otlp or perf.data. Other code needs a recording\n"
-		"that was made with --lines.\n",
+		"FN is a function's name, or a glob such as 'parse_*'. Native code needs the binary that was\n"
+		"recorded, and a profile that has addresses: .json, .pb.gz, .otlp or perf.data. Other code needs a\n"
+		"recording that was made with --lines.\n",
 	.examples = "  flametap annotate p.json parse\n"
 		    "  flametap annotate p.json parse --asm\n"
 		    "  flametap annotate p.json parse --source-dir ~/src/app --debug-dir builds\n",

@@ -106,7 +106,8 @@ static struct error *run(void *parsed, const struct string_vec *operands, int *s
 	arguments->symbols.lines = arguments->report.by == BY_LINE;
 	struct input_options input = { arguments->filters.grouping.metric, inputs_symbols_if_asked(&arguments->symbols),
 				       .needs_times =
-					       arguments->report.activity || span_is_given(&arguments->filters.span) };
+					       arguments->report.activity || span_is_given(&arguments->filters.span),
+				       .needs_lines = arguments->symbols.lines };
 	TRY(inputs_read(operands->items, operands->len, &input, &profile));
 	arguments->report.categories = categories;
 	arguments->report.input_samples = profile_total(profile, profile_find_metric(profile, METRIC_SAMPLES));

@@ -92,9 +92,12 @@ static void add_note(struct document *document, const char *text)
 	vec_push(&document->notes, text);
 }
 
-void listings_report(const struct profile *profile, const struct listings *listings, struct document *document)
+void listings_report(const struct profile *profile, const struct listings *listings, double input_samples,
+		     struct document *document)
 {
-	const struct report_options options = REPORT_DEFAULT_OPTIONS;
+	struct report_options options = REPORT_DEFAULT_OPTIONS;
+
+	options.input_samples = input_samples;
 	AUTO_REPORT report = report_init(profile, &options, document);
 	struct code_rows lines = { 0 };
 	struct code_rows instructions = { 0 };

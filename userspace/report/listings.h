@@ -4,5 +4,6 @@
 #include "profile/listing.h"
 #include "report/document.h"
 
-/* Fills an empty document, which refers to the profile and the listings. */
-void listings_report(const struct profile *profile, const struct listings *listings, struct document *document);
+/* Fills an empty document, which refers to the profile and the listings. `input_samples` is before any filter. */
+void listings_report(const struct profile *profile, const struct listings *listings, double input_samples,
+		     struct document *document);

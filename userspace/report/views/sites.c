@@ -6,7 +6,7 @@
 enum { SHOWN_SITES = 10 };
 
 struct wait_key {
-	uint32_t state, waiter, caller; /* frames, but the waiter is a function */
+	uint32_t state, waiter, caller; /* a frame, a function and a line */
 };
 
 struct wait_row {
@@ -63,7 +63,7 @@ static const char *state_of(struct report *report, uint32_t frame)
 	return document_own(report->document, mem_copy(state, strcspn(state, "]")));
 }
 
-static struct table sum_waits(const struct report *report)
+static struct table sum_waits(const struct report *report, const struct labels *lines)
 {
 	const struct profile *profile = report->profile;
 	struct table sums = TABLE(struct wait_key, struct cost);
@@ -75,7 +75,7 @@ static struct table sum_waits(const struct report *report)
 			continue;
 		size_t waiter = meter_self_position(report->meter, stack);
 		struct wait_key key = { stack.frames[stack.depth - 1], report->labels.of_frame[stack.frames[waiter]],
-					stack.frames[sites_find_caller(profile, stack, waiter)] };
+					lines->of_frame[stack.frames[sites_find_caller(profile, stack, waiter)]] };
 		struct cost part = meter_sample(report->meter, sample);
 		cost_add(table_put(&sums, &key, NULL), &part);
 	}
@@ -88,15 +88,15 @@ void view_waits(struct report *report)
 
 	if (report->whole.waiting == 0)
 		return;
-	AUTO_TABLE struct table sums = sum_waits(report);
 	struct labels lines = labels_create(report->document, report->profile, report->functions, BY_LINE);
+	AUTO_TABLE struct table sums = sum_waits(report, &lines);
 	for (size_t i = 0; i < sums.len; i++) {
 		const struct wait_key *key = table_key(&sums, i);
 		struct cost *cost = table_value(&sums, i);
 
 		cost->row.label = &report->labels.items[key->waiter];
 		cost_finish(cost);
-		vec_push(&rows, { *cost, state_of(report, key->state), &lines.items[lines.of_frame[key->caller]] });
+		vec_push(&rows, { *cost, state_of(report, key->state), &lines.items[key->caller] });
 	}
 	vec_sort(&rows, cost_compare_total);
 	document_add_sheet(report->document, &rows, report_limit(report, rows.len, SHOWN_SITES), .key = "waits",
