@@ -184,7 +184,7 @@ const struct command dump_command = {
 	.name = "dump",
 	.summary = "Print the present stack of each thread of a process, without stopping it",
 	.usage = "-p PID[,PID...] [OPTION...]\n--name GLOB [OPTION...]",
-	.description = "Waiting threads are read where they are, and running ones from a sample. The innermost frame "
+	.description = "Waiting threads are read where they are, and running ones from a sample. The innermost frame\n"
 		       "is first.\n",
 	.examples = "  sudo flametap dump -p 812                where is it stuck?\n"
 		    "  sudo flametap dump -p 812 --user-only    without the kernel's frames\n"

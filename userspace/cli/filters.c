@@ -7,7 +7,7 @@ const struct option_row grouping_option_rows[] = {
 	{ "group-by", 0, "thread|process|name|all", option_choice, offsetof(struct grouping_arguments, group_by),
 	  "Merge the threads of each process, those of one name, or all of them (default: thread)." },
 	{ "metric", 0, "NAME", option_string, offsetof(struct grouping_arguments, metric),
-	  "What is drawn, sorted and written as the weight: time, samples, calls, bytes, waits or an event." },
+	  "What is drawn, sorted and written as the weight: time, samples, calls, bytes, held, waits or an event." },
 	{ 0 },
 };
 

@@ -421,8 +421,8 @@ static const struct option_group groups[] = {
 const struct command record_command = {
 	.name = "record",
 	.summary = "Sample a process, a command, a cgroup or the whole machine, and write the profile",
-	.usage = "-p PID[,PID...] [OPTION...]\n-a [OPTION...]\n--cgroup PATH [OPTION...]\n[OPTION...] -- COMMAND "
-		 "[ARGUMENT...]",
+	.usage = "-p PID[,PID...] [OPTION...]\n-a [OPTION...]\n--name GLOB [OPTION...]\n"
+		 "--cgroup PATH [OPTION...]\n[OPTION...] -- COMMAND [ARGUMENT...]",
 	.description =
 		"Without -o it writes flametap-DATE-TIME.speedscope.json and .svg. A summary goes to standard error.\n"
 		"With a command, the exit status is the command's, unless an output could not be written.\n",

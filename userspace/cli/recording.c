@@ -77,7 +77,7 @@ const struct option_row stack_option_rows[] = {
 	{ "titles", 0, NULL, option_flag, AT(options.titles),
 	  "Label processes by their command lines instead of their names. Those can hold secrets." },
 	{ "show-interpreter", 0, NULL, option_flag, AT(options.show_interpreter),
-	  "Keep the native frames of CPython, and V8's bytecode handlers, beside the functions that they run." },
+	  "Keep an interpreter's own native frames beside the functions that it runs." },
 	{ NULL },
 };
 
@@ -121,8 +121,8 @@ static struct error *check_sampling(const struct capture_options *options)
 	if (!event_is_clock(options->event) && options->mode != MODE_CPU)
 		return error_new("-e %s cannot be added to waiting time: leave out --mode", options->event);
 	if (has_probes && (options->all || options->cgroup))
-		return error_new("--count-calls, --allocs and --leaks would slow every process down: use them with -p "
-				 "or a command");
+		return error_new("--count-calls, --allocs and --leaks would slow every process down: name the "
+				 "target with --name, or with -p or a command");
 	if (options->leaks && options->tids.len)
 		return error_new("--leaks must see every thread, since any may free a block: leave out --tid");
 	if (has_probes && options->kernel_only)

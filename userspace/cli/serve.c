@@ -106,8 +106,8 @@ static const struct serve_arguments defaults = {
 const struct command serve_command = {
 	.name = "serve",
 	.summary = "Keep sampling, and serve profiles over HTTP",
-	.usage = "-a [OPTION...]\n-p PID[,PID...] [OPTION...]\n--cgroup PATH [OPTION...]\n[OPTION...] -- COMMAND "
-		 "[ARGUMENT...]",
+	.usage = "-a [OPTION...]\n-p PID[,PID...] [OPTION...]\n--name GLOB [OPTION...]\n"
+		 "--cgroup PATH [OPTION...]\n[OPTION...] -- COMMAND [ARGUMENT...]",
 	.description =
 		"It serves until Ctrl-C, or until the target ends:\n"
 		"  /debug/pprof/profile?seconds=N   gzipped pprof for the next N seconds (30 by default, 300 at most)\n"

@@ -40,7 +40,7 @@ const struct command symbolize_command = {
 	.summary = "Name the frames of stripped programs in a profile, from their debug files",
 	.usage = "FILE... [--debug-dir DIR]... [--debuginfod] -o OUT [OPTION...]",
 	.description =
-		"Reads our speedscope and pprof files, and other tools' pprof files that have addresses. It needs\n"
+		"Reads profiles that have addresses: our speedscope files, pprof, OTLP and perf.data. It needs\n"
 		"neither root nor the programs, uses only files with the right build ID, and says what is still\n"
 		"unnamed. Names are spelled with the options of the recording, and any that are given here.\n",
 	.examples = "  flametap symbolize p.json --debug-dir builds -o named.json -o named.svg\n"

@@ -260,8 +260,8 @@ static const struct option_group groups[] = {
 const struct command top_command = {
 	.name = "top",
 	.summary = "Watch the hottest functions live",
-	.usage = "-p PID[,PID...] [OPTION...]\n-a [OPTION...]\n--cgroup PATH [OPTION...]\n[OPTION...] -- COMMAND "
-		 "[ARGUMENT...]",
+	.usage = "-p PID[,PID...] [OPTION...]\n-a [OPTION...]\n--name GLOB [OPTION...]\n"
+		 "--cgroup PATH [OPTION...]\n[OPTION...] -- COMMAND [ARGUMENT...]",
 	.description =
 		"Press ? for the keys, and q to quit. A command gets no input, and its output is dropped unless\n"
 		"standard error is redirected.\n",

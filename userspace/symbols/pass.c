@@ -93,7 +93,7 @@ static const char *name_frame(struct naming_pass *pass, struct module *module, u
 	pass->frames.len = 0;
 	if (!module_rename(module, address, function_start(pass->profile, &frame, address), frame, pass->profile,
 			   &pass->frames))
-		return "no symbol covers them";
+		return "no symbol covers that code";
 	if (pass->frames.len > 1 || pass->frames.items[0] != number)
 		pass->run_of_frame[number] =
 			interner_add(&pass->runs, pass->frames.items, pass->frames.len * sizeof(uint32_t));

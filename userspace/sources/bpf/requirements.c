@@ -207,12 +207,12 @@ static struct error *probe_uprobes(void)
 	char type[32];
 
 	if (!procfs_read(type, sizeof(type), "/sys/bus/event_source/devices/uprobe/type"))
-		return error_new(
-			"--count-calls and --allocs cannot work: use a kernel built with CONFIG_UPROBE_EVENTS");
+		return error_new("--count-calls, --allocs and --leaks cannot work: use a kernel built with "
+				 "CONFIG_UPROBE_EVENTS");
 	uname(&system);
 	if (strverscmp(system.release, "6.6") < 0 && try_event(strtoul(type, NULL, 10), 0) == EACCES)
-		return error_new(
-			"this kernel refuses --count-calls and --allocs to CAP_PERFMON alone: add CAP_SYS_ADMIN");
+		return error_new("this kernel refuses --count-calls, --allocs and --leaks to CAP_PERFMON alone: add "
+				 "CAP_SYS_ADMIN");
 	return NULL;
 }
 
@@ -241,7 +241,7 @@ const struct requirement requirements_optional[] = {
 	{ "openat2", requirements_safe_opening, "debug files and JITs' maps can be opened safely" },
 	{ "kernel names", probe_kernel_names, "/proc/kallsyms shows addresses" },
 	{ "cgroup v2", probe_cgroups, "--cgroup works" },
-	{ "uprobes", probe_uprobes, "--count-calls and --allocs work", .needs_privileges = true },
+	{ "uprobes", probe_uprobes, "--count-calls, --allocs and --leaks work", .needs_privileges = true },
 	{ "hardware counters", probe_counters, "-e cycles works", .needs_privileges = true },
 	{ 0 },
 };
