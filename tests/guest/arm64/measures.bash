@@ -36,3 +36,13 @@ test_what_each_way_of_allocating_holds_is_exact() {
 		assert_samples p.folded ";main;$way;" "$bytes" "$bytes"
 	done < <(grep . truth)
 }
+
+test_a_kernel_that_lacks_the_full_sampler_is_refused_in_one_line() {
+	local status=0
+	FLAMETAP_TEST_LIMITS=basic=1 "$FLAMETAP" record -o p.folded -- true 2>log || status=$?
+	assert_equal "$status $(wc -l <log)" '2 1'
+	assert_contains "$(cat log)" 'needs Linux 6.1 or later'
+	FLAMETAP_TEST_LIMITS=basic=1 "$FLAMETAP" doctor >findings || status=$?
+	assert_equal "$status" 1
+	grep 'MISSING.*needs Linux 6.1' findings
+}
