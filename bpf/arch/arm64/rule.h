@@ -14,6 +14,7 @@ enum rule_kind {
 	RULE_SENTINEL, /* RULE_ENTRY if it is returned to from the very top of a stack, and otherwise RULE_GENERAL */
 	RULE_CLONE, /* RULE_GENERAL in the parent, RULE_ENTRY in the new thread */
 	RULE_SIGNAL, /* the interrupted registers are at sp + cfa_offset */
+	RULE_THROWING, /* RULE_SP, if the word before that copy of the return address is the CFA */
 	RULE_REWRITING,
 	RULE_UNTRACED, /* the host works the rule out when a walk needs it */
 	RULE_UNSUPPORTED,

@@ -143,11 +143,15 @@ INLINE enum walk_end unwind_signal(struct unwind_state *state, __u64 saved, stru
 
 INLINE enum walk_end arch_step(struct unwind_state *state, const struct unwind_rule *rule, struct stack_reader *reader)
 {
+	__u64 cfa = state->sp + rule->cfa_offset;
+
+	if (rule->kind == RULE_CLONE && state->interrupted && !state->x[0])
+		return WALK_WHOLE;
+	if (rule->kind == RULE_THROWING && frameless_word(reader, cfa + rule->return_offset - 8) != cfa)
+		return WALK_REWRITING;
 	switch (rule->kind) {
 	case RULE_CLONE:
-		if (state->interrupted && !state->x[0])
-			return WALK_WHOLE;
-		__attribute__((fallthrough));
+	case RULE_THROWING:
 	case RULE_SP:
 	case RULE_BP:
 	case RULE_SENTINEL:
@@ -158,7 +162,7 @@ INLINE enum walk_end arch_step(struct unwind_state *state, const struct unwind_r
 	case RULE_ENTRY:
 		return WALK_WHOLE;
 	case RULE_SIGNAL:
-		return unwind_signal(state, state->sp + rule->cfa_offset, reader);
+		return unwind_signal(state, cfa, reader);
 	case RULE_REWRITING:
 		return WALK_REWRITING;
 	case RULE_DAMAGED:

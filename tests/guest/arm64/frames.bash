@@ -67,7 +67,7 @@ test_a_throw_has_its_true_callers_or_is_marked() {
 	record -- sh -c 'for _ in 1 2; do "$0"; done' "$WORKLOADS/measures/throws"
 	only '^throws;.*_Unwind_'
 	assert_share_at_least p.folded ';_start;.*;main;.*;_Unwind_|;\[incomplete\];_Unwind_' 100
-	assert_whole_share 90
+	assert_whole_share 98
 }
 
 test_frame_pointers_alone_give_the_known_shares() {

@@ -259,6 +259,14 @@ static void solve(struct flow *flow)
 	guess_rest(flow);
 }
 
+/* During a call the table's own rule is better, if it counts from sp: a callee may lose x29. */
+static bool is_as_stated(const struct node *node, const struct unwind_rule *stated)
+{
+	return arm64_calls(&node->is) && stated->kind == RULE_SP && node->frame.kind == RULE_GENERAL &&
+	       node->frame.sp == -(int64_t)stated->cfa_offset && node->frame.lr_slot == stated->return_offset &&
+	       stated->return_offset;
+}
+
 /* Nothing runs padding, but a coroutine may seem to return to its end. */
 static void write_rows(const struct flow *flow, const struct unwind_rule *otherwise, struct row_writer *writer)
 {
@@ -282,7 +290,7 @@ static void write_rows(const struct flow *flow, const struct unwind_rule *otherw
 			last = signal;
 			signal_end = node->offset + 2 * ARM64_SIZE;
 		} else if (node->offset >= signal_end) {
-			rule = rule.kind == RULE_NONE ? *otherwise : rule;
+			rule = rule.kind == RULE_NONE || is_as_stated(node, otherwise) ? *otherwise : rule;
 			if (memcmp(&rule, &last, sizeof(rule)) != 0)
 				rows_put(writer, offset, &rule);
 			last = rule;

@@ -9,6 +9,7 @@
 #define SET_SIGNAL_RETURN 0xd2801168U /* mov x8, #139 */
 #define SYSTEM_CALL 0xd4000001U
 #define MOVE_X19_TO_X0 0xaa1303e0U
+#define CONTEXT_RETURN_ADDRESS 792 /* of `ra` in libgcc's struct _Unwind_Context */
 #define DATA_SAMPLE 1000
 #define MIN_GENERATED 16
 #define V8_ROOT_REGISTER 26
@@ -88,16 +89,42 @@ bool arm64_starts_context(struct cursor code)
 	       arm64_decode(cursor_u32(&code)).effect == ARM64_CALL;
 }
 
-static void put_rewriting(struct row_writer *writer, uint32_t from, uint32_t until)
+static const struct unwind_rule rewriting = { .kind = RULE_REWRITING };
+
+static void put_range(struct row_writer *writer, uint32_t from, uint32_t until, const struct unwind_rule *rule)
 {
-	rows_put(writer, from, &(struct unwind_rule){ .kind = RULE_REWRITING });
+	rows_put(writer, from, rule);
 	rows_put_gap(writer, until);
+}
+
+/* The first argument of the first call is a context in the frame, which goes on telling where that was called from. */
+static struct unwind_rule throwing_rule(struct cursor function)
+{
+	int64_t from_cfa[ARM64_OTHER + 1] = { 0 };
+
+	while (cursor_left(&function) >= ARM64_SIZE) {
+		struct arm64_instruction is = arm64_decode(cursor_u32(&function));
+
+		if (arm64_calls(&is))
+			break;
+		if (is.effect == ARM64_ADDRESS)
+			from_cfa[is.reg] = from_cfa[is.base] + is.value;
+	}
+	if (from_cfa[0] >= -CONTEXT_RETURN_ADDRESS || from_cfa[0] < from_cfa[ARM64_SP] ||
+	    from_cfa[ARM64_SP] < INT16_MIN)
+		return rewriting;
+	return (struct unwind_rule){ .kind = RULE_THROWING,
+				     .cfa_register = UNWIND_SP,
+				     .cfa_offset = (int32_t)-from_cfa[ARM64_SP],
+				     .return_offset = (int32_t)from_cfa[0] + CONTEXT_RETURN_ADDRESS,
+				     .bp_offset = RULE_LOST };
 }
 
 /* libgcc overwrites its own frame record with the handler's, in the last call but one before it stores the handler's
  * address there. Its epilogue, which may lie elsewhere, ends by adding a register to sp. */
 static void mark_throw(struct cursor function, uint32_t start, struct row_writer *writer)
 {
+	const struct unwind_rule throwing = throwing_rule(function);
 	uint32_t calls[2] = { 0 }, epilogue = 0, from = 0;
 
 	while (cursor_left(&function) >= ARM64_SIZE) {
@@ -115,7 +142,7 @@ static void mark_throw(struct cursor function, uint32_t start, struct row_writer
 		else if (!from && is.effect == ARM64_SUM && is.reg == ARM64_SP && is.value == 1)
 			from = epilogue;
 		if (from && !arm64_falls_through(&is)) {
-			put_rewriting(writer, from, offset + ARM64_SIZE);
+			put_range(writer, from, offset + ARM64_SIZE, &throwing);
 			from = 0;
 		}
 	}
@@ -128,7 +155,7 @@ static void mark_switch(struct cursor function, uint32_t start, struct row_write
 		struct arm64_instruction is = arm64_decode(cursor_u32(&function));
 
 		if (is.writes >> ARM64_FP && is.base != ARM64_SP) {
-			put_rewriting(writer, start + (uint32_t)function.at, start + (uint32_t)function.size);
+			put_range(writer, start + (uint32_t)function.at, start + (uint32_t)function.size, &rewriting);
 			return;
 		}
 	}
