@@ -23,8 +23,11 @@
 #define current_task() ((struct task_struct *)bpf_get_current_task())
 #define task_registers(task) ((__u64)FIELD(task, stack) + control.registers_offset)
 #define bpf_loop(most, step, context, flags)                                                                           \
-	NOT_UNROLLED                                                                                                   \
-	for (__u32 round = 0; round < (most) && !step(round, context); round++)
+	do {                                                                                                           \
+		NOT_UNROLLED                                                                                           \
+		for (__u32 round = 0; round < (most) && !step(round, context); round++) {                              \
+		}                                                                                                      \
+	} while (0)
 /* The verifier follows each round of a loop, but looks at a global function once. So a long loop's step is made one,
  * and so is a run of such steps. `context` may use `walk`. */
 #define RUN 128
@@ -44,8 +47,11 @@
 		return 0;                                                                                              \
 	}
 #define REPEAT(most, step, context)                                                                                    \
-	NOT_UNROLLED                                                                                                   \
-	for (int i = ((void)(context), 0); i < (most) && !step##_run(); i += RUN)
+	do {                                                                                                           \
+		NOT_UNROLLED                                                                                           \
+		for (int i = ((void)(context), 0); i < (most) && !step##_run(); i += RUN) {                            \
+		}                                                                                                      \
+	} while (0)
 #undef VERIFIED_ONCE
 #define VERIFIED_ONCE static __attribute__((noinline, unused))
 #else

@@ -44,7 +44,7 @@ check_php() {
 test_PHP_has_its_functions_with_and_without_its_JIT() {
 	local flags=(-d opcache.enable_cli=1 -d opcache.file_update_protection=0 -d opcache.jit=tracing -d opcache.jit_buffer_size=16M)
 	check_php
-	/usr/bin/php8.? -n -m | grep -q OPcache || flags+=(-d zend_extension=opcache)
+	env /usr/bin/php8.? -n -m | grep -q OPcache || flags+=(-d zend_extension=opcache)
 	check_php "${flags[@]}"
 	"$FLAMETAP" record -F 199 --show-interpreter -o p.folded -- /usr/bin/php8.? -n "${flags[@]}" \
 		"$ROOT/tests/workloads/php/shapes.php" split 2 >out 2>log
