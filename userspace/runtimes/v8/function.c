@@ -17,7 +17,10 @@ static char *read_name(const struct v8_heap *heap, uint64_t scope, int64_t *posi
 	int64_t first = heap->layout->at[V8_SCOPE_LOCALS];
 	int64_t name = first + (locals < MANY_VARIABLES ? locals : 1) + locals + !!(flags & HAS_CLASS_VARIABLE);
 	int64_t inferred = name + (flags & FUNCTION_VARIABLE ? 2 : 0), after = inferred + !!(flags & HAS_INFERRED_NAME);
-	char *text = heap_name(heap, flags & FUNCTION_VARIABLE ? scope_slot(heap, scope, name) : 0);
+	uint64_t string = flags & FUNCTION_VARIABLE ? scope_slot(heap, scope, name) : 0;
+	/* A dead function may still be whole when its name has been freed. */
+	bool is_gone = string & 1 && heap_type(heap, string) >= heap->layout->at[V8_FIRST_NON_STRING];
+	char *text = is_gone ? NULL : heap_name(heap, string);
 
 	*position = v8_number(scope_slot(heap, scope, first > POSITION_SLOT ? POSITION_SLOT : after));
 	if (!text || *text || !(flags & HAS_INFERRED_NAME))
