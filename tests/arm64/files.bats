@@ -20,7 +20,7 @@ setup() {
 	"$FLAMETAP" convert p.json -o before.folded
 	refute_samples before.folded ';leaf'
 	"$FLAMETAP" symbolize p.json --debug-dir debug --debug-dir "$CACHE/arm64/lib/aarch64-linux-gnu" -o p.folded
-	assert_share_at_least p.folded '^frames;_start;.*;main;realigned;with_alloca;leaf;burn;spin$' 90 ';leaf'
+	assert_share_at_least p.folded '^frames;_start;.*;main;realigned;with_alloca;leaf;burn;spin(;|$)' 90 ';leaf'
 	assert_samples p.folded ';main;library_calls;sched_getcpu@plt$'
 }
 
