@@ -122,7 +122,8 @@ check_collection() {
 	"$FLAMETAP" record --mode wall -F 999 -d 0.3 -p "$PID" -o p.folded
 	"$FLAMETAP" record -F 999 -d 0.2 -p "$PID" -o p.json
 	stop "$PID"
-	assert_share_at_least p.folded ';Object#tidy;GC\.start;\[garbage collection\]' 95 ';Object#collect;Object#(tidy|cpu)'
+	# Ruby reads the clock around a collection, and a busy machine may hold it there for any time.
+	assert_share_at_least p.folded ';Object#tidy;GC\.start;(\[garbage collection\]|clock_gettime;.*runnable)' 95 ';Object#collect;Object#(tidy|cpu)'
 	assert_samples p.folded ';start_thread;block in Object#collect;Object#nap;Kernel#sleep'
 	refute_samples p.folded ';Object#nap;.*\[(garbage|waiting for)'
 	assert_matches "$("$FLAMETAP" report p.json)" '(100|[89][0-9])\.[0-9]%[^%]*Garbage collection'

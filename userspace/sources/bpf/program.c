@@ -107,6 +107,23 @@ static void size_maps(const struct program *program, const struct capture_option
 	}
 }
 
+/* Each takes a descriptor, of which there may be few. */
+static void leave_out_maps(const struct program *program, const struct flametap_bpf *bpf)
+{
+	struct bpf_map *const of_waits[] = { bpf->maps.waits, bpf->maps.switch_successor, bpf->maps.waking_successor };
+	struct bpf_map *const of_probes[] = { bpf->maps.probes,
+					      bpf->maps.probe_successor,
+					      bpf->maps.allocator_successor,
+					      bpf->maps.outer_allocations,
+					      bpf->maps.allocator_calls,
+					      bpf->maps.held_blocks };
+
+	for (size_t i = 0; i < ARRAY_LEN(of_waits); i++)
+		bpf_map__set_autocreate(of_waits[i], program->has_waits);
+	for (size_t i = 0; i < ARRAY_LEN(of_probes); i++)
+		bpf_map__set_autocreate(of_probes[i], program->probe_count);
+}
+
 static struct bpf_program *event_program(const struct program *program, const struct flametap_bpf *bpf)
 {
 	if (program->why_basic)
@@ -247,6 +264,7 @@ static int load(struct program *program, const struct capture_options *options, 
 		bpf_program__set_expected_attach_type(program->skeleton->progs.on_allocator, batches);
 	}
 	size_maps(program, options, limits);
+	leave_out_maps(program, program->skeleton);
 	choose_programs(program, options);
 	return -flametap_bpf__load(program->skeleton);
 }
@@ -294,8 +312,9 @@ static bool load_successor(const struct program *program, struct flametap_bpf *n
 	next->rodata->settings = first->rodata->settings;
 	next->rodata->settings.runtimes = program->walkers;
 	next->rodata->settings.is_successor = true;
+	leave_out_maps(program, next);
 	bpf_object__for_each_map (map, next->obj) {
-		if (!(bpf_map__map_flags(map) & BPF_F_RDONLY_PROG) &&
+		if (bpf_map__autocreate(map) && !(bpf_map__map_flags(map) & BPF_F_RDONLY_PROG) &&
 		    bpf_map__reuse_fd(map, bpf_object__find_map_fd_by_name(first->obj, bpf_map__name(map))) != 0)
 			return false;
 	}
