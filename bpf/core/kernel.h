@@ -21,6 +21,7 @@
 #define OUT_OF_LINE static __attribute__((noinline, unused))
 
 #define PF_EXITING 0x4
+#define PF_FORKNOEXEC 0x40
 #define PF_KTHREAD 0x200000
 #define PF_RANDOMIZE 0x400000
 #define VM_EXEC 0x4

@@ -15,12 +15,13 @@
 /* Each CPU may copy a byte every 16 ns, about 60 MB a second, after its burst. */
 #define COPY_NS_PER_BYTE 16
 
-/* The arguments and the environment lie above start_stack, and are never read. */
+/* The arguments and the environment lie above start_stack, and are never read. The control block of the thread that
+ * called exec is at the top of no stack, though a coroutine's may happen to lie below it. */
 INLINE void plan_copy(struct walk *walk, struct task_struct *task)
 {
 	__u64 sp = walk->user.state.sp;
 	__u64 to_first = (walk->user.layout & ~LAYOUT_IS_COMMON) + 8 - sp;
-	__u64 to_own = thread_pointer(task) - sp;
+	__u64 to_own = FIELD(task, flags) & PF_FORKNOEXEC ? thread_pointer(task) - sp : ~0ULL;
 	__u64 size = to_first < to_own ? to_first : to_own;
 
 	walk->top_is_known = size <= LARGEST_STACK;

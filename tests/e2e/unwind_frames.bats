@@ -38,6 +38,13 @@ both_ways() {
 	both_ways "$MAIN;big_frame" leaf big_frame
 }
 
+@test "what lies above a coroutine's stack does not use up the budget for copies" {
+	# shellcheck disable=SC2016
+	record -- sh -c 'kill -STOP $PPID; "$0" 0.12 in_context mapped; kill -CONT $PPID' "$UNWIND/frames-pie"
+	assert_between "$(info p.json .copied)" 100 1e18
+	assert_whole
+}
+
 @test "alloca and a realigned stack are crossed" {
 	both_ways "$MAIN;realigned;with_alloca" leaf realigned
 }

@@ -235,7 +235,8 @@ static bool is_jit_frame(const struct trail *trail, size_t native)
 	return false;
 }
 
-/* A walk by frame pointer can stray into data. A return address that is not in code ends the stack before it. */
+/* A walk by frame pointer can stray into data. A return address that is not in code ends the stack before it, and
+ * is the cause unless the walk had a reason to go that way. */
 static enum walk_end locate_all(struct unfinished *stack, enum walk_end end)
 {
 	struct stacks *stacks = stack->stacks;
@@ -253,7 +254,7 @@ static enum walk_end locate_all(struct unfinished *stack, enum walk_end end)
 				 window_add_location(stack->window, locate(stacks, stack->image, mapping, *address),
 						     time));
 		if (!is_code)
-			return end == WALK_32_BIT ? end : WALK_NO_MAPPING;
+			return end == WALK_32_BIT || end == WALK_NO_BUDGET ? end : WALK_NO_MAPPING;
 	}
 	return end;
 }

@@ -225,6 +225,9 @@ FRAME static void in_context(void)
 	getcontext(&inner);
 	inner.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
 	inner.uc_link = &outer;
+	/* So large a block is mapped anew, a little below the thread's control block. */
+	if (*argument)
+		inner.uc_stack.ss_sp = malloc(4 << 20);
 	makecontext(&inner, leaf, 0);
 	swapcontext(&outer, &inner);
 }
