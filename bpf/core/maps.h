@@ -81,6 +81,9 @@ MAP(target_pids, ARRAY, __u32, __u64, MAX_PID / 64, BPF_F_MMAPABLE);
 MAP(target_threads, HASH, __u32, __u8, 1, 0);
 
 MAP(generations, HASH, __u32, struct generation, 1, 0);
+/* How many of its keys leave each remainder. A 0 here spares a look-up, which costs several times as much. */
+#define GENERATION_TALLIES 4096
+DEFINED_ONCE __u32 generation_tallies[GENERATION_TALLIES];
 MAP(spaces, HASH, struct space_key, struct space_page, 1, BPF_F_NO_PREALLOC);
 
 struct chunk_map {

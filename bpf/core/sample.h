@@ -105,7 +105,9 @@ INLINE __u64 current_token(struct walk *walk, struct task_struct *task, struct m
 	if (!walk->new_generation)
 		return last->token;
 	now.token = finish_id(mix(mix(settings.seed, pid), bpf_ktime_get_ns()));
-	if (bpf_map_update_elem(&generations, &pid, &now, BPF_ANY))
+	if (!last && !bpf_map_update_elem(&generations, &pid, &now, BPF_NOEXIST))
+		__sync_fetch_and_add(&generation_tallies[pid % GENERATION_TALLIES], 1);
+	else if (bpf_map_update_elem(&generations, &pid, &now, BPF_EXIST))
 		count_tokenless(walk->user.header.window);
 	return now.token;
 }

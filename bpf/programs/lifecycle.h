@@ -38,8 +38,9 @@ SEC("raw_tp/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
 	__u32 pid = FIELD(task, tgid);
+	__u32 *tally = &generation_tallies[pid % GENERATION_TALLIES];
 
-	if (!BPF_CORE_READ(task, signal, live.counter) && bpf_map_lookup_elem(&generations, &pid))
-		bpf_map_delete_elem(&generations, &pid);
+	if (*tally && !BPF_CORE_READ(task, signal, live.counter) && !bpf_map_delete_elem(&generations, &pid))
+		__sync_fetch_and_add(tally, -1);
 	return 0;
 }

@@ -26,22 +26,28 @@ SEC("raw_tp/ma_write")
 int on_mmap(void *context)
 {
 	struct vm_area_struct *mapping = (void *)((const __u64 *)context)[MAPLE_WRITE_VALUE];
+	struct task_struct *task = bpf_get_current_task_btf();
+	int call = task_system_call(task);
 
-	/* Every mmap on the machine comes here, so the tests go from the cheapest. Other trees hold other things. */
-	if (!mapping)
+	/* Every mmap on the machine comes here, so the tests go from the cheapest. A fork, an exec and an exit change
+	 * no code that a token stands for, and most young processes have no token. */
+	if (!mapping || call == SYSTEM_CALL_CLONE || call == SYSTEM_CALL_EXECVE || task->flags & PF_EXITING)
 		return 0;
+	__u32 pid = task->tgid;
+	struct generation *last =
+		generation_tallies[pid % GENERATION_TALLIES] ? bpf_map_lookup_elem(&generations, &pid) : NULL;
+	if (call != SYSTEM_CALL_MREMAP && (!last || !last->executable_pages))
+		return 0;
+	/* Other trees hold other things. */
 	bool is_file = BPF_CORE_READ(mapping, vm_file), is_code = BPF_CORE_READ(mapping, vm_flags) & VM_EXEC;
 	if (!is_code && !is_file)
 		return 0;
-	struct task_struct *task = bpf_get_current_task_btf();
 	struct mm_struct *mm = task->mm;
-	__u32 pid = task->tgid;
-	struct generation *last = bpf_map_lookup_elem(&generations, &pid);
 	/* The size shows code that mprotect has turned into data first. */
 	if (!mm || (!is_code && (!last || last->executable_pages == mm->exec_vm)) ||
 	    BPF_CORE_READ(mapping, vm_mm) != mm)
 		return 0;
-	bool is_move = is_code && task_is_in_mremap(task);
+	bool is_move = is_code && call == SYSTEM_CALL_MREMAP;
 	if (is_move)
 		report_move(task, last ? last->token : 0);
 	if (last && (is_move || is_file))

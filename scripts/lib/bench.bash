@@ -140,8 +140,8 @@ build_large_program() {
 
 # bpf_seconds PID: the time that the BPF programs of a timed flametap have taken so far.
 bpf_seconds() {
-	bpftool -j map dump id "$(grep -l '^max_entries:.11$' "/proc/$1"/fdinfo/* | xargs sed -n 's/^map_id:.//p')" |
-		jq '.[0].formatted.value / 1e9'
+	bpftool -j map dump id "$(grep -l '^max_entries:.11$' "/proc/$1"/fdinfo/* | xargs sed -n 's/^map_id:.//p' |
+		sort -n | head -1)" | jq '.[0].formatted.value / 1e9'
 }
 
 # median_bpf_time COMMAND...: the microseconds that a timed flametap spends in BPF on a sample of it, at 4,999 Hz.

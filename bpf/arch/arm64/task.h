@@ -38,6 +38,8 @@ struct mm_struct___arm64 {
 #define PSTATE_LEVEL 0xf
 #define PSTATE_32_BIT 0x10
 #define SYSTEM_CALL_MREMAP 216
+#define SYSTEM_CALL_CLONE 220
+#define SYSTEM_CALL_EXECVE 221
 #define INSTRUCTION_SIZE 4
 #define MOST_ALLOCATOR_FRAMES 32
 
@@ -73,13 +75,9 @@ INLINE void begin_walk(struct unwind_state *state, const struct unwind_registers
 	unwind_begin(state, registers, FIELD((struct mm_struct___arm64 *)mm, task_size));
 }
 
-INLINE bool task_is_in_mremap(struct task_struct *task)
+INLINE int task_system_call(struct task_struct *task)
 {
-	const struct unwind_registers *registers = (void *)task_registers(task);
-	__s32 call = 0;
-
-	bpf_probe_read_kernel(&call, sizeof(call), &registers->call);
-	return call == SYSTEM_CALL_MREMAP;
+	return ((const struct unwind_registers *)task_registers(task))->call;
 }
 
 /* The end of the thread's control block, which a thread library puts just above its stack.

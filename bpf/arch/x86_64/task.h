@@ -22,6 +22,8 @@ struct task_struct___x86_64 {
 #define SEGMENT_USER_32 0x23
 #define SEGMENT_USER_64 0x33
 #define SYSTEM_CALL_MREMAP 25
+#define SYSTEM_CALL_CLONE 56
+#define SYSTEM_CALL_EXECVE 59
 #define SYSTEM_CALL_BPF 321
 #define LONGEST_INSTRUCTION 15
 #define BREAKPOINT_BYTE 0xcc
@@ -67,13 +69,9 @@ INLINE void begin_walk(struct unwind_state *state, const struct unwind_registers
 	unwind_begin(state, registers);
 }
 
-INLINE bool task_is_in_mremap(struct task_struct *task)
+INLINE int task_system_call(struct task_struct *task)
 {
-	const struct unwind_registers *registers = (void *)task_registers(task);
-	__u64 call = 0;
-
-	bpf_probe_read_kernel(&call, sizeof(call), &registers->orig_ax);
-	return call == SYSTEM_CALL_MREMAP;
+	return ((const struct unwind_registers *)task_registers(task))->orig_ax;
 }
 
 /* The thread's control block, which a thread library puts just above its stack. */

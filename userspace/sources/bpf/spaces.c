@@ -152,8 +152,10 @@ void spaces_invalidate(struct spaces *spaces, const struct image *image)
 {
 	const struct published *published = table_get(&spaces->published, &image->pid);
 
+	/* Only BPF may add or remove a key, since it keeps a tally of them. */
 	if (published && published->image == image)
-		bpf_map_delete_elem(spaces->program->generations, &published->kernel_pid);
+		bpf_map_update_elem(spaces->program->generations, &published->kernel_pid, &(struct generation){ 0 },
+				    BPF_EXIST);
 }
 
 uint64_t spaces_current_token(void *context, uint32_t kernel_pid)
