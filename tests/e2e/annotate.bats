@@ -166,7 +166,9 @@ at_addresses() {
 	assert_equal "$(share p.json work divides self --debug-dir builds --asm)" "$expected"
 	objcopy --only-keep-debug builds/app
 	assert_equal "$(share p.json work divides self --debug-dir builds)" "$expected"
-	assert_refused 'lacks its code' "$FLAMETAP" annotate p.json work --debug-dir builds --asm
+	# --debug-dir first says what it could not name, if a sample fell in the loader.
+	run -2 "$FLAMETAP" annotate p.json work --debug-dir builds --asm
+	assert_contains "${lines[-1]}" 'lacks its code'
 	assert_refused 'cannot use --source-dir' "$FLAMETAP" annotate p.json work --source-dir nowhere
 }
 
