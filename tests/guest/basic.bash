@@ -65,11 +65,12 @@ test_interpreters_functions_are_named() {
 	flametap record -F 199 -o p.folded -- python3 -S -X utf8 -c 'import time
 def leaf(end):
     while time.process_time() < end: sum(range(9999))
-leaf(time.process_time() + 0.5)'
+leaf(time.process_time() + 1)'
 	assert_samples p.folded '^python3;_start;.*<module>;leaf(;|$)' 20
-	flametap record -F 199 -o p.folded -- perl -e 'sub leaf { $x++ for 1..9999 } leaf() while (times)[0] < 0.7'
+	flametap record -F 199 -o p.folded -- perl -e 'sub leaf { $x++ for 1..9999 } $end = (times)[0] + 1; leaf() while (times)[0] < $end'
 	assert_samples p.folded '^perl;.*;main::leaf(;|$)' 20
-	flametap record -F 199 -o p.folded -- lua5.4 -e 'function leaf() for i = 1, 99999 do end end while os.clock() < 0.7 do leaf() end'
+	flametap record -F 199 -o p.folded -- lua5.4 -e 'function leaf() for i = 1, 99999 do end end
+local stop = os.clock() + 1 while os.clock() < stop do leaf() end'
 	assert_samples p.folded '^lua5.4;.*;leaf(;|$)' 20
 }
 
