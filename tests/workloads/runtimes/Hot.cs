@@ -5,36 +5,40 @@ using System.Runtime.CompilerServices;
 static class Hot
 {
 	static long sink;
+	static double due;
 
 	static double CpuSeconds() => Environment.CpuUsage.TotalTime.TotalSeconds;
 
 	[MethodImpl(MethodImplOptions.NoInlining)]
-	static long Crunch(int rounds)
+	static long Crunch()
 	{
 		long sum = 0;
-		for (int i = 0; i < 3 * rounds; i++)
-			sum = sum * 1000003 + i;
+		for (due += 0.006; CpuSeconds() < due;)
+			for (int i = 0; i < 400000; i++)
+				sum = sum * 1000003 + i;
 		return sum;
 	}
 
 	[MethodImpl(MethodImplOptions.NoInlining)]
-	static long Weigh(int rounds)
+	static long Weigh()
 	{
 		long sum = 0;
-		for (int i = 0; i < rounds; i++)
-			sum = sum * 1000003 + i;
+		for (due += 0.002; CpuSeconds() < due;)
+			for (int i = 0; i < 400000; i++)
+				sum = sum * 1000003 + i;
 		return sum;
 	}
 
 	[MethodImpl(MethodImplOptions.NoInlining)]
 	static void Handle()
 	{
-		sink += Crunch(200000) + Weigh(200000);
+		sink += Crunch() + Weigh();
 	}
 
 	static void Main(string[] arguments)
 	{
-		for (double end = CpuSeconds() + double.Parse(arguments[0]); CpuSeconds() < end;)
+		due = CpuSeconds();
+		for (double end = due + double.Parse(arguments[0]); due < end;)
 			Handle();
 	}
 }
