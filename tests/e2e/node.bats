@@ -67,10 +67,13 @@ check_maglev() {
 }
 
 check_lines() {
-	local OPTIONS=(--lines)
+	local OPTIONS=(--lines) first second
+	first=$(line_of 'i < 10000; i++) value')
+	second=$(line_of 'i < 30000; i++) value')
 	record "$@" "$SHAPES" lines 0.4
-	assert_share p.folded ";lines[^;]*:$(line_of 'i < 10000; i++) value')\)?(;|$)" 25 ';lines[ :][^;]*(;|$)'
-	assert_share p.folded ";lines[^;]*:$(line_of 'i < 30000; i++) value')\)?(;|$)" 75 ';lines[ :][^;]*(;|$)'
+	# The interpreter's calls reuse the register that has its position, so a tenth of its samples have no line.
+	assert_share_at_least p.folded ";lines[^;]*:($first|$second)\)?(;|$)" 75 ';lines[ :][^;]*(;|$)'
+	assert_share p.folded ";lines[^;]*:$second\)?(;|$)" 75 ";lines[^;]*:($first|$second)\)?(;|$)"
 }
 
 @test "--lines splits a function in each tier" {
