@@ -78,5 +78,6 @@ int main(int argc, char **argv)
 		pthread_join(threads[i], NULL);
 	while (wait(NULL) > 0)
 		;
+	usleep(50000); /* the others may all have ended before it waited for them */
 	return fibonacci(15) != 610;
 }
