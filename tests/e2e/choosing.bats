@@ -94,7 +94,7 @@ in_namespace() {
 		busy=$!
 		record --container ${ID:0:12} --count-calls calls:step --metric calls -o p.folded
 		echo $busy >$CGROUP/libpod-$ID$ID.scope/cgroup.procs
-		is_probed() { grep -A12 'r-xp.*/calls$' /proc/$busy/smaps | grep -q '^Private_Dirty: *[1-9]'; }
+		is_probed() { grep -A16 'r-xp.*/calls$' /proc/$busy/smaps | grep -q '^Anonymous: *[1-9]'; }
 		eventually is_probed
 		sleep 0.1
 		finish
