@@ -166,9 +166,10 @@ at_addresses() {
 	assert_equal "$(share p.json work divides self --debug-dir builds --asm)" "$expected"
 	objcopy --only-keep-debug builds/app
 	assert_equal "$(share p.json work divides self --debug-dir builds)" "$expected"
-	# --debug-dir first says what it could not name, if a sample fell in the loader.
-	run -2 "$FLAMETAP" annotate p.json work --debug-dir builds --asm
-	assert_contains "${lines[-1]}" 'lacks its code'
+	# A sample in the loader would have --debug-dir say first that it cannot name the loader's entry.
+	"$FLAMETAP" convert p.json --focus '^work$' -o work.json
+	mv work.json p.json
+	assert_refused 'lacks its code' "$FLAMETAP" annotate p.json work --debug-dir builds --asm
 	assert_refused 'cannot use --source-dir' "$FLAMETAP" annotate p.json work --source-dir nowhere
 }
 
