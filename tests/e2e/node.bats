@@ -67,19 +67,29 @@ check_maglev() {
 }
 
 check_lines() {
-	local OPTIONS=(--lines) first second
-	first=$(line_of 'i < 10000; i++) value')
-	second=$(line_of 'i < 30000; i++) value')
+	local OPTIONS=(--lines)
 	record "$@" "$SHAPES" lines 0.4
-	# The interpreter's calls reuse the register that has its position, so a tenth of its samples have no line.
-	assert_share_at_least p.folded ";lines[^;]*:($first|$second)\)?(;|$)" 75 ';lines[ :][^;]*(;|$)'
-	assert_share p.folded ";lines[^;]*:$second\)?(;|$)" 75 ";lines[^;]*:($first|$second)\)?(;|$)"
+	assert_share p.folded ";lines[^;]*:$(line_of 'i < 10000; i++) value')\)?(;|$)" 25 ';lines[ :][^;]*(;|$)'
+	assert_share p.folded ";lines[^;]*:$(line_of 'i < 30000; i++) value')\)?(;|$)" 75 ';lines[ :][^;]*(;|$)'
 }
 
 @test "--lines splits a function in each tier" {
 	each_version node check_lines --no-opt --no-maglev --no-sparkplug
 	each_version node check_lines --no-opt --no-maglev --always-sparkplug
 	each_version node check_lines
+}
+
+check_calling_lines() {
+	local OPTIONS=(--lines) first second
+	first=$(line_of 'j < 100000')
+	second=$(line_of 'j < 300000')
+	record --no-opt --no-maglev --no-sparkplug "$SHAPES" calling 0.4
+	assert_share_at_least p.folded ";calling[^;]*:($first|$second)\)?(;|$)" 75 ';calling[ :][^;]*(;|$)'
+	assert_share p.folded ";calling[^;]*:$second\)?(;|$)" 75 ";calling[^;]*:($first|$second)\)?(;|$)"
+}
+
+@test "the interpreter's calls reuse the register of its position, which leaves some samples with no line" {
+	each_version node check_calling_lines
 }
 
 check_graphs() {

@@ -46,8 +46,16 @@ function round() {
 /** A quarter of the time is on the first loop's line. The stack trace makes V8 work out the function's positions. */
 function lines() {
 	let value = sink === 0 ? new Error().stack.length : sink;
-	for (let i = 0; i < 10000; i++) value = (Math.imul(value, 31) + i) | 0;
-	for (let i = 0; i < 30000; i++) value = (Math.imul(value, 31) + i) | 0;
+	for (let i = 0; i < 10000; i++) value = (value * 31 + i) & 0xffff;
+	for (let i = 0; i < 30000; i++) value = (value * 31 + i) & 0xffff;
+	sink = value | 1;
+}
+
+/** The same, with a call in each round. It takes many sampling periods, so that it cannot fall in step with one. */
+function calling() {
+	let value = sink === 0 ? new Error().stack.length : sink;
+	for (let j = 0; j < 100000; j++) value = (Math.imul(value, 31) + j) | 0;
+	for (let j = 0; j < 300000; j++) value = (Math.imul(value, 31) + j) | 0;
 	sink = value | 1;
 }
 
@@ -90,6 +98,7 @@ function litter() {
 const jobs = {
 	split: () => repeat(round),
 	lines: () => repeat(lines),
+	calling: () => repeat(calling),
 	search: () => repeat(search),
 	wasm: throughWebAssembly,
 	addon: () => repeat(require(process.argv[4]).bind(null, fromAddOn)),
