@@ -219,7 +219,8 @@ check_contention() {
 @test "the sleeping threads of a whole machine have their functions, a thousand in one process too" {
 	# shellcheck disable=SC2016
 	isolated sh -c 'mkfifo out; /usr/bin/python3 "$1" 60 1000 >out &
-		read -r _ <out && "$0" record -a --mode off-cpu -d 300ms -o p.folded' "$FLAMETAP" "$SCRIPTS/stuck.py"
+		read -r _ <out && "$0" record -a --mode off-cpu -d 300ms -o p.folded -o p.json' "$FLAMETAP" "$SCRIPTS/stuck.py"
+	assert_equal "$(jq -r '.profiles[].name' p.json | grep -o 'Thread-[0-9]* (want_lock)' | sort -u | wc -l)" 1000
 	assert_samples p.folded ';<module>;main;nap;.*clock_nanosleep'
 	assert_share_at_least p.folded ';Thread\.run;want_lock;' 100 '^python3;.*start_thread'
 }

@@ -23,6 +23,15 @@ static void keep(struct errand *errand)
 {
 }
 
+static void await(struct errands *errands, uint64_t count)
+{
+	for (int look = 0; look < 3000 && errands_finished(errands) < count; look++) {
+		usleep(10000);
+		errands_update(errands);
+	}
+	assert_int_equal(errands_finished(errands), count);
+}
+
 static void an_endless_errand_gives_way_to_the_next(void **state)
 {
 	struct errand errand = { read_on, keep, (uint32_t)getpid(), (uint32_t)getpid() };
@@ -32,19 +41,36 @@ static void an_endless_errand_gives_way_to_the_next(void **state)
 	assert_null(errands_create(-1, &errands));
 	errands_add(errands, &endless.errand);
 	errands_add(errands, &next.errand);
-	for (int look = 0; look < 3000 && errands_finished(errands) < 2; look++) {
-		usleep(10000);
-		errands_update(errands);
-	}
-	assert_int_equal(errands_finished(errands), 2);
+	await(errands, 2);
 	errands_destroy(errands);
 	assert_true(endless.done > 0);
 	assert_int_equal(next.done, next.wanted);
 }
 
+static void no_errand_reads_after_the_deadline_until_it_is_lifted(void **state)
+{
+	struct errand errand = { read_on, keep, (uint32_t)getpid(), (uint32_t)getpid() };
+	struct reading late = { errand, 3 }, next = { errand, 3 };
+	struct errands *errands;
+
+	assert_null(errands_create(-1, &errands));
+	errands_set_deadline(errands, 0);
+	errands_add(errands, &late.errand);
+	await(errands, 1);
+	errands_set_deadline(errands, UINT64_MAX);
+	errands_add(errands, &next.errand);
+	await(errands, 2);
+	errands_destroy(errands);
+	assert_int_equal(late.done, 0);
+	assert_int_equal(next.done, next.wanted);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(an_endless_errand_gives_way_to_the_next) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_endless_errand_gives_way_to_the_next),
+		cmocka_unit_test(no_errand_reads_after_the_deadline_until_it_is_lifted),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
 
@@ -15,10 +16,11 @@
 struct errands {
 	struct worker *worker;
 	uint64_t added, finished;
+	_Atomic uint64_t deadline;
 };
 
 struct visit {
-	struct worker *worker;
+	struct errands *errands;
 	const struct errand *errand;
 	uint64_t deadline;
 };
@@ -46,8 +48,8 @@ static bool read_target(void *context, uint64_t address, void *to, size_t size)
 	AUTO_FREE void *bytes = mem_resize(NULL, size + 1, 1);
 	struct transfer read = { (pid_t)errand->pid, (pid_t)errand->tid, { bytes, size }, { (void *)address, size } };
 
-	if (clock_now() > visit->deadline || !worker_risk(visit->worker, errand->pid, transfer, &read) ||
-	    read.got != (ssize_t)size)
+	if (clock_now() > MIN(visit->deadline, visit->errands->deadline) ||
+	    !worker_risk(visit->errands->worker, errand->pid, transfer, &read) || read.got != (ssize_t)size)
 		return false;
 	memcpy(to, bytes, size);
 	return true;
@@ -56,7 +58,7 @@ static bool read_target(void *context, uint64_t address, void *to, size_t size)
 static void run(void *context, void *job)
 {
 	struct errand *errand = job;
-	struct visit visit = { ((struct errands *)context)->worker, errand, clock_now() + LONGEST_ERRAND };
+	struct visit visit = { context, errand, clock_now() + LONGEST_ERRAND };
 
 	setpriority(PRIO_PROCESS, (id_t)gettid(), HURRIED_NICENESS);
 	errand->run(errand, &(struct memory){ read_target, &visit });
@@ -71,6 +73,7 @@ static void finish(void *context, void *job)
 struct error *errands_create(int done_fd, struct errands **errands)
 {
 	*errands = mem_alloc(sizeof(**errands));
+	(*errands)->deadline = UINT64_MAX;
 	return worker_start("flametap-reads", run, *errands, done_fd, &(*errands)->worker);
 }
 
@@ -85,6 +88,11 @@ void errands_add(struct errands *errands, struct errand *errand)
 {
 	errands->added++;
 	worker_add(errands->worker, errand);
+}
+
+void errands_set_deadline(struct errands *errands, uint64_t time)
+{
+	errands->deadline = time;
 }
 
 bool errands_update(struct errands *errands)

@@ -26,6 +26,8 @@ MUST_USE struct error *errands_create(int done_fd, struct errands **errands);
 void errands_destroy(struct errands *errands);
 
 void errands_add(struct errands *errands, struct errand *errand);
+/* From `time` on every read fails, until that is moved again. Then errands finish at once, however many there are. */
+void errands_set_deadline(struct errands *errands, uint64_t time);
 /* Finishes those that are done, and returns true if there were any. Call it several times a second. */
 bool errands_update(struct errands *errands);
 /* Errands finish in order, so these two tell whether all up to some moment have. */

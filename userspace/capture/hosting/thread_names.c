@@ -4,6 +4,7 @@
 #include "process/procfs.h"
 
 #define IDLE_ROUNDS 32
+#define REST_PER_WORK 20
 #define PATIENCE (2 * NS_PER_S)
 
 /* A thread may be sampled before its runtime has heard of it. These count from that sample. */
@@ -15,6 +16,7 @@ struct thread_question {
 	struct runtime_process process;
 	struct named_threads threads;
 	struct waiting_threads asked; /* the same ones */
+	uint64_t cost; /* in CPU time */
 };
 
 struct thread_key {
@@ -30,6 +32,7 @@ struct kept_name {
 static void answer(struct errand *errand, const struct memory *memory)
 {
 	struct thread_question *question = (struct thread_question *)errand;
+	uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	struct task_status status;
 	bool is_nested = procfs_status(errand->pid, &status) && status.local_pid != errand->pid;
 
@@ -40,12 +43,15 @@ static void answer(struct errand *errand, const struct memory *memory)
 			runtime->name_threads(memory, &question->process, question->threads.items,
 					      question->threads.len);
 	}
+	question->cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
 }
 
 static void finish(struct errand *errand)
 {
 	AUTO_FREE struct thread_question *question = (struct thread_question *)errand;
 
+	*(uint64_t *)table_put(&question->owner->rests, &errand->pid, NULL) =
+		clock_now() + question->cost * REST_PER_WORK;
 	vec_each (thread, &question->threads) {
 		struct waiting_thread *asked = &question->asked.items[thread - question->threads.items];
 
@@ -67,16 +73,32 @@ static bool knows_names(const struct runtime_process *process)
 	return false;
 }
 
+void thread_questions_init(struct thread_questions *questions, const struct hosts *hosts)
+{
+	*questions = (struct thread_questions){ hosts, .rests = TABLE(uint32_t, uint64_t) };
+}
+
 void thread_questions_add(struct thread_questions *questions, const struct thread_record *thread)
 {
 	vec_push(&questions->waiting, { *thread });
 }
 
-void thread_questions_send(struct thread_questions *questions, struct processes *processes)
+static void end_rests(struct table *rests)
+{
+	for (size_t i = rests->len; i-- > 0;) {
+		uint32_t pid = *(const uint32_t *)table_key(rests, i);
+
+		if (*(const uint64_t *)table_value(rests, i) <= clock_now())
+			table_remove(rests, &pid);
+	}
+}
+
+void thread_questions_send(struct thread_questions *questions, struct processes *processes, bool due)
 {
 	AUTO_TABLE struct table open = TABLE(uint32_t, struct thread_question *);
 	size_t kept = 0;
 
+	end_rests(&questions->rests);
 	vec_each (waiting, &questions->waiting) {
 		const struct thread_record *record = &waiting->record;
 		const struct image *image = processes_current(processes, record->pid);
@@ -84,7 +106,8 @@ void thread_questions_send(struct thread_questions *questions, struct processes 
 			image ? hosts_find(questions->hosts, record->pid, image->layout) : NULL;
 		struct named_thread thread = { record->pid, record->tid };
 		bool is_early =
-			waiting->attempts && record->header.time + attempt_times[waiting->attempts] > clock_now();
+			(waiting->attempts && record->header.time + attempt_times[waiting->attempts] > clock_now()) ||
+			(!due && table_get(&questions->rests, &record->pid));
 
 		if (is_early || (process && process->awaited && record->header.time + PATIENCE > clock_now()))
 			questions->waiting.items[kept++] = *waiting;
@@ -102,14 +125,17 @@ void thread_questions_send(struct thread_questions *questions, struct processes 
 		vec_push(&(*slot)->asked, *waiting);
 	}
 	questions->waiting.len = kept;
-	for (size_t i = 0; i < open.len; i++)
+	for (size_t i = 0; i < open.len; i++) {
+		*(uint64_t *)table_put(&questions->rests, table_key(&open, i), NULL) = TIME_NEVER;
 		errands_add(questions->hosts->errands, *(struct errand **)table_value(&open, i));
+	}
 }
 
 void thread_questions_deinit(struct thread_questions *questions)
 {
 	vec_free(&questions->waiting);
 	vec_free(&questions->answers);
+	table_deinit(&questions->rests);
 }
 
 void thread_names_init(struct thread_names *names)

@@ -14,17 +14,18 @@ struct waiting_threads VEC(struct waiting_thread);
 
 /* The draining thread's part. */
 struct thread_questions {
-	/* Set by the owner. */
 	const struct hosts *hosts;
-
 	struct waiting_threads waiting; /* for their process's runtime to be known, or to be asked again */
 	struct named_threads answers;
+	struct table rests; /* PID -> the time before which it is not asked again */
 };
 
+void thread_questions_init(struct thread_questions *questions, const struct hosts *hosts);
 /* For each thread's record, which comes once in a window. */
 void thread_questions_add(struct thread_questions *questions, const struct thread_record *thread);
-/* Sends out an errand for each of their processes that has a runtime that knows names. */
-void thread_questions_send(struct thread_questions *questions, struct processes *processes);
+/* Sends out an errand for each of their processes that has a runtime that knows names. An errand may go through
+ * all of a process's threads to find one, so a process rests between two of them, unless the answers are `due`. */
+void thread_questions_send(struct thread_questions *questions, struct processes *processes, bool due);
 void thread_questions_deinit(struct thread_questions *questions);
 
 /* The collecting thread's part. A name is kept while its thread is sampled, since an ended thread cannot be asked. */

@@ -19,6 +19,8 @@
 #define CHORE_INTERVAL (500 * NS_PER_MS)
 /* How long replaced mappings and ended processes are kept for records that are still on their way. */
 #define HISTORY (1 * NS_PER_S)
+/* How long a window waits for reads of the targets. It is less than the wait for a main thread that seems stuck. */
+#define CUT_PATIENCE (8 * NS_PER_S)
 
 enum request { REQUEST_NONE, REQUEST_CUT, REQUEST_LAST_CUT, REQUEST_QUIT };
 
@@ -154,6 +156,7 @@ static void read_rings(struct drain *drain)
 
 static void begin_cut(struct drain *drain)
 {
+	errands_set_deadline(drain->errands, clock_now() + CUT_PATIENCE);
 	drain->closing = drain->current;
 	drain->current = window_create(drain->closing->number + 1);
 	counts_switch(drain->program, drain->current->number);
@@ -172,12 +175,14 @@ static void finish_cut(struct drain *drain)
 	if (stacks_are_pending(&drain->stacks, drain->closing))
 		return;
 	if (!drain->closing_errands) {
+		thread_questions_send(&drain->thread_questions, drain->processes, true);
 		drain->closing_errands = errands_added(drain->errands) + 1;
 		codes_trim(&drain->codes, drain->closing->number);
 	}
 	if (errands_finished(drain->errands) + 1 < drain->closing_errands)
 		return;
 	drain->closing_errands = 0;
+	errands_set_deadline(drain->errands, TIME_NEVER);
 	merge_check_steps(drain->closing);
 	drain->closing->thread_names = drain->thread_questions.answers;
 	drain->thread_questions.answers = (struct named_threads){ 0 };
@@ -239,7 +244,7 @@ static void *run(void *argument)
 			begin_cut(drain);
 		if (has_news)
 			stacks_retry(&drain->stacks, false);
-		thread_questions_send(&drain->thread_questions, drain->processes);
+		thread_questions_send(&drain->thread_questions, drain->processes, false);
 		offer_changed_processes(drain);
 		if (drain->closing)
 			finish_cut(drain);
@@ -307,7 +312,7 @@ static struct error *set_up_capture(struct drain *drain, const struct limits *li
 	hosts_init(&drain->hosts);
 	drain->codes = (struct codes){ &drain->hosts, drain->errands };
 	codes_init(&drain->codes);
-	drain->thread_questions.hosts = &drain->hosts;
+	thread_questions_init(&drain->thread_questions, &drain->hosts);
 	drain->stacks = (struct stacks){
 		.options = drain->options,
 		.processes = drain->processes,
