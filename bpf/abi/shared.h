@@ -167,10 +167,11 @@ struct generation {
 #define SPACE_PAGE_MAPPINGS 16
 #define MAX_SPACE_PAGES 256
 
-/* Where a table is: a chunk is an array of 8-byte words that holds the rules and rows of several files. */
+/* Where a table is: a chunk is an array of 8-byte words that holds the rules, rows and stripes of several files. */
 struct table_place {
 	__u32 chunk;
-	__u32 rules_at, rows_at, row_count;
+	__u32 rules_at, rows_at;
+	__u32 row_count, stripe_shift;
 };
 
 struct code_mapping {

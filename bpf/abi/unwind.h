@@ -53,6 +53,24 @@ struct unwind_row {
 	__u32 rule; /* an index into the table's rules */
 };
 
+/* A table's offsets are cut into stripes, so that a search begins near its row. Their width is a power of two, but the
+ * last takes all the rest. */
+struct unwind_stripe {
+	__u32 first, count; /* the rows that hold within it */
+};
+
+static inline __u32 unwind_stripe_count(__u32 row_count)
+{
+	return row_count / 16 + 1;
+}
+
+static inline __u32 unwind_stripe_of(__u32 offset, __u32 shift, __u32 row_count)
+{
+	__u32 last = unwind_stripe_count(row_count) - 1;
+
+	return offset >> shift < last ? offset >> shift : last;
+}
+
 /* The address whose rule applies. A return address may lie beyond the end of the function that made the call. */
 static inline __u64 unwind_address(const struct unwind_state *state)
 {

@@ -51,14 +51,21 @@ INLINE bool send_thread(struct walk *walk, struct task_struct *task, bool is_cur
 	return send_once(&walk->thread.header, sizeof(walk->thread), false);
 }
 
-static long hash_kernel_frame(__u32 index, const struct walking *walking)
+#define HASHED_RUN 8
+
+/* The kernel zeroes the frames after a stack's last. */
+static long hash_kernel_frames(__u32 run, const struct walking *walking)
 {
 	struct walk *walk = walking->walk;
-	__u64 at = index;
+	__u64 at = run * HASHED_RUN, hash = walk->hash;
 
 	OPAQUE(at);
-	if (at < MAX_KERNEL_FRAMES)
-		walk->hash = mix(walk->hash, walk->kernel.frames[at]);
+	if (at > MAX_KERNEL_FRAMES - HASHED_RUN)
+		at = MAX_KERNEL_FRAMES - HASHED_RUN;
+	UNROLLED
+	for (int i = 0; i < HASHED_RUN; i++)
+		hash = mix(hash, walk->kernel.frames[at + i]);
+	walk->hash = hash;
 	return 0;
 }
 
@@ -75,8 +82,8 @@ INLINE bool send_kernel_stack(struct walk *walk, long size)
 	OPAQUE(bytes);
 	if (!bytes || bytes > sizeof(walk->kernel.frames))
 		return true;
-	walk->hash = first_hash(window, RECORD_KERNEL_STACK);
-	bpf_loop(bytes / 8, hash_kernel_frame, &walking, 0);
+	walk->hash = mix(first_hash(window, RECORD_KERNEL_STACK), bytes);
+	bpf_loop((bytes / 8 + HASHED_RUN - 1) / HASHED_RUN, hash_kernel_frames, &walking, 0);
 	walk->key.kernel_stack = finish_id(walk->hash);
 	walk->kernel.header = (struct record_header){ RECORD_KERNEL_STACK, window, walk->key.kernel_stack };
 	return send_once(&walk->kernel.header, sizeof(struct record_header) + bytes, false);

@@ -41,9 +41,9 @@ static long halve_rows(__u32 round, struct row_search *search)
 {
 	__u32 half = search->count / 2;
 	__u32 middle = search->first + half;
-	const struct unwind_row *row = bpf_map_lookup_elem(search->chunk, &middle);
+	const struct unwind_row *row = half ? bpf_map_lookup_elem(search->chunk, &middle) : NULL;
 
-	if (!half || !row)
+	if (!row)
 		return 1;
 	if (row->start <= search->offset)
 		search->first = middle;
@@ -69,6 +69,7 @@ VERIFIED_ONCE int find_rule(__u32 pid, __u64 token, __u64 address, struct cached
 	union {
 		__u64 word;
 		struct unwind_row row;
+		struct unwind_stripe stripe;
 	} at;
 
 	if (!into)
@@ -82,12 +83,13 @@ VERIFIED_ONCE int find_rule(__u32 pid, __u64 token, __u64 address, struct cached
 	}
 	struct row_search rows = {
 		.chunk = bpf_map_lookup_elem(&chunks, &table->chunk),
-		.first = table->rows_at,
-		.count = table->row_count,
 		.offset = address - pages.found.start + pages.found.offset,
 	};
-	if (!rows.chunk)
+	__u32 stripe = unwind_stripe_of(rows.offset, table->stripe_shift, table->row_count);
+	if (!rows.chunk || !read_word(rows.chunk, table->rows_at + table->row_count + stripe, &at))
 		return 0;
+	rows.first = table->rows_at + at.stripe.first;
+	rows.count = at.stripe.count;
 	bpf_loop(32, halve_rows, &rows, 0);
 	if (!read_word(rows.chunk, rows.first, &at))
 		return 0;

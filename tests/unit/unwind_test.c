@@ -1,6 +1,7 @@
 /* Walks over stacks made by hand, and tables of files made by hand, for what real programs seldom show. */
 #include "made_elf.h"
 #include "unwind/functions.h"
+#include "unwind/table.h"
 #include "unwind/walk.h"
 
 #include <dwarf.h>
@@ -270,6 +271,31 @@ static void the_signal_trampoline_of_musl_is_recognized(void **state)
 	assert_int_equal(derived(10, BYTES(0x90, 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05)).kind, RULE_SIGNAL);
 }
 
+static void a_stripe_leads_to_the_row_that_a_whole_search_finds(void **state)
+{
+	unsigned seed = 1;
+
+	for (int round = 0; round < 400; round++) {
+		struct unwind_table table = { 0 };
+		uint32_t count = 1 + rand_r(&seed) % 200, longest = 1U << rand_r(&seed) % 25;
+
+		for (uint32_t i = 0, start = 0; i < count; i++, start += 1 + rand_r(&seed) % longest)
+			vec_push(&table.rows, { start, i });
+		AUTO_FREE struct unwind_stripe *stripes = mem_array(unwind_stripe_count(count), sizeof(*stripes));
+		uint32_t shift = unwind_table_stripe(&table, stripes);
+
+		vec_each (row, &table.rows) {
+			for (uint32_t offset = row->start - 1; offset != row->start + 2; offset++) {
+				struct unwind_stripe stripe = stripes[unwind_stripe_of(offset, shift, count)];
+
+				assert_int_equal(walk_find_row(table.rows.items + stripe.first, stripe.count, offset),
+						 walk_find_row(table.rows.items, count, offset));
+			}
+		}
+		unwind_table_deinit(&table);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -291,6 +317,7 @@ int main(void)
 		cmocka_unit_test(a_function_that_never_returns_is_traced_from_its_start),
 		cmocka_unit_test(a_jump_into_another_context_is_not_taken_for_a_return),
 		cmocka_unit_test(the_signal_trampoline_of_musl_is_recognized),
+		cmocka_unit_test(a_stripe_leads_to_the_row_that_a_whole_search_finds),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -84,6 +84,23 @@ void unwind_table_trace(struct byte_vec code, uint32_t start, struct unwind_tabl
 	rows_deinit(&writer);
 }
 
+uint32_t unwind_table_stripe(const struct unwind_table *table, struct unwind_stripe *stripes)
+{
+	const struct unwind_rows *rows = &table->rows;
+	uint32_t count = unwind_stripe_count((uint32_t)rows->len), shift = 0, row = 0;
+
+	while (shift < 31 && vec_last(rows).start >> shift >= count)
+		shift++;
+	for (uint64_t i = 0; i < count; i++) {
+		row += row + 1 < rows->len && rows->items[row + 1].start == i << shift;
+		stripes[i].first = row;
+		while (row + 1 < rows->len && (i + 1 == count || rows->items[row + 1].start >> shift <= i))
+			row++;
+		stripes[i].count = row - stripes[i].first + 1;
+	}
+	return shift;
+}
+
 void unwind_table_deinit(struct unwind_table *table)
 {
 	vec_free(&table->rows);

@@ -26,4 +26,6 @@ MUST_USE struct error *unwind_table_build(struct elf_file *elf, const struct str
 					  const atomic_bool *hurry, struct unwind_table *table);
 /* A table from the instructions alone, for `code` that is cut from anywhere in a file, at the offset `start`. */
 void unwind_table_trace(struct byte_vec code, uint32_t start, struct unwind_table *table);
+/* Fills unwind_stripe_count() stripes, and returns their shift. The table has rows. */
+uint32_t unwind_table_stripe(const struct unwind_table *table, struct unwind_stripe *stripes);
 void unwind_table_deinit(struct unwind_table *table);

@@ -58,7 +58,8 @@ static struct chunk *room_for(struct tables *tables, size_t words)
 static void store(struct tables *tables, struct loaded *loaded, const struct unwind_table *table)
 {
 	size_t rule_words = table->rules.len * WORDS_PER_RULE;
-	struct chunk *chunk = room_for(tables, rule_words + table->rows.len);
+	size_t words = rule_words + table->rows.len + unwind_stripe_count((uint32_t)table->rows.len);
+	struct chunk *chunk = room_for(tables, words);
 
 	loaded->chunk = chunk;
 	loaded->place = (struct table_place){
@@ -69,7 +70,9 @@ static void store(struct tables *tables, struct loaded *loaded, const struct unw
 	};
 	memcpy(chunk->words + loaded->place.rules_at, table->rules.items, rule_words * sizeof(uint64_t));
 	memcpy(chunk->words + loaded->place.rows_at, table->rows.items, table->rows.len * sizeof(uint64_t));
-	chunk->used += rule_words + table->rows.len;
+	loaded->place.stripe_shift = unwind_table_stripe(
+		table, (struct unwind_stripe *)(chunk->words + loaded->place.rows_at + table->rows.len));
+	chunk->used += words;
 }
 
 /* The symbolizer warns of a damaged file, and the summary blames it for the stacks that it breaks. */
