@@ -30,14 +30,25 @@ test_the_whole_machine_shows_a_workload_and_kernel_threads_but_not_the_idle_task
 	assert_equal "$(samples p.folded '^swapper')" "$(samples p.folded '^swapper.*(irq|sysvec|interrupt)')"
 }
 
+# In hundredths of a second.
+softirq_time_of_cpu1() {
+	awk '$1 == "cpu1" { print $8 }' /proc/stat
+}
+
 test_packets_that_an_idle_CPU_receives_are_shown() {
+	local until
 	ip link set lo up
 	echo 2 >/sys/class/net/lo/queues/rx-0/rps_cpus
-	taskset -c 0 flametap record -a -F 499 -d 2 -o p.folded 2>log &
+	taskset -c 0 flametap record -a -F 499 -o p.folded -o p.json 2>log &
 	RECORDER=$!
 	eventually is_sampling "$RECORDER"
+	until=$(($(softirq_time_of_cpu1) + 20))
 	taskset -c 0 ping -A -q -s 60000 127.0.0.1 &
-	wait "$RECORDER"
+	for _ in $(seq 60); do
+		(($(softirq_time_of_cpu1) < until)) || break
+		sleep 1
+	done
+	finish_recording
 	echo 0 >/sys/class/net/lo/queues/rx-0/rps_cpus
 	assert_samples p.folded '^swapper.*;net_rx_action;' 10
 	assert_equal "$(samples p.folded '^swapper')" "$(samples p.folded '^swapper.*(irq|sysvec|interrupt)')"
