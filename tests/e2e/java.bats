@@ -121,6 +121,18 @@ check_collector() {
 	each_version java check_collector 17 -XX:+UseZGC
 }
 
+# Faults come so fast that in some runs flametap first looks at the JVM within those few milliseconds.
+check_start_up() {
+	for _ in $(seq 10); do
+		"$FLAMETAP" record -e page-faults -o p.json -- "$RUNTIME_HOME/bin/java" -version 2>log
+		assert_between "$(info p.json '[.incomplete[] | select(.cause | test("no proof")).count] | add // 0')" 0 20
+	done
+}
+
+@test "a JVM that is sampled while it generates its interpreter has all of that crossed afterwards" {
+	each_version java check_start_up
+}
+
 check_intrinsic() {
 	record -Xbatch "${SHAPES[@]}" copy 0.4
 	assert_share_at_least p.folded "$ENTRY.*;Shapes\.copy;" 99 ';Shapes\.copy;|byte_[a-z_]*arraycopy'

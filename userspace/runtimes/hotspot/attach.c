@@ -34,12 +34,14 @@ static struct hotspot_span find_heaps(const struct jvm *jvm, struct hotspot_heap
 	return all;
 }
 
-/* The entries after deoptimisation are the last part to be generated. */
+/* False until all of it is generated. In JDK 8 it ends with the last bytecode, and later with the entries after
+ * deoptimisation. */
 static bool find_interpreter(const struct jvm *jvm, struct hotspot_process *layout)
 {
 	uint64_t queue = jvm_static(jvm, JVM_INTERPRETER);
 	struct hotspot_span all = { jvm_get(jvm, queue, JVM_QUEUE_START), jvm_get(jvm, queue, JVM_QUEUE_USED) };
 	uint64_t codelet = all.start;
+	bool has_last_bytecode = false;
 
 	layout->interpreter = all;
 	for (int i = 0; i < MOST_CODELETS && hotspot_spans(&all, codelet); i++) {
@@ -51,9 +53,10 @@ static bool find_interpreter(const struct jvm *jvm, struct hotspot_process *layo
 			widen(&layout->resumptions[0], codelet, size);
 		else if (strcmp(name, "deoptimization entry points") == 0)
 			widen(&layout->resumptions[1], codelet, size);
+		has_last_bytecode |= strcmp(name, "_shouldnotreachhere") == 0;
 		codelet += size;
 	}
-	return layout->resumptions[0].size && layout->resumptions[1].size;
+	return has_last_bytecode && layout->resumptions[0].size && layout->resumptions[1].size;
 }
 
 static uint32_t read_options(const struct jvm *jvm)
