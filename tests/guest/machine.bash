@@ -44,6 +44,7 @@ test_packets_that_an_idle_CPU_receives_are_shown() {
 	eventually is_sampling "$RECORDER"
 	until=$(($(softirq_time_of_cpu1) + 20))
 	taskset -c 0 ping -A -q -s 60000 127.0.0.1 &
+	# It looks less often than `eventually`, which would keep that CPU from being idle.
 	for _ in $(seq 60); do
 		(($(softirq_time_of_cpu1) < until)) || break
 		sleep 1
