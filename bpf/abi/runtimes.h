@@ -117,6 +117,7 @@ struct code_range {
 
 /* Where a process's runtimes keep things. */
 struct runtime_process {
+	__u64 version; /* no two entries that BPF is given have the same */
 	__u64 secret; /* so that no process can forge the keys of another */
 	__u64 epoch_address; /* of a word that changes when code is freed, or 0 */
 	__u32 pid;

@@ -235,6 +235,7 @@ struct user_stack_record {
 	struct record_header header;
 	__u64 token, layout;
 	__u64 epoch; /* for a copy: 1 plus the word at the runtimes' epoch_address, or 0 */
+	__u64 breed; /* or 0. Once user space marks this ID as known, it is not woken for such a new process. */
 	__u32 pid, tid;
 	__u32 kernel_pid; /* in the initial namespace: the key of its generation */
 	__u32 mount_namespace;

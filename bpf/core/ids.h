@@ -6,9 +6,11 @@
 
 #include <linux/types.h>
 
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
 INLINE __u64 mix(__u64 hash, __u64 value)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ value) * GOLDEN_RATIO;
 	return hash ^ hash >> 29;
 }
 

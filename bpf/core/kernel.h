@@ -53,7 +53,12 @@ struct nsproxy {
 	struct mnt_namespace *mnt_ns;
 };
 
+struct file {
+	void *f_inode;
+};
+
 struct mm_struct {
+	struct file *exe_file;
 	unsigned long exec_vm, end_code, start_stack;
 	unsigned long arg_start, arg_end, env_start, env_end;
 };

@@ -5,7 +5,7 @@
 #include "bpf/abi/held.h"
 #include "bpf/core/kernel.h"
 
-#define RULE_CACHE_SIZE 2048
+#define RULE_CACHE_BITS 11
 #define REMEMBERED_THREADS 8192
 
 /* The part of the target's memory that was read last, which ends with its page. */
@@ -17,6 +17,7 @@ struct stack_reader {
 struct cached_rule {
 	__u64 tag;
 	struct unwind_rule rule;
+	struct quick_rule quick;
 };
 
 /* The scratch of one sample. A sampling interrupt can land inside another program, so each kind of program has its
@@ -35,7 +36,7 @@ struct walk {
 	struct user_stack_record user;
 	struct kernel_stack_record kernel;
 	struct stack_reader reader;
-	struct cached_rule rules[RULE_CACHE_SIZE];
+	struct cached_rule rules[1 << RULE_CACHE_BITS];
 	struct runtime_walk runtimes;
 	struct copy_pieces pieces;
 };

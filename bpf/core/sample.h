@@ -127,7 +127,7 @@ INLINE bool begin_user_stack(struct walk *walk, struct task_struct *task, bool i
 	struct mm_struct *mm = FIELD(task, mm);
 
 	if (settings.kernel_only || !mm || FIELD(task, flags) & (PF_KTHREAD | PF_EXITING) || !FIELD(mm, end_code) ||
-	    BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
+	    BIT_FIELD(task, in_execve))
 		return false;
 	if (bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers), (void *)task_registers(task)) ||
 	    !registers_are_users(&walk->registers) || !registers_pc(&walk->registers))
@@ -178,6 +178,41 @@ INLINE void take_user_stack(struct walk *walk, struct task_struct *task, bool is
 	user->header.id = finish_id(mix(walk->hash, user->end));
 }
 
+/* 17 seconds, which is less than user space keeps a file that nobody maps. */
+#define BREED_SHIFT 34
+
+/* Processes of one breed run the same program under the same root, have mapped as much code, and began at about the
+ * same time. Forks also have the same ancestor. */
+INLINE __u64 breed_of(const struct user_stack_record *user, struct task_struct *task)
+{
+	struct task_struct *leader = FIELD(task, group_leader);
+	struct mm_struct *mm = FIELD(task, mm);
+	__u64 began = FIELD(leader, start_time);
+	__u64 hash = mix(mix(settings.seed, began >> BREED_SHIFT), (__u64)BPF_CORE_READ(mm, exe_file, f_inode));
+
+	hash = mix(mix(hash, FIELD(mm, exec_vm)), (__u64)user->mount_namespace << 32 | user->root_mount);
+	hash = mix(hash, user->layout * unwind_bit(FIELD(leader, flags) & PF_FORKNOEXEC));
+	return began > control.start_time ? finish_id(hash) : 0;
+}
+
+/* User space must open the files of a new process while it lives, unless it has those of its breed. */
+INLINE bool needs_attention(struct walk *walk, struct task_struct *task)
+{
+	struct user_stack_record *user = &walk->user;
+
+	user->breed = user->mount_namespace = user->root_mount = 0;
+	if (!walk->new_generation &&
+	    (user->end != WALK_NOT_LOADED || (settings.way == WAY_COPY && !has_jit(&walk->runtimes))))
+		return false;
+	user->mount_namespace = FIELD(task, nsproxy, mnt_ns, ns.inum);
+	user->root_mount = task_root_mount(task);
+	__u64 breed = walk->new_generation ? breed_of(user, task) : 0;
+	if (breed && is_known(breed))
+		return false;
+	user->breed = breed;
+	return true;
+}
+
 /* Completes walk->key. False if the ring was full. */
 INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is_current)
 {
@@ -193,17 +228,13 @@ INLINE bool send_user_stack(struct walk *walk, struct task_struct *task, bool is
 	if (walk->runtimes.met_unnamed_code || user->end == WALK_NOT_LOADED)
 		walk->key.moment =
 			bpf_ktime_get_ns() >> MOMENT_SHIFT & -(walk->key.kind == COUNT_EVENT ? 1 : COARSE_MOMENTS);
-	/* User space must open the files of a new process while it lives. */
-	bool urgent = walk->new_generation ||
-		      (user->end == WALK_NOT_LOADED && (settings.way != WAY_COPY || has_jit(&walk->runtimes)));
-	user->mount_namespace = urgent ? FIELD(task, nsproxy, mnt_ns, ns.inum) : 0;
-	user->root_mount = urgent ? task_root_mount(task) : 0;
+	walk->runtimes.is_urgent |= needs_attention(walk, task);
 	__u64 words = user->depth + user->runtime_frames * (sizeof(struct runtime_frame) / 8);
 	OPAQUE(words);
 	if (words > sizeof(user->words) / 8)
 		return false;
 	return send_once(&user->header, __builtin_offsetof(struct user_stack_record, words) + words * 8,
-			 urgent || walk->runtimes.is_urgent);
+			 walk->runtimes.is_urgent);
 }
 
 /* The rest of a sample, after begin_sample() and reading the kernel stack. False if the ring was full. */

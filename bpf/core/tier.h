@@ -20,6 +20,7 @@
 #ifdef BASIC_TIER
 #define IS_BASIC true
 #define FIELD(pointer, ...) BPF_CORE_READ(pointer, __VA_ARGS__)
+#define BIT_FIELD BPF_CORE_READ_BITFIELD_PROBED
 #define current_task() ((struct task_struct *)bpf_get_current_task())
 #define task_registers(task) ((__u64)FIELD(task, stack) + control.registers_offset)
 #define bpf_loop(most, step, context, flags)                                                                           \
@@ -62,6 +63,7 @@
 #define FIELD_2(pointer, a, b) ((pointer)->a->b)
 #define FIELD_3(pointer, a, b, c) ((pointer)->a->b->c)
 #define FIELD_4(pointer, a, b, c, d) ((pointer)->a->b->c->d)
+#define BIT_FIELD BPF_CORE_READ_BITFIELD
 #define current_task() bpf_get_current_task_btf()
 #define task_registers(task) ((__u64)bpf_task_pt_regs(task))
 #define REPEATABLE(step, may_run, context)

@@ -26,12 +26,14 @@ SEC("raw_tp/ma_write")
 int on_mmap(void *context)
 {
 	struct vm_area_struct *mapping = (void *)((const __u64 *)context)[MAPLE_WRITE_VALUE];
-	struct task_struct *task = bpf_get_current_task_btf();
-	int call = task_system_call(task);
 
 	/* Every mmap on the machine comes here, so the tests go from the cheapest. A fork, an exec and an exit change
 	 * no code that a token stands for, and most young processes have no token. */
-	if (!mapping || call == SYSTEM_CALL_CLONE || call == SYSTEM_CALL_EXECVE || task->flags & PF_EXITING)
+	if (!mapping)
+		return 0;
+	struct task_struct *task = bpf_get_current_task_btf();
+	int call = task_system_call(task);
+	if (call == SYSTEM_CALL_CLONE || call == SYSTEM_CALL_EXECVE || task->flags & PF_EXITING)
 		return 0;
 	__u32 pid = task->tgid;
 	struct generation *last =

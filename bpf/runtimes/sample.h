@@ -97,7 +97,10 @@ VERIFIED_ONCE int begin_runtimes(struct walk *walk, __u64 thread_pointer)
 		into->process.present = into->process.awaited = 0;
 		return 0;
 	}
-	bpf_probe_read_kernel(&into->process, sizeof(into->process), process);
+	if (into->process.version != process->version)
+		bpf_probe_read_kernel(&into->process, sizeof(into->process), process);
+	into->process.present = process->present;
+	into->process.awaited = process->awaited;
 	into->hash = into->epoch = into->native = 0;
 	into->salt = runtime_salt(&into->process, key.pid);
 	into->thread_pointer = thread_pointer;

@@ -17,14 +17,6 @@
 #include "bpf/core/ids.h"
 #include "bpf/unwind/step.h"
 
-/* A word in a walker's buffer, at any alignment. BPF's compiler would load an unaligned one byte by byte. */
-#ifdef __bpf__
-#define WORD_AT(bytes) (*(const __u64 *)(bytes))
-#else
-typedef __u64 __attribute__((aligned(1), may_alias)) unaligned_word;
-#define WORD_AT(bytes) (*(const unaligned_word *)(bytes))
-#endif
-
 /* For the start of a VERIFIED_ONCE function. Linux 6.1 verifies those even if nothing calls them. */
 #define MAY_RUN(name, walk) (WALKER_IS_LOADED(name) && (walk))
 

@@ -33,12 +33,3 @@ INLINE bool stack_read(struct stack_reader *reader, __u64 address, __u64 *value)
 	*value = *(__u64 *)&reader->bytes[(address - reader->low) % COPY_PAGE];
 	return true;
 }
-
-/* Makes `doubt` negative if the word has not been read. */
-INLINE __u64 stack_peek(const struct stack_reader *reader, __u64 address, __s64 *doubt)
-{
-	__u64 at = address - reader->low;
-
-	*doubt |= at | (reader->size - 1 - at);
-	return *(const __u64 *)&reader->bytes[at % COPY_PAGE];
-}

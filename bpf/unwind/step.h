@@ -11,6 +11,14 @@
 
 #include <stdbool.h>
 
+/* A word in a buffer, at any alignment. BPF's compiler would load an unaligned one byte by byte. */
+#ifdef __bpf__
+#define WORD_AT(bytes) (*(const __u64 *)(bytes))
+#else
+typedef __u64 __attribute__((aligned(1), may_alias)) unaligned_word;
+#define WORD_AT(bytes) (*(const unaligned_word *)(bytes))
+#endif
+
 /* Inlined, these would take a walk past the 512 bytes of stack that BPF allows. */
 #define UNWIND_OUT_OF_LINE static __attribute__((noinline))
 

@@ -17,8 +17,8 @@ struct walking {
 /* The cache's slot for the current frame, and the tag that it has if it holds that frame's rule. */
 INLINE struct cached_rule *rule_slot(struct walk *walk, __u64 *tag)
 {
-	*tag = mix(walk->user.token, unwind_address(&walk->user.state)) | 1;
-	return &walk->rules[*tag >> 40 & (RULE_CACHE_SIZE - 1)];
+	*tag = walk->user.token ^ unwind_address(&walk->user.state);
+	return &walk->rules[*tag * GOLDEN_RATIO >> (64 - RULE_CACHE_BITS)];
 }
 
 INLINE void put_frame(struct walk *walk, __u64 depth, __u64 address, __u64 sp)
@@ -54,7 +54,7 @@ VERIFIED_ONCE int walk_plain_frames(struct walk *walk)
 
 		OPAQUE(depth);
 		if ((cached->tag ^ tag) | depth / MAX_USER_FRAMES ||
-		    !unwind_quickly(state, &cached->rule, &walk->reader))
+		    !unwind_quickly(state, &cached->rule, &cached->quick, &walk->reader))
 			break;
 		put_frame(walk, depth % MAX_USER_FRAMES, address, sp);
 	}
@@ -85,6 +85,13 @@ VERIFIED_ONCE int take_frame(struct walk *walk, const struct unwind_rule *rule)
 	return walk->user.end != WALK_ON;
 }
 
+VERIFIED_ONCE int prepare_rule(struct cached_rule *cached)
+{
+	if (cached)
+		quick_rule_prepare(&cached->quick, &cached->rule);
+	return 0;
+}
+
 /* The rule of the current frame, or NULL if its table is not loaded. */
 INLINE const struct unwind_rule *load_rule(struct walk *walk)
 {
@@ -104,6 +111,7 @@ INLINE const struct unwind_rule *load_rule(struct walk *walk)
 		return NULL;
 	if (cached->rule.kind == RULE_NONE && walk->runtimes.process.present && walk->runtimes.process.has_stubs)
 		unwind_stub_rule(frameless_word(&walk->reader, user->state.pc - 1), &cached->rule);
+	prepare_rule(cached);
 	return &cached->rule;
 }
 

@@ -165,6 +165,14 @@ make_root() {
 	assert_only_genuine
 }
 
+@test "a packaged program that runs over and over, and is mostly gone before flametap looks" {
+	head -c 300000 /dev/zero >input
+	record -F 299 -- bash -c 'for ((i = 0; i < 600; i++)); do sha256sum input; done >/dev/null'
+	assert_samples p.folded '^sha256sum;.*;__libc_start_main[^;]*;.*\[sha256sum\+0x' 30
+	refute_samples p.folded '\[unknown mapping\]'
+	assert_samples p.folded '\[incomplete\]' 0 $(($(samples p.folded '') / 200))
+}
+
 @test "a process in an overlayfs container that was gone before flametap could look" {
 	needs busybox
 	make_root

@@ -15,7 +15,7 @@ struct mirror {
 	/* NULL removes the entry. */
 	void (*put_runtimes)(void *context, const struct runtime_process_key *key,
 			     const struct runtime_process *process);
-	/* Has the record with this ID sent again. */
-	void (*forget)(void *context, uint64_t id);
+	/* The record of an ID that is not known is sent again. */
+	void (*set_known)(void *context, uint64_t id, bool is_known);
 	void (*put_lesson)(void *context, uint64_t key, const struct lesson *lesson);
 };

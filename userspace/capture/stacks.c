@@ -339,6 +339,8 @@ void stacks_add_user(struct stacks *stacks, struct window *window, const struct 
 
 	stack.mapped_at = image_time_of(stack.image, record->header.time, stacks->trusts_tokens ? record->token : 0);
 	hosts_examine(stacks->hosts, stack.image, record->layout, record->token);
+	if (record->breed && image_is_stock(stack.image) && !hosts_find(stacks->hosts, record->pid, record->layout))
+		stacks->mirror->set_known(stacks->mirror->context, record->breed, true);
 	if (copy) {
 		stack.copy = *copy;
 		table_remove(&stacks->copies, &record->header.id);

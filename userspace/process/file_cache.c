@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/safe_open.h"
-#include "base/text.h"
 
 #include <fcntl.h>
 #include <sys/sysmacros.h>
@@ -77,22 +76,15 @@ static struct file *use(struct known_file *known)
 	return file_retain(known->file);
 }
 
-/* Package managers replace a file by renaming, which leaves the old one to us. */
-static bool is_packaged(const char *path)
-{
-	return (text_starts_with(path, "/usr/") && !text_starts_with(path, "/usr/local/")) ||
-	       text_starts_with(path, "/lib") || text_starts_with(path, "/bin/") || text_starts_with(path, "/sbin/");
-}
-
 /* cp overwrites a file in place, perhaps before its names are read. That is likely for the user's own programs, and
  * for a file that was written lately. */
-static bool deserves_copy(const struct file_cache *cache, const struct stat *status, const char *path)
+static bool deserves_copy(const struct file_cache *cache, const struct stat *status, const struct origin *origin)
 {
 	uint64_t total = cache->copied_size + (uint64_t)status->st_size;
 
 	if (!status->st_nlink || total > budget_limit() / 4)
 		return false;
-	if (cache->has_few_targets && !is_packaged(path))
+	if (cache->has_few_targets && !origin_is_packaged(origin))
 		return status->st_size <= TARGET_COPY_FILE_LIMIT && total <= TARGET_COPY_TOTAL_LIMIT;
 	return status->st_ctime + COPY_AGE_SECONDS > time(NULL) && status->st_size <= COPY_FILE_LIMIT &&
 	       total <= COPY_TOTAL_LIMIT;
@@ -109,7 +101,7 @@ struct file *file_cache_adopt(struct file_cache *cache, int located, const struc
 
 	if (!known) {
 		AUTO_CLOSE int fd = safe_reopen(located);
-		bool copy = deserves_copy(cache, status, origin->path);
+		bool copy = deserves_copy(cache, status, origin);
 
 		if (fd < 0)
 			return NULL;

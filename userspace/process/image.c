@@ -64,6 +64,14 @@ bool origin_is_older(const struct origin *origin, uint64_t changed)
 	return origin->mapped_at && changed <= now && now - changed < clock_now() - origin->mapped_at;
 }
 
+bool origin_is_packaged(const struct origin *origin)
+{
+	const char *path = origin->path;
+
+	return (text_starts_with(path, "/usr/") && !text_starts_with(path, "/usr/local/")) ||
+	       text_starts_with(path, "/lib") || text_starts_with(path, "/bin/") || text_starts_with(path, "/sbin/");
+}
+
 struct image *image_create(uint32_t pid, uint64_t born)
 {
 	struct image *image = mem_alloc(sizeof(*image));
@@ -293,6 +301,19 @@ const struct mapping *image_find(const struct image *image, uint64_t address, ui
 	if (at == image->live.len || image->live.items[at].start > address || image->live.items[at].born > time)
 		return NULL;
 	return &image->live.items[at];
+}
+
+bool image_is_stock(const struct image *image)
+{
+	vec_each (mapping, &image->live) {
+		const struct origin *origin = mapping->origin;
+
+		if (origin->kind == ORIGIN_ANONYMOUS ||
+		    (origin->kind == ORIGIN_FILE &&
+		     (!origin_is_packaged(origin) || !origin->file || !file_was_reached(origin->file))))
+			return false;
+	}
+	return image->live.len && !image->gap.until && (!image->forked || (image->parent && image->parent->complete));
 }
 
 void image_forget_before(struct image *image, uint64_t time)

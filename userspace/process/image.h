@@ -86,6 +86,8 @@ void origin_release(struct origin *origin);
 void origin_settle(struct origin *origin, bool is_alike);
 /* True if it was mapped before `changed`, one of a file's times in nanoseconds since 1970. */
 bool origin_is_older(const struct origin *origin, uint64_t changed);
+/* Package managers replace a file by renaming, which leaves the old one to us. */
+bool origin_is_packaged(const struct origin *origin);
 
 struct image *image_create(uint32_t pid, uint64_t born);
 struct image *image_retain(struct image *image); /* NULL-safe */
@@ -103,4 +105,6 @@ void image_replace(struct image *image, struct mapping_vec *present, uint64_t ti
 uint64_t image_time_of(const struct image *image, uint64_t time, uint64_t token);
 /* The mapping that held `address` at `time`, or NULL. Valid until the image changes. */
 const struct mapping *image_find(const struct image *image, uint64_t address, uint64_t time);
+/* True if all of its code is in packages' files that we hold, so that another like it would need no visit. */
+bool image_is_stock(const struct image *image);
 void image_forget_before(struct image *image, uint64_t time);

@@ -3,12 +3,24 @@
  * each through every round of a loop. */
 #pragma once
 
-#include "bpf/unwind/reader.h"
 #include "bpf/unwind/step.h"
+
+INLINE void quick_rule_prepare(struct quick_rule *quick, const struct unwind_rule *rule)
+{
+}
+
+/* Makes `doubt` negative if the word has not been read. */
+INLINE __u64 stack_peek(const struct stack_reader *reader, __u64 address, __s64 *doubt)
+{
+	__u64 at = address - reader->low;
+
+	*doubt |= at | (reader->size - 1 - at);
+	return WORD_AT(&reader->bytes[at % ARCH_SMALLEST_PAGE]);
+}
 
 /* False, with nothing changed, if the step is for unwind_step() to take. `doubt` turns negative on any reason for that,
  * such as a bp_offset that is odd, and so RULE_LOST. */
-INLINE bool unwind_quickly(struct unwind_state *state, const struct unwind_rule *rule,
+INLINE bool unwind_quickly(struct unwind_state *state, const struct unwind_rule *rule, const struct quick_rule *quick,
 			   const struct stack_reader *reader)
 {
 	__u64 kind = rule->kind - RULE_SP, by_bp = unwind_bit(kind);

@@ -52,6 +52,10 @@ _Static_assert(sizeof(struct unwind_rule) == 16, "maps and caches count on the s
 
 /* Code that has not saved x30 has called nothing. If it is returned to all the same, and the chain of frame records
  * has ended, that address was made up for a coroutine's first frame. */
+/* quick.h works nothing out beforehand. */
+struct quick_rule {
+};
+
 static inline int unwind_is_sentinel(const struct unwind_state *state, const struct unwind_rule *rule)
 {
 	__u32 known = state->known & (UNWIND_BIT(UNWIND_SP) | UNWIND_BIT(UNWIND_BP) | UNWIND_BIT(UNWIND_LR));

@@ -57,6 +57,15 @@ struct unwind_rule {
 
 _Static_assert(sizeof(struct unwind_rule) == 16, "maps and caches count on the size of a rule");
 
+/* What quick.h works out from a rule beforehand. A `from` is an offset into the top of the frame, and a `to` one into
+ * struct unwind_state. */
+struct quick_rule {
+	__u8 bp_from, bx_from, bp_to, bx_to, saves_to[UNWIND_LAZY_REGISTERS];
+	__u16 learnt, kept; /* bits of `known` */
+	__u16 reach; /* how far below the return address it reads; further than any page if the rule is not plain */
+	__u8 by_bp;
+};
+
 static inline int unwind_is_sentinel(const struct unwind_state *state, const struct unwind_rule *rule)
 {
 	return rule->kind == RULE_SENTINEL && !state->interrupted && state->sp % ARCH_SMALLEST_PAGE == 0;

@@ -97,8 +97,8 @@ static void finish_decoding(struct errand *errand)
 
 	decoding->code->is_pending = false;
 	if (!decoding->code->decoded && ++decoding->code->failures < MOST_FAILURES) {
-		decoding->mirror->forget(decoding->mirror->context, record->header.id);
-		decoding->mirror->forget(decoding->mirror->context, record->key);
+		decoding->mirror->set_known(decoding->mirror->context, record->header.id, false);
+		decoding->mirror->set_known(decoding->mirror->context, record->key, false);
 	}
 	code_release(decoding->code);
 }

@@ -377,11 +377,12 @@ void program_deinit(struct program *program)
 	*program = (struct program){ 0 };
 }
 
-void program_forget(const struct program *program, uint64_t id)
+void program_set_known(const struct program *program, uint64_t id, bool is_known)
 {
 	uint32_t slot = id & program->skeleton->rodata->settings.known_mask;
 
-	bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.known), &slot, &(uint64_t){ 0 }, BPF_ANY);
+	bpf_map_update_elem(bpf_map__fd(program->skeleton->maps.known), &slot, &(uint64_t){ is_known ? id : 0 },
+			    BPF_ANY);
 }
 
 uint64_t program_memory(const struct program *program)

@@ -43,8 +43,8 @@ MUST_USE struct error *program_init(struct program *program, const struct captur
 void program_add_walkers(struct program *program, uint32_t walkers);
 void program_deinit(struct program *program);
 
-/* Takes an ID out of those that BPF has sent. */
-void program_forget(const struct program *program, uint64_t id);
+/* Puts an ID among those that BPF takes for known, or takes it out. */
+void program_set_known(const struct program *program, uint64_t id, bool is_known);
 /* Bytes in the maps that are not mapped into this process. */
 uint64_t program_memory(const struct program *program);
 /* Hits of the tracepoint, by any task, for which the kernel did not run the program. Linux 6.7 began to count them. */

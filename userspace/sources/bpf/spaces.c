@@ -117,19 +117,23 @@ static void unlist_chunk(void *context, uint32_t number)
 
 static void put_runtimes(void *context, const struct runtime_process_key *key, const struct runtime_process *process)
 {
-	struct program *program = ((const struct spaces *)context)->program;
+	struct spaces *spaces = context;
+	struct program *program = spaces->program;
 
 	if (!process) {
 		bpf_map_delete_elem(program->runtimes, key);
 		return;
 	}
-	bpf_map_update_elem(program->runtimes, key, process, BPF_ANY);
+	struct runtime_process entry = *process;
+
+	entry.version = ++spaces->runtime_versions;
+	bpf_map_update_elem(program->runtimes, key, &entry, BPF_ANY);
 	program_add_walkers(program, process->present | process->awaited);
 }
 
-static void forget(void *context, uint64_t id)
+static void set_known(void *context, uint64_t id, bool is_known)
 {
-	program_forget(((const struct spaces *)context)->program, id);
+	program_set_known(((const struct spaces *)context)->program, id, is_known);
 }
 
 static void put_lesson(void *context, uint64_t key, const struct lesson *lesson)
@@ -142,7 +146,7 @@ static void put_lesson(void *context, uint64_t key, const struct lesson *lesson)
 void spaces_init(struct spaces *spaces, struct program *program)
 {
 	*spaces = (struct spaces){
-		.mirror = { spaces, share_chunk, unlist_chunk, put_space, put_runtimes, forget, put_lesson },
+		.mirror = { spaces, share_chunk, unlist_chunk, put_space, put_runtimes, set_known, put_lesson },
 		.program = program,
 		.published = TABLE(uint32_t, struct published),
 	};

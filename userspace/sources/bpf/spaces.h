@@ -11,6 +11,7 @@ struct spaces {
 	struct program *program;
 	const struct tables *tables; /* the owner sets it */
 	struct table published; /* by PID */
+	uint64_t runtime_versions;
 };
 
 void spaces_init(struct spaces *spaces, struct program *program);
