@@ -283,6 +283,8 @@ size_t cfi_write_rows(const struct cfi *cfi, struct elf_file *elf, struct row_wr
 	struct elf_window window = { 0 };
 	size_t damaged = 0;
 
+	/* About what compilers' tables come to. Growing would touch several times the memory. */
+	vec_reserve(&writer->layer, cfi->fdes.len * 12);
 	vec_reserve(&initial, cfi->cies.len);
 	vec_each (cie, &cfi->cies)
 		vec_push(&initial, run_cie(&machine, cie));

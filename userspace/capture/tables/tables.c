@@ -163,10 +163,15 @@ bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset,
 	}
 	if (loaded->is_ready && loaded->chunk) {
 		const uint64_t *words = loaded->chunk->words;
-		const struct unwind_row *rows = (const struct unwind_row *)(words + loaded->place.rows_at);
-		uint32_t index = walk_find_row(rows, loaded->place.row_count, offset);
+		const struct table_place *place = &loaded->place;
+		const struct unwind_row *rows = (const struct unwind_row *)(words + place->rows_at);
+		const struct unwind_stripe *stripe =
+			(const struct unwind_stripe *)(rows + place->row_count) +
+			unwind_stripe_of(offset < UINT32_MAX ? (uint32_t)offset : UINT32_MAX, place->stripe_shift,
+					 place->row_count);
+		uint32_t index = walk_find_row(rows + stripe->first, stripe->count, offset);
 
-		memcpy(rule, words + loaded->place.rules_at + index * WORDS_PER_RULE, sizeof(*rule));
+		memcpy(rule, words + place->rules_at + index * WORDS_PER_RULE, sizeof(*rule));
 	}
 	return rule->kind == RULE_UNTRACED ? excerpts_find_rule(tables->excerpts, file, offset, rule)
 					   : loaded->is_ready;
