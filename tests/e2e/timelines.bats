@@ -104,3 +104,12 @@ our_top() {
 			"$(jq --arg name "Total $name" '.traceEvents[] | select(.name == $name) | .dur' split.json)" 0.1
 	done
 }
+
+@test "a trace's events that lack their start or their length are counted" {
+	echo '[{"ph":"X","ts":1,"dur":null,"name":"a"}, {"ph":"X","ts":1,"name":"b"}, {"ph":"X","dur":1,"name":"c"},
+		{"ph":"X","ts":1,"dur":5,"name":"whole"}]' >trace.json
+	run -0 --separate-stderr "$FLAMETAP" convert trace.json -o - --format folded
+	assert_contains "$stderr" '2 events have no "dur"'
+	assert_contains "$stderr" '1 events have no "ts"'
+	assert_equal "$output" 'whole 5000'
+}

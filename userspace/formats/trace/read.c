@@ -37,7 +37,7 @@ struct trace {
 	struct table strands; /* struct owner -> struct strand */
 	struct table process_names;
 	double last;
-	size_t undated, unmatched, sampled, clipped;
+	size_t undated, endless, unmatched, sampled, clipped;
 	/* From our key. */
 	bool is_timed;
 	double scale, track;
@@ -59,7 +59,7 @@ static bool recognizes(const struct source *source)
 
 static struct error *begin_event(struct reading *reading, void *base)
 {
-	((struct trace *)base)->event = (struct event){ .at = NAN, .frame = -1 };
+	((struct trace *)base)->event = (struct event){ .at = NAN, .length = NAN, .frame = -1 };
 	return NULL;
 }
 
@@ -84,6 +84,7 @@ static struct error *add_event(struct reading *reading, void *base)
 	trace->undated += isnan(event->at) != 0;
 	if (isnan(event->at))
 		return NULL;
+	trace->endless += phase == 'X' && isnan(event->length);
 	trace->last = fmax(trace->last, end);
 	if (phase == 'E' && strand->open.len)
 		strand->slices.items[strand->open.items[--strand->open.len]].end = end;
@@ -343,6 +344,8 @@ static struct error *read_trace(struct reading *reading)
 			     trace.unmatched);
 	if (trace.undated)
 		reading_warn(reading, "%zu events have no \"ts\", and are skipped", trace.undated);
+	if (trace.endless)
+		reading_warn(reading, "%zu events have no \"dur\", and are skipped", trace.endless);
 	if (trace.clipped)
 		reading_warn(reading, "%zu events outlast the one that they begin in, and end with it", trace.clipped);
 	if (trace.sampled)
