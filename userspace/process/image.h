@@ -1,7 +1,7 @@
 /* One process between two execs: which executable code was mapped where, and when.
  *
- * Times are on the monotonic clock. One thread changes images. Another that holds a reference may read `pid`, and
- * `owner` once it has been told that it is set. */
+ * Times are on the monotonic clock. One thread changes images. Another that holds a reference may read `pid` and
+ * `ended`, and `note` once it has been told that it is set. */
 #pragma once
 
 #include "base/vec.h"
@@ -59,7 +59,7 @@ struct image {
 	uint32_t pid;
 	uint64_t born;
 	uint64_t layout; /* which tells one exec from the next: see procfs_layout(); 0 if unknown */
-	uint64_t ended; /* when it was replaced or found dead, or 0 */
+	_Atomic uint64_t ended; /* when it was replaced or found dead, or 0 */
 	uint64_t last_used;
 	uint64_t doubted_since; /* records about it may have been lost from then on, or 0 */
 	uint64_t token; /* of its latest sample: see struct sighting */

@@ -131,7 +131,8 @@ static struct bufferevent *on_accept(struct event_base *base, void *context)
 	struct client *client = mem_alloc(sizeof(*client));
 
 	client->clients = clients;
-	client->stream = mem_check(bufferevent_socket_new(base, -1, 0));
+	/* Otherwise libevent closes the socket first, and then stops watching a number that may be another thread's. */
+	client->stream = mem_check(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE));
 	client->deadline = mem_check(evtimer_new(base, on_give_up, client));
 	bufferevent_incref(client->stream);
 	vec_push(&clients->list, client);

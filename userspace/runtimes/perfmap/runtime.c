@@ -115,7 +115,7 @@ static struct jit_process describe(const struct image *image)
 {
 	struct jit_process process = owner_of(image)->process;
 
-	process.ended = __atomic_load_n(&image->ended, __ATOMIC_RELAXED);
+	process.ended = image->ended;
 	return process;
 }
 
