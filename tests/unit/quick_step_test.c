@@ -53,7 +53,7 @@ static void the_short_cut_agrees_with_the_step(void **unused)
 					    .bp_offset = some_offset(),
 					    .bx_offset = some_offset(),
 					    .kind = (__u8)roll(RULE_NONE, RULE_GENERAL),
-					    .saves = (__u16)(roll(0, 0xffff) & roll(0, 0xffff)) };
+					    .saves = (__u16)(roll(0, 0xffff) & ~roll(0, 0xffff)) };
 		struct unwind_state before = { .sp = LOW + 8 * roll(-20, 200),
 					       .bp = LOW + 8 * roll(-20, 200),
 					       .bx = 5,
