@@ -23,7 +23,9 @@ void recorded_kernel_deinit(struct recorded_kernel *kernel)
 /* From "/lib/modules/.../nf-nat.ko.xz" or "[nf_nat]". */
 static string_id module_name(struct profile *profile, const char *path)
 {
-	const char *file = basename(path) + (*path == '[');
+	const char *file = basename(path);
+
+	file += *file == '[';
 	AUTO_FREE char *name = mem_copy(file, strcspn(file, ".]"));
 
 	for (char *dash; (dash = strchr(name, '-'));)
