@@ -5,6 +5,7 @@
 #include "base/vec.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
@@ -29,6 +30,7 @@ struct worker {
 	worker_function *work;
 	void *context;
 	int done_fd;
+	int shunned_cpu; /* or -1; belongs to the owner */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -137,6 +139,7 @@ struct error *worker_start(const char *name, worker_function *work, void *contex
 		.work = work,
 		.context = context,
 		.done_fd = done_fd,
+		.shunned_cpu = -1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
@@ -192,4 +195,17 @@ void *worker_take(struct worker *worker)
 	}
 	pthread_mutex_unlock(&worker->lock);
 	return job;
+}
+
+void worker_keep_apart(struct worker *worker, bool is_apart)
+{
+	int cpu = is_apart ? sched_getcpu() : -1;
+	cpu_set_t allowed;
+
+	if (cpu == worker->shunned_cpu || sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+		return;
+	worker->shunned_cpu = cpu;
+	if (cpu >= 0 && CPU_COUNT(&allowed) > 1)
+		CPU_CLR(cpu, &allowed);
+	pthread_setaffinity_np(worker->thread, sizeof(allowed), &allowed);
 }

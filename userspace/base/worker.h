@@ -25,3 +25,5 @@ bool worker_risk(struct worker *worker, uint64_t cause, void (*call)(void *argum
 void worker_rescue(struct worker *worker);
 /* The oldest finished job, or NULL. */
 void *worker_take(struct worker *worker);
+/* For the owner: keeps the thread off the CPU that the owner is on, if it has another, or lets it back. */
+void worker_keep_apart(struct worker *worker, bool is_apart);

@@ -9,6 +9,8 @@
 #include ARCH_HEADER(stub.h)
 
 #define YOUTH (10 * NS_PER_MS)
+/* With so many bytes of copies waiting, taking in more may keep a CPU from the builder, whose table would end them. */
+#define BACKLOG (256 << 10)
 
 struct copy {
 	uint32_t window;
@@ -360,6 +362,7 @@ void stacks_add_user(struct stacks *stacks, struct window *window, const struct 
 	image_retain(stack.image);
 	stack.record = mem_copy(record, size);
 	stacks->pending_bytes += stack.copy.bytes.capacity;
+	tables_hurry(stacks->tables, stacks->pending_bytes > BACKLOG);
 	vec_push(&stacks->pending, mem_copy(&stack, sizeof(stack)));
 	cross_if_need_be(vec_last(&stacks->pending));
 }
@@ -384,6 +387,7 @@ void stacks_retry(struct stacks *stacks, bool give_up)
 		stacks->pending.items[kept++] = stack;
 	}
 	stacks->pending.len = kept;
+	tables_hurry(stacks->tables, stacks->pending_bytes > BACKLOG);
 }
 
 bool stacks_are_pending(const struct stacks *stacks, const struct window *window)

@@ -184,6 +184,11 @@ bool tables_is_building(const struct tables *tables, const struct file *file)
 	return loaded && !loaded->is_ready;
 }
 
+void tables_hurry(struct tables *tables, bool is_hurried)
+{
+	worker_keep_apart(tables->builder, is_hurried);
+}
+
 /* Memory that only looks like a file holds generated code, which keeps frames. */
 static uint32_t chunk_of_unreached(const struct file *file)
 {

@@ -17,6 +17,8 @@ void tables_destroy(struct tables *tables);
 /* Sets the rule for an offset. False if that is not worked out yet, which this call then sets going. */
 bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset, struct unwind_rule *rule);
 bool tables_is_building(const struct tables *tables, const struct file *file);
+/* Keeps the builder off the CPU of the draining thread, whose priority would starve it there, or lets it back. */
+void tables_hurry(struct tables *tables, bool is_hurried);
 /* Where BPF finds the file's table, or that it is not loaded. */
 struct table_place tables_place(const struct tables *tables, const struct file *file);
 /* Takes in the tables that have been built. True if there were any. */
