@@ -69,8 +69,8 @@ check_maglev() {
 check_lines() {
 	local OPTIONS=(--lines)
 	record "$@" "$SHAPES" lines 0.4
-	assert_share p.folded ";lines[^;]*:$(line_of 'i < 10000; i++) value')\)?(;|$)" 25 ';lines[ :][^;]*(;|$)'
-	assert_share p.folded ";lines[^;]*:$(line_of 'i < 30000; i++) value')\)?(;|$)" 75 ';lines[ :][^;]*(;|$)'
+	assert_share p.folded ";lines[^;]*:$(line_of 'i < few;')\)?(;|$)" 25 ';lines[ :][^;]*(;|$)'
+	assert_share p.folded ";lines[^;]*:$(line_of 'i < many;')\)?(;|$)" 75 ';lines[ :][^;]*(;|$)'
 }
 
 @test "--lines splits a function in each tier" {

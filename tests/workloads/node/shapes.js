@@ -43,11 +43,16 @@ function round() {
 	Ten.run();
 }
 
-/** A quarter of the time is on the first loop's line. The stack trace makes V8 work out the function's positions. */
+/**
+ * A quarter of the time is on the first loop's line. The stack trace makes V8 work out the function's positions.
+ * Calls differ in length, so that they cannot fall in step with the sampling period.
+ */
 function lines() {
 	let value = sink === 0 ? new Error().stack.length : sink;
-	for (let i = 0; i < 10000; i++) value = (value * 31 + i) & 0xffff;
-	for (let i = 0; i < 30000; i++) value = (value * 31 + i) & 0xffff;
+	const few = (Math.random() * 20000) | 0;
+	const many = 3 * few;
+	for (let i = 0; i < few; i++) value = (value * 31 + i) & 0xffff;
+	for (let i = 0; i < many; i++) value = (value * 31 + i) & 0xffff;
 	sink = value | 1;
 }
 
