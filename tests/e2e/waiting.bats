@@ -148,7 +148,8 @@ switches() {
 	local woken=';want_lock;.*;\[woken by holder\];([^;]*_\[w\];)*hold_lock_\[w\];.*;try_to_wake_up_\[w\];\[waiting: blocked\]$'
 	assert_between "$(seconds p.folded "$woken")" 2.1 10
 	assert_between "$(seconds p.folded ';nap;.*;\[woken by an interrupt\];.*hrtimer_wakeup_\[w\]')" 2.1 10
-	refute_samples p.folded 'interrupt\];.*(do_idle|main_)|bpf_|woken by.*runnable'
+	# A sample on the CPU may well land in a tracepoint's program. No wait or waker may end in ours.
+	refute_samples p.folded 'interrupt\];.*(do_idle|main_)|bpf_.*\[waiting|woken by.*runnable'
 	grep -q 'woken by holder' p.svg
 	grep -q 'woken by holder' p.html
 	assert_matches "$(<log)" 'Who waited for whom.* waiter +want_lock +holder +hold_lock '
