@@ -46,16 +46,17 @@ static void a_symbol_is_found_by_its_whole_name_and_leads_to_its_bytes(void **st
 
 static bool count(void *total, const char *name, const struct elf_symbol *symbol)
 {
-	++*(int *)total;
+	*(int *)total += strncmp(name, "elf_test_", strlen("elf_test_")) == 0;
+	assert_string_not_equal(name, "main");
 	return true;
 }
 
-static void symbols_are_listed_by_prefix(void **state)
+static void variables_are_listed_without_functions(void **state)
 {
 	AUTO(elf_file) elf = elf_file_adopt(copy_of_self(), "self");
 	int total = 0;
 
-	elf_symbols_starting(elf, "elf_test_", count, &total);
+	elf_variables_each(elf, count, &total);
 	assert_int_equal(total, 2);
 }
 
@@ -80,7 +81,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_symbol_is_found_by_its_whole_name_and_leads_to_its_bytes),
-		cmocka_unit_test(symbols_are_listed_by_prefix),
+		cmocka_unit_test(variables_are_listed_without_functions),
 		cmocka_unit_test(segments_and_the_build_id_outlive_a_damaged_table_of_sections),
 	};
 

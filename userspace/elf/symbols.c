@@ -1,7 +1,6 @@
 #include "elf/symbols.h"
 
-#include "base/text.h"
-
+#include <string.h>
 #include <sys/param.h>
 
 #define SYMBOLS_MAX (16 << 20)
@@ -58,35 +57,41 @@ bool elf_symbols_each(struct elf_file *elf, uint32_t type, struct section *names
 	return true;
 }
 
-struct prefix_walk {
-	const char *prefix;
+struct named_walk {
+	bool only_variables;
 	elf_named_visitor *visit;
 	void *context;
 	struct section names;
 	bool has_ended;
 };
 
-static bool visit_by_prefix(void *context, const struct elf_symbol *symbol)
+static bool visit_with_name(void *context, const struct elf_symbol *symbol)
 {
-	struct prefix_walk *walk = context;
+	struct named_walk *walk = context;
 
+	if (symbol->section == SHN_UNDEF || (walk->only_variables && symbol->type != STT_OBJECT))
+		return true;
 	/* All at once, which takes far fewer reads. */
 	if (!walk->names.loaded && section_read(&walk->names, 0, walk->names.size).failed)
 		return false;
-	const char *name = symbol->section == SHN_UNDEF ? NULL : section_string(&walk->names, symbol->name);
-	walk->has_ended = name && text_starts_with(name, walk->prefix) && !walk->visit(walk->context, name, symbol);
+	const char *name = section_string(&walk->names, symbol->name);
+	walk->has_ended = name && !walk->visit(walk->context, name, symbol);
 	return !walk->has_ended;
 }
 
-void elf_symbols_starting(struct elf_file *elf, const char *prefix, elf_named_visitor *visit, void *context)
+static void walk_both_tables(struct elf_file *elf, struct named_walk walk)
 {
 	static const uint32_t types[] = { SHT_DYNSYM, SHT_SYMTAB };
-	struct prefix_walk walk = { prefix, visit, context };
 
 	for (size_t i = 0; i < ARRAY_LEN(types) && !walk.has_ended; i++) {
-		elf_symbols_each(elf, types[i], &walk.names, visit_by_prefix, &walk);
+		elf_symbols_each(elf, types[i], &walk.names, visit_with_name, &walk);
 		section_deinit(&walk.names);
 	}
+}
+
+void elf_variables_each(struct elf_file *elf, elf_named_visitor *visit, void *context)
+{
+	walk_both_tables(elf, (struct named_walk){ true, visit, context });
 }
 
 struct name_search {
@@ -108,7 +113,7 @@ bool elf_symbol_find(struct elf_file *elf, const char *name, struct elf_symbol *
 {
 	struct name_search search = { name, symbol };
 
-	elf_symbols_starting(elf, name, visit_by_name, &search);
+	walk_both_tables(elf, (struct named_walk){ false, visit_by_name, &search });
 	return search.is_found;
 }
 

@@ -18,9 +18,9 @@ typedef bool elf_named_visitor(void *context, const char *name, const struct elf
  * False if there is none, or it cannot be read. */
 bool elf_symbols_each(struct elf_file *elf, uint32_t type, struct section *names, elf_symbol_visitor *visit,
 		      void *context);
-/* Visits the defined symbols whose names start with `prefix`: the dynamic ones, then the static ones, which may repeat
- * them. It reads both tables, so one walk is cheaper than many look-ups. */
-void elf_symbols_starting(struct elf_file *elf, const char *prefix, elf_named_visitor *visit, void *context);
+/* Visits the defined variables: the dynamic ones, then the static ones, which may repeat them. It reads both tables, so
+ * one walk is cheaper than many look-ups. */
+void elf_variables_each(struct elf_file *elf, elf_named_visitor *visit, void *context);
 /* The first defined symbol of this name, dynamic or static. */
 MUST_USE bool elf_symbol_find(struct elf_file *elf, const char *name, struct elf_symbol *symbol);
 /* False if the file's hash table shows that it exports no such symbol, which takes only a few small reads. */

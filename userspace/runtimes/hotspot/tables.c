@@ -52,7 +52,7 @@ static bool note_symbol(void *context, const char *name, const struct elf_symbol
 
 bool hotspot_find_tables(struct elf_file *elf, uint32_t symbols[HOTSPOT_SYMBOLS])
 {
-	elf_symbols_starting(elf, "", note_symbol, symbols);
+	elf_variables_each(elf, note_symbol, symbols);
 	for (size_t i = 0; i < ARRAY_LEN(exports); i++) {
 		if (!symbols[i])
 			return false;

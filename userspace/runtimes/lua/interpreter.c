@@ -33,14 +33,20 @@ static const char *find_after(const struct elf_bytes *bytes, const char *part)
 	return at ? at + strlen(part) : NULL;
 }
 
+/* With its end, since ICU exports names such as u_strpbrk_76. */
+static bool has_name(const struct elf_bytes *names, const char *name)
+{
+	return memmem(names->data, names->size, name, strlen(name) + 1);
+}
+
 /* Few other files import all that Lua's core does, so only those and small static ones are searched. */
 static struct elf_bytes constants_if_likely(struct elf_file *elf)
 {
 	const struct elf_section *constants = elf_file_section(elf, ".rodata");
 	AUTO_BYTES struct elf_bytes names = start_of(elf, elf_file_section(elf, ".dynstr"), LARGEST_IMPORTS);
 	bool is_likely = names.size <= 1 ? constants && constants->header.sh_size <= LARGEST_STATIC
-					 : find_after(&names, "strpbrk") && find_after(&names, "strcoll") &&
-						   find_after(&names, "fmod");
+					 : has_name(&names, "strpbrk") && has_name(&names, "strcoll") &&
+						   has_name(&names, "fmod");
 
 	return start_of(elf, is_likely ? constants : NULL, LARGEST_SECTION);
 }

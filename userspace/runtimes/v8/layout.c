@@ -104,7 +104,7 @@ struct recognition *v8_recognise(struct elf_file *elf)
 	struct v8_symbols found = { elf, &v8->process };
 
 	v8->process.markers = 1;
-	elf_symbols_starting(elf, "", note_symbol, &found);
+	elf_variables_each(elf, note_symbol, &found);
 	if (!complete(&found) || !recognition_place(&v8->base, elf))
 		snprintf(v8->base.refusal, sizeof(v8->base.refusal),
 			 "has V8 %u.%u, whose functions only a perf map can name: flametap reads the usual builds of "
