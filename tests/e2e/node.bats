@@ -66,6 +66,16 @@ check_maglev() {
 	each_version node check_tier jit,true --no-maglev
 }
 
+check_brief() {
+	record -e 'function brief() { for (const t = process.cpuUsage(); process.cpuUsage(t).user < 6e4; ) for (let i = 1e5; i--; ); } brief()'
+	assert_samples p.folded ';brief(;|$)' 20
+	assert_samples p.folded '\[unreadable' 0 20
+}
+
+@test "a brief command has its functions named from its start" {
+	each_version node check_brief
+}
+
 check_lines() {
 	local OPTIONS=(--lines)
 	record "$@" "$SHAPES" lines 0.4

@@ -28,7 +28,7 @@ struct capture_options {
 	const char *cgroup;
 	uint32_t command_pid; /* a child that has not yet called exec, from where it and its descendants are sampled */
 	const char *command_path; /* the file that it will run */
-	struct string_vec command_libraries; /* those that it will load at once, where probes need to know */
+	struct string_vec command_libraries; /* those that it will load at once, if they are wanted before it starts */
 
 	struct u32_vec tids;
 	bool children, idle;

@@ -154,7 +154,10 @@ struct error *recording_prepare(struct recording *recording, const struct record
 	options->command_pid = (uint32_t)recording->launch.pid;
 	options->command_path = recording->launch.path;
 	options->children = false;
-	if (options->count_calls.len || options->allocs)
+	bool needs_libraries = options->count_calls.len || options->allocs || event_is_kernel_count(options->event);
+	each_runtime (runtime, suspect)
+		needs_libraries |= runtime->suspect(options->command_path);
+	if (needs_libraries)
 		launch_list_libraries(&recording->launch, &command, &options->command_libraries);
 	return NULL;
 }

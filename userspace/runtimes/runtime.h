@@ -68,6 +68,7 @@ struct runtime {
 	struct outlook outlook;
 	const struct own_table_reader *own_table; /* of a language that is compiled ahead of time */
 	const struct task_reader *tasks;
+	const char *launched; /* a glob for the library that its launcher opens, from the launcher's folder */
 
 	/* A runtime that is walked. These run on the draining thread. */
 
@@ -84,7 +85,8 @@ struct runtime {
 
 	/* These may read the target's memory, so they run as errands: see capture/errands.h. */
 
-	/* Completes its part of `process`. Unless it succeeds, it may set `refusal` to what the runtime is or lacks. */
+	/* Completes its part of `process`. Unless it succeeds, it may set `refusal` to what the runtime is or lacks.
+	 * The next attempt gets that part as this one leaves it. */
 	enum attachment (*attach)(const struct memory *memory, struct runtime_process *process, const char **refusal);
 	/* Fills in the lesson that its walker asks for, which starts as zeros. */
 	void (*teach)(const struct memory *memory, const struct runtime_walk *walk, const struct unwind_state *state,

@@ -49,6 +49,7 @@ struct hotspot_process {
 	__u32 options;
 	__u32 values[JVM_FIELD_COUNT]; /* an offset, a size, or the address of a static field in the file */
 	__u8 widths[JVM_FIELD_COUNT]; /* 0 if the JVM has no such field */
+	__u8 has_tables; /* those two have been read */
 };
 
 enum hotspot_kind { HOTSPOT_INTERPRETED, HOTSPOT_COMPILED, HOTSPOT_STUB };

@@ -5,6 +5,8 @@
 #include "elf/elf_file.h"
 #include "process/procfs.h"
 
+#include <glob.h>
+
 enum { MOST_FILES = 16384, MOST_ATTEMPTS = 200, MOST_GENERATIONS = 64 };
 
 struct findings {
@@ -95,7 +97,7 @@ static void publish(struct hosts *hosts, struct runtime_process_key key, const s
 static void locate_in(struct hosts *hosts, const struct mapping *mapping, bool was_sampled, uint32_t *done,
 		      struct host *host)
 {
-	const struct file *file = mapping->origin->kind == ORIGIN_FILE ? mapping->origin->file : NULL;
+	struct file *file = mapping->origin->kind == ORIGIN_FILE ? mapping->origin->file : NULL;
 	const struct findings *findings = file ? findings_in(hosts, file) : NULL;
 
 	for (int kind = 0; findings && kind < RUNTIME_COUNT; kind++) {
@@ -110,6 +112,9 @@ static void locate_in(struct hosts *hosts, const struct mapping *mapping, bool w
 			found, mapping->start + (found->text_offset - mapping->offset) - found->text_address,
 			&host->process);
 		*done |= 1U << kind;
+		/* Its stacks will wait for the table, which can be built while the walker is loaded. */
+		if (was_sampled && !tables_load(hosts->tables, file))
+			tables_hurry(hosts->tables, true);
 		if (runtime_table[kind]->attach) {
 			host->located |= 1U << kind;
 			host->process.awaited |= 1U << kind;
@@ -159,7 +164,7 @@ const struct runtime_process *hosts_find(const struct hosts *hosts, uint32_t pid
 struct attaching {
 	struct errand errand;
 	struct hosts *hosts;
-	uint64_t layout, began;
+	uint64_t layout, born, began;
 	enum runtime_kind kind;
 	struct runtime_process process;
 	enum attachment result;
@@ -177,12 +182,16 @@ static void attach(struct errand *errand, const struct memory *memory)
 }
 
 /* Other runtimes may have been located meanwhile, so only this one's part is taken. */
-static void take_attached(struct runtime_process *to, const struct attaching *job)
+static void take_own_part(struct runtime_process *to, const struct attaching *job)
 {
 #define WALKER(name)                                                                                                   \
 	if (job->kind == RUNTIME_##name)                                                                               \
 		to->name = job->process.name;
 #include "bpf/runtimes/runtimes.def"
+}
+
+static void take_attached(struct runtime_process *to, const struct attaching *job)
+{
 	memcpy(to->ranges, job->process.ranges, sizeof(to->ranges));
 	to->rowless = job->process.rowless;
 	to->epoch_address = job->process.epoch_address;
@@ -198,7 +207,10 @@ static void finish_attaching(struct errand *errand)
 	if (!entry)
 		return;
 	entry->is_attaching = false;
+	if (entry->born != job->born)
+		return;
 	entry->attempted_at = job->began;
+	take_own_part(&entry->process, job);
 	if (job->result == ATTACH_LATER && ++entry->attempts < MOST_ATTEMPTS)
 		return;
 	struct host host = *entry;
@@ -224,6 +236,7 @@ bool hosts_attach(struct hosts *hosts, const struct user_stack_record *record)
 			.errand = { attach, finish_attaching, record->pid, record->tid },
 			.hosts = hosts,
 			.layout = record->layout,
+			.born = host->born,
 			.kind = (enum runtime_kind)__builtin_ctz(host->process.awaited),
 			.process = host->process,
 			.result = ATTACH_LATER,
@@ -233,6 +246,11 @@ bool hosts_attach(struct hosts *hosts, const struct user_stack_record *record)
 		errands_add(hosts->errands, mem_copy(&job, sizeof(job)));
 	}
 	return true;
+}
+
+void hosts_learn_file(struct hosts *hosts, const struct file *file)
+{
+	findings_in(hosts, file);
 }
 
 const struct recognition *hosts_recognition(struct hosts *hosts, const struct file *file, enum runtime_kind kind)
@@ -319,6 +337,30 @@ uint32_t hosts_foretell(const struct capture_options *options)
 	vec_each (pid, &all)
 		runtimes |= descends_from(*pid, &options->pids) ? hosts_suspect_process(*pid) : 0;
 	return runtimes;
+}
+
+void hosts_foretell_files(const struct capture_options *options, struct string_vec *paths)
+{
+	AUTO_FREE char *program = realpath(options->command_path, NULL);
+	uint32_t runtimes = program ? suspects_in(program) : 0;
+
+	if (!runtimes)
+		return;
+	vec_push(paths, mem_string(program));
+	vec_each (library, &options->command_libraries) {
+		if (suspects_in(*library))
+			vec_push(paths, mem_string(*library));
+	}
+	*strrchr(program, '/') = 0;
+	each_runtime (runtime, launched) {
+		AUTO_FREE char *pattern = mem_printf("%s/%s", program, runtime->launched);
+		glob_t found;
+
+		if (!(runtimes >> runtime_kind_of(runtime) & 1) || glob(pattern, GLOB_BRACE, NULL, &found) != 0)
+			continue;
+		vec_push(paths, mem_string(found.gl_pathv[0]));
+		globfree(&found);
+	}
 }
 
 void hosts_trim(struct hosts *hosts)

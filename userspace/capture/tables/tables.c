@@ -146,13 +146,10 @@ static struct loaded *find(const struct tables *tables, const struct file *file)
 	return slot ? *slot : NULL;
 }
 
-bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset, struct unwind_rule *rule)
+static const struct loaded *find_or_begin(struct tables *tables, struct file *file)
 {
 	struct loaded *loaded = find(tables, file);
 
-	*rule = (struct unwind_rule){ .flags = tables_place(tables, file).chunk == CHUNK_UNREAD ? RULE_UNPROVEN : 0 };
-	if (!file_was_reached(file))
-		return true;
 	if (!loaded) {
 		uint64_t id = file_id(file);
 
@@ -161,6 +158,21 @@ bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset,
 		*(struct loaded **)table_put(&tables->loaded, &id, NULL) = loaded;
 		worker_add(tables->builder, loaded);
 	}
+	return loaded;
+}
+
+bool tables_load(struct tables *tables, struct file *file)
+{
+	return !file_was_reached(file) || find_or_begin(tables, file)->is_ready;
+}
+
+bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset, struct unwind_rule *rule)
+{
+	*rule = (struct unwind_rule){ .flags = tables_place(tables, file).chunk == CHUNK_UNREAD ? RULE_UNPROVEN : 0 };
+	if (!file_was_reached(file))
+		return true;
+	const struct loaded *loaded = find_or_begin(tables, file);
+
 	if (loaded->is_ready && loaded->chunk) {
 		const uint64_t *words = loaded->chunk->words;
 		const struct table_place *place = &loaded->place;

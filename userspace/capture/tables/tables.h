@@ -14,6 +14,8 @@ MUST_USE struct error *tables_create(const struct mirror *mirror, const struct s
 				     size_t memory_limit, int done_fd, struct tables **tables);
 void tables_destroy(struct tables *tables);
 
+/* False if the file's table is not built yet, which this call then sets going. */
+bool tables_load(struct tables *tables, struct file *file);
 /* Sets the rule for an offset. False if that is not worked out yet, which this call then sets going. */
 bool tables_find_rule(struct tables *tables, struct file *file, uint64_t offset, struct unwind_rule *rule);
 bool tables_is_building(const struct tables *tables, const struct file *file);

@@ -44,6 +44,7 @@ static bool find_interpreter(const struct jvm *jvm, struct hotspot_process *layo
 	bool has_last_bytecode = false;
 
 	layout->interpreter = all;
+	memset(layout->resumptions, 0, sizeof(layout->resumptions));
 	for (int i = 0; i < MOST_CODELETS && hotspot_spans(&all, codelet); i++) {
 		uint64_t size = jvm_get(jvm, codelet, JVM_CODELET_SIZE);
 		char name[64];
@@ -118,7 +119,9 @@ enum attachment hotspot_attach(const struct memory *memory, struct runtime_proce
 
 	if (!jvm_word(&jvm, layout->bias + layout->symbols[HOTSPOT_STRUCTS]))
 		return ATTACH_LATER;
-	if (!hotspot_read_tables(jvm.memory, layout) || !fits_walker(&jvm)) {
+	/* They are most of the work, and every sample in generated code is copied while it lasts. */
+	layout->has_tables = layout->has_tables || (hotspot_read_tables(jvm.memory, layout) && fits_walker(&jvm));
+	if (!layout->has_tables) {
 		/* Reads fail too when a process has ended. */
 		if (!memory_number(memory, layout->bias + layout->symbols[HOTSPOT_STRUCTS], 8))
 			return ATTACH_LATER;

@@ -140,6 +140,7 @@ const struct runtime hotspot_runtime = {
 	.label = "Java",
 	.outlook = { "methods with their classes, files and lines, inlined ones too; threads' names",
 		     "virtual threads that are not mounted" },
+	.launched = "../{lib,{,jre/}lib/*}/server/libjvm.so",
 	.suspect = has_javas_name,
 	.recognise = recognise,
 	.locate = locate,

@@ -308,7 +308,7 @@ static struct error *set_up_capture(struct drain *drain, const struct limits *li
 			  limits->tables, drain->wake, &drain->tables));
 	drain->spaces.tables = drain->tables;
 	TRY(errands_create(drain->wake, &drain->errands));
-	drain->hosts = (struct hosts){ mirror, drain->errands };
+	drain->hosts = (struct hosts){ mirror, drain->errands, drain->tables };
 	hosts_init(&drain->hosts);
 	drain->codes = (struct codes){ &drain->hosts, drain->errands };
 	codes_init(&drain->codes);
@@ -373,11 +373,11 @@ struct image *drain_learn_process(struct drain *drain, uint32_t pid)
 	return examine_process(drain, pid);
 }
 
-void drain_load_table(struct drain *drain, struct file *file)
+void drain_learn_file(struct drain *drain, struct file *file)
 {
-	struct unwind_rule rule;
-
-	for (; !tables_find_rule(drain->tables, file, 0, &rule); tables_update(drain->tables))
+	tables_load(drain->tables, file);
+	hosts_learn_file(&drain->hosts, file);
+	for (; !tables_load(drain->tables, file); tables_update(drain->tables))
 		wait_for_work(drain, TIME_NEVER);
 }
 

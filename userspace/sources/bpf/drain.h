@@ -22,8 +22,8 @@ void drain_follow_process(struct drain *drain, uint32_t pid);
 struct file *drain_open_path(struct drain *drain, const char *path);
 /* Learns a live process's mappings and opens its files. NULL if it has none. */
 struct image *drain_learn_process(struct drain *drain, uint32_t pid);
-/* Builds the file's table now, rather than when a sample needs it. */
-void drain_load_table(struct drain *drain, struct file *file);
+/* Builds the file's table and looks for runtimes in it now, rather than when a sample needs them. */
+void drain_learn_file(struct drain *drain, struct file *file);
 
 MUST_USE struct error *drain_start(struct drain *drain);
 void drain_destroy(struct drain *drain);

@@ -1,6 +1,7 @@
 #include "sources/bpf/survey.h"
 
 #include "capture/hosting/hosts.h"
+#include "sources/perf/event_kinds.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -15,7 +16,7 @@ static struct error *probe_file(const struct survey *survey, uint32_t pid, struc
 
 	if (fd < 0 || wary_stat(fd, &own) != 0)
 		return NULL;
-	drain_load_table(survey->drain, file);
+	drain_learn_file(survey->drain, file);
 	return probes_attach(survey->probes, pid, file,
 			     wary_stat(located, &exe) == 0 && own.st_dev == exe.st_dev && own.st_ino == exe.st_ino);
 }
@@ -29,9 +30,37 @@ static struct error *probe_path(const struct survey *survey, const char *path)
 	return error;
 }
 
+static void learn_path(const struct survey *survey, const char *path)
+{
+	struct file *file = drain_open_path(survey->drain, path);
+
+	if (file)
+		drain_learn_file(survey->drain, file);
+	file_release(file);
+}
+
+/* A JIT's frames in a copied stack are read from the live process, once the table of its runtime is there, which takes
+ * longer than a short command runs. And a program that starts takes page faults faster than copies can be kept. */
+static void learn_files(const struct survey *survey)
+{
+	AUTO_VEC struct string_vec paths = { 0 };
+
+	hosts_foretell_files(survey->options, &paths);
+	vec_each (path, &paths) {
+		learn_path(survey, *path);
+		free((void *)*path);
+	}
+	if (!event_is_kernel_count(survey->options->event))
+		return;
+	learn_path(survey, survey->options->command_path);
+	vec_each (path, &survey->options->command_libraries)
+		learn_path(survey, *path);
+}
+
 static struct error *learn_command(const struct survey *survey)
 {
 	drain_follow_process(survey->drain, survey->options->command_pid);
+	learn_files(survey);
 	if (!survey->probes)
 		return NULL;
 	TRY(probe_path(survey, survey->options->command_path));
