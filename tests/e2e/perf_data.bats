@@ -159,9 +159,9 @@ open("other.data", "wb").write(data.replace(bytes.fromhex(sys.argv[1]), bytes.fr
 
 @test "a file that is cut short is refused, and one that perf did not finish is read with a warning" {
 	record -g -o perf.data "$WORKLOADS/split" 0.1
-	assert_refused truncated "$FLAMETAP" report <(head -c $(($(stat -c %s perf.data) / 2)) perf.data)
-	# The size of the records, and all that follows them, is written last.
 	read -r start size < <(od -An -t u8 -j 40 -N 16 perf.data)
+	assert_refused truncated "$FLAMETAP" report <(head -c $((start + size / 2)) perf.data)
+	# The size of the records, and all that follows them, is written last.
 	{ head -c 48 perf.data && head -c 8 /dev/zero && head -c $((start + size)) perf.data | tail -c +57; } >killed.data
 	run -0 read_stacks killed.data
 	assert_contains "$output" 'perf did not finish it'
