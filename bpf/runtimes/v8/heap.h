@@ -59,7 +59,7 @@ VERIFIED_ONCE int v8_identify(struct runtime_walk *walk, __u64 shared)
 	if (type == V8_AT(walk, TYPE_DEBUG_INFO))
 		v8_copy(walk, v8_copied(walk, V8_AT(walk, DEBUG_INFO_SCRIPT)), 72);
 	else if (type != V8_AT(walk, TYPE_SCRIPT))
-		return V8_NOTHING;
+		return type == V8_AT(walk, TYPE_ODDBALL) ? V8_NOTHING : V8_UNREADABLE;
 	record->script = v8_number(v8_copied(walk, V8_AT(walk, SCRIPT_ID)));
 	return V8_FUNCTION;
 }
@@ -76,6 +76,11 @@ VERIFIED_ONCE int v8_leads_to(struct runtime_walk *walk, __u64 data, __u64 bytec
 	return data == bytecode;
 }
 
+INLINE void v8_copy_head(struct runtime_walk *walk, struct v8_head *head, __u64 holder, __s64 offset)
+{
+	runtime_read(walk, head, sizeof(*head), v8_load(walk, holder, offset) - 1);
+}
+
 /* Adds a frame of the function that was identified last, or of no function. */
 VERIFIED_ONCE int v8_push(struct runtime_walk *walk, __u32 kind, __u32 position)
 {
@@ -84,6 +89,7 @@ VERIFIED_ONCE int v8_push(struct runtime_walk *walk, __u32 kind, __u32 position)
 	struct v8_record *record = &walk->v8.record;
 	__u64 key = mix(walk->salt, kind);
 
+	walk->v8.has_function |= kind != V8_LABELS;
 	record->kind = kind;
 	record->isolate = mix(walk->salt, walk->tid);
 	record->code = walk->v8.code;
@@ -93,6 +99,11 @@ VERIFIED_ONCE int v8_push(struct runtime_walk *walk, __u32 kind, __u32 position)
 	key = finish_id(kind > V8_FUNCTION ? mix(key, walk->v8.code_identity) : key);
 	if (!code_is_known(walk, key)) {
 		record->record = (struct code_record){ .key = key, .runtime = RUNTIME_v8, .is_lasting = true };
+		if (kind == V8_OPTIMISED) {
+			v8_copy_head(walk, &record->positions, record->code, V8_AT(walk, CODE_POSITIONS));
+			v8_copy_head(walk, &record->inlinings, record->code_data,
+				     V8_AT(walk, ARRAY_START) + 8L * V8_AT(walk, DATA_INLININGS));
+		}
 		code_send(walk, &record->record, sizeof(*record));
 	}
 	runtime_push(walk, RUNTIME_v8, kind == V8_LABELS && position ? TAG_LABEL : TAG_JIT_FRAME, key, position);

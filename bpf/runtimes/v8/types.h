@@ -28,6 +28,12 @@ enum v8_kind {
 enum v8_label { V8_HIDDEN, V8_BUILTIN, V8_REGEXP, V8_WEBASSEMBLY };
 #define V8_COMPILED 0x80000000U
 
+/* The first bytes of an array at the time of the sample, or zeros. Code may die before the host reads it, and still
+ * look whole when its arrays have given their places to others. */
+struct v8_head {
+	__u8 bytes[64];
+};
+
 /* The collector moves objects, so the two numbers are what the function is known by, and addresses only say where to
  * look for it. */
 struct v8_record {
@@ -37,6 +43,7 @@ struct v8_record {
 	__u32 script, function;
 	__u64 shared; /* its SharedFunctionInfo */
 	__u64 code, code_data;
+	struct v8_head positions, inlinings; /* of optimised code */
 };
 
 #define V8_CHUNK 1024
@@ -49,6 +56,7 @@ struct v8_walk {
 	/* The code that was found last. */
 	__u64 start, code, code_data, code_identity;
 	__s32 code_kind;
+	__u32 has_function; /* among this sample's frames so far */
 	__u64 pc, cursor, lowest; /* the search for it goes on between these two */
 	struct v8_record record;
 	__u8 object[V8_OBJECT_BYTES + 8];

@@ -42,8 +42,10 @@ INLINE bool v8_function_is_sure(struct runtime_walk *walk, struct unwind_state *
 					     V8_FRAME(walk, state, BYTECODE, reader));
 }
 
-/* Adds the frame's function, of whose code nothing is known. */
-VERIFIED_ONCE int v8_push_function(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+/* Adds the frame's function, of whose code nothing is known. Code that was entered in a loop keeps the interpreter's
+ * slots, so the caller says if the frame may be the interpreter's. */
+VERIFIED_ONCE int v8_push_function(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader,
+				   bool may_interpret)
 {
 	if (!MAY_RUN(v8, walk) || !state || !reader)
 		return 0;
@@ -52,13 +54,13 @@ VERIFIED_ONCE int v8_push_function(struct runtime_walk *walk, struct unwind_stat
 
 	if (state->bp + V8_AT(walk, FRAME_OFFSET) < state->sp) {
 		position = 0;
-	} else if (!(offset & 1) && v8_type_of(walk, bytecode) == V8_AT(walk, TYPE_BYTECODE)) {
+	} else if (may_interpret && !(offset & 1) && v8_type_of(walk, bytecode) == V8_AT(walk, TYPE_BYTECODE)) {
 		/* The interpreter keeps the offset in a register, from the tagged pointer to the array. */
 		if (state->interrupted && state->registers[V8_BYTECODE_REGISTER] == bytecode)
 			offset = state->registers[V8_OFFSET_REGISTER];
 		position = v8_number(offset) + 2 - V8_AT(walk, BYTECODE_START);
 		position = walk->wants_lines && position < V8_COMPILED ? position : 0;
-	} else if (walk->count) {
+	} else if (walk->count || !may_interpret) {
 		/* What it called may have been called by a function that was inlined into it. */
 		v8_push(walk, V8_UNREADABLE, 0);
 	}
@@ -109,6 +111,41 @@ VERIFIED_ONCE int v8_return(struct unwind_state *state, struct stack_reader *rea
 	return true;
 }
 
+INLINE bool v8_returns_to_interpreter(struct runtime_walk *walk, __u64 address)
+{
+	return v8_follows_dispatch(runtime_word(walk, address - 8));
+}
+
+/* Steps out of a prologue or an epilogue, or else adds the caller. While an epilogue drops arguments, the return
+ * address is in a register, and the word in its place may be left from an earlier call. So it must agree with the
+ * frame. */
+INLINE bool v8_leave_edge(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	bool has_address = v8_find_return(walk, state, reader);
+	bool is_function = v8_identify_frame(walk, state, reader) == V8_FUNCTION;
+
+	if (has_address) {
+		v8_find_code(walk, walk->term - 1);
+		if (is_function ? v8_frame_runs_code(walk, state, reader) : !v8_found_javascript(walk))
+			return v8_return(state, reader);
+	}
+	if (is_function)
+		v8_push_function(walk, state, reader, !has_address && v8_returns_to_interpreter(walk, walk->term));
+	else if (has_address)
+		v8_push(walk, V8_UNREADABLE, 0);
+	return false;
+}
+
+/* By the time that the host looks, other code may be at the pc, and would pass for a callee that has no frame yet. A
+ * copy brings the instructions that were there. */
+INLINE bool v8_code_was_replaced(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
+{
+	__u64 then;
+
+	return !WALKER_IS_LIVE && state->interrupted && stack_read(reader, state->pc - 1, &then) &&
+	       then != runtime_word(walk, state->pc - 1);
+}
+
 /* Adds frames. True if it has also taken the step; otherwise that is by the frame pointer. */
 VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *state, struct stack_reader *reader)
 {
@@ -118,8 +155,15 @@ VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *st
 
 	walk->caller_is_generated = frame == V8_FUNCTION;
 	walk->v8.start = 0;
-	if (state->interrupted || (frame != V8_NOTHING && !v8_follows_dispatch(runtime_word(walk, state->pc - 8))))
+	walk->v8.has_function &= walk->count != 0;
+	bool is_dispatching = !state->interrupted && frame != V8_NOTHING && v8_returns_to_interpreter(walk, state->pc);
+
+	if (state->interrupted || (frame != V8_NOTHING && !is_dispatching))
 		v8_find_code(walk, unwind_address(state));
+	if (v8_code_was_replaced(walk, state, reader)) {
+		v8_push(walk, V8_UNREADABLE, 0);
+		return false;
+	}
 	if (frame == V8_FUNCTION && v8_frame_runs_code(walk, state, reader)) {
 		v8_push_code(walk, state, reader);
 		return false;
@@ -145,13 +189,7 @@ VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *st
 			v8_push(walk, V8_FUNCTION, V8_COMPILED);
 		else
 			v8_push(walk, V8_LABELS, V8_HIDDEN);
-		if (state->bp + V8_AT(walk, FRAME_FUNCTION) < state->sp)
-			return false;
-		if (v8_find_return(walk, state, reader))
-			return v8_return(state, reader);
-		if (v8_identify_frame(walk, state, reader) == V8_FUNCTION)
-			v8_push_function(walk, state, reader);
-		return false;
+		return state->bp + V8_AT(walk, FRAME_FUNCTION) >= state->sp && v8_leave_edge(walk, state, reader);
 	}
 	if (frame == V8_NOTHING || (walk->v8.start && walk->v8.code_kind == V8_AT(walk, KIND_REGEXP))) {
 		v8_push_label(walk, state->bp > state->sp ? V8_FRAME(walk, state, MARKER, reader) : 0);
@@ -170,7 +208,10 @@ VERIFIED_ONCE int v8_describe(struct runtime_walk *walk, struct unwind_state *st
 			return v8_return(state, reader);
 		}
 	}
-	v8_push_function(walk, state, reader);
+	/* Code may not be found while it is being moved, or once it has been freed. But the innermost function may be
+	 * the interpreter's with any pc, as when the deoptimiser has just made its frame. */
+	v8_push_function(walk, state, reader,
+			 state->interrupted || is_dispatching || (WALKER_IS_LIVE && !walk->v8.has_function));
 	return false;
 }
 

@@ -23,13 +23,13 @@ static uint64_t unfold(uint64_t coded)
 }
 
 /* An entry has the changes of the offset and of the position. The first is at -1, for the function's entry. */
-static bool read_sites(const struct v8_heap *heap, uint64_t table, struct js_code *code)
+static bool read_sites(const struct v8_heap *heap, uint64_t table, const struct v8_head *head, struct js_code *code)
 {
 	AUTO_VEC struct byte_vec bytes = { 0 };
 	unsigned flag_bits = heap->layout->at[V8_POSITION_FLAG_BITS] & 7;
 	uint64_t offset = UINT64_MAX, position = 0;
 
-	if (!heap_bytes(heap, table, &bytes))
+	if (!heap_bytes(heap, table, &bytes) || !heap_bytes_match(heap, &bytes, head))
 		return false;
 	for (struct cursor cursor = cursor_over(bytes.items, bytes.len); cursor_left(&cursor);) {
 		offset += cursor_uleb(&cursor) >> (flag_bits ?: 1);
@@ -56,13 +56,15 @@ static bool add_function(const struct v8_reader *reader, uint64_t shared, struct
 }
 
 /* The callee is given as an index into the code's literals, or as -1 if it is the function itself. */
-static bool read_inlinings(const struct v8_reader *reader, uint64_t data, struct table *known, struct js_code *code)
+static bool read_inlinings(const struct v8_reader *reader, const struct v8_record *record, struct table *known,
+			   struct js_code *code)
 {
 	const struct v8_heap *heap = &reader->heap;
-	uint64_t literals = heap_element(heap, data, heap->layout->at[V8_DATA_LITERALS]);
+	uint64_t data = record->code_data, literals = heap_element(heap, data, heap->layout->at[V8_DATA_LITERALS]);
 	AUTO_VEC struct byte_vec bytes = { 0 };
 
-	if (!heap_bytes(heap, heap_element(heap, data, heap->layout->at[V8_DATA_INLININGS]), &bytes))
+	if (!heap_bytes(heap, heap_element(heap, data, heap->layout->at[V8_DATA_INLININGS]), &bytes) ||
+	    !heap_bytes_match(heap, &bytes, &record->inlinings))
 		return false;
 	for (struct cursor cursor = cursor_over(bytes.items, bytes.len); cursor_left(&cursor);) {
 		uint64_t position = cursor_u64(&cursor);
@@ -194,7 +196,8 @@ static void read_bytecode_sites(const struct v8_heap *heap, const struct v8_reco
 	uint64_t bytecode = bytecode_in(heap, heap_field(heap, record->shared, V8_SHARED_DATA));
 	uint64_t table = heap_field(heap, bytecode, V8_BYTECODE_POSITIONS);
 
-	if (heap_is(heap, table, V8_TYPE_POSITIONS) && read_sites(heap, table, code) && code->kind == V8_BASELINE)
+	if (heap_is(heap, table, V8_TYPE_POSITIONS) && read_sites(heap, table, &(struct v8_head){ 0 }, code) &&
+	    code->kind == V8_BASELINE)
 		move_sites_to_baseline(heap, bytecode, heap_field(heap, record->code, V8_CODE_POSITIONS), code);
 }
 
@@ -211,8 +214,8 @@ bool js_code_read(const struct v8_reader *reader, const struct v8_record *record
 		read_bytecode_sites(heap, record, code);
 		return true;
 	}
-	return read_inlinings(reader, record->code_data, &known, code) &&
-	       read_sites(heap, heap_field(heap, record->code, V8_CODE_POSITIONS), code) &&
+	return read_inlinings(reader, record, &known, code) &&
+	       read_sites(heap, heap_field(heap, record->code, V8_CODE_POSITIONS), &record->positions, code) &&
 	       read_calls_if_need_be(reader, record, &known, code) &&
 	       heap_field(&reader->live, record->code, V8_CODE_DATA) == record->code_data;
 }

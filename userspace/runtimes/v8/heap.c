@@ -35,8 +35,23 @@ uint64_t heap_element(const struct v8_heap *heap, uint64_t array, int64_t index)
 
 bool heap_bytes(const struct v8_heap *heap, uint64_t array, struct byte_vec *bytes)
 {
-	return heap_type(heap, array) >= 0 && memory_append(heap->memory, array - 1 + heap->layout->at[V8_ARRAY_START],
-							    length_of(heap, array), LARGEST_ARRAY, bytes);
+	return (heap_is(heap, array, V8_TYPE_POSITIONS) || heap_is(heap, array, V8_TYPE_BYTES)) &&
+	       memory_append(heap->memory, array - 1 + heap->layout->at[V8_ARRAY_START], length_of(heap, array),
+			     LARGEST_ARRAY, bytes);
+}
+
+bool heap_bytes_match(const struct v8_heap *heap, const struct byte_vec *bytes, const struct v8_head *head)
+{
+	struct cursor then = cursor_over(head->bytes, sizeof(head->bytes));
+
+	if (!cursor_u64(&then))
+		return true;
+	cursor_seek(&then, (uint64_t)heap->layout->at[V8_ARRAY_LENGTH]);
+	uint32_t length = (uint32_t)v8_number(cursor_u64(&then));
+
+	cursor_seek(&then, (uint64_t)heap->layout->at[V8_ARRAY_START]);
+	return length == bytes->len &&
+	       (!length || memcmp(bytes->items, then.data + then.at, MIN(length, cursor_left(&then))) == 0);
 }
 
 struct slice {

@@ -32,6 +32,8 @@ static inline bool heap_is(const struct v8_heap *heap, uint64_t object, enum v8_
 uint64_t heap_element(const struct v8_heap *heap, uint64_t array, int64_t index);
 /* Appends the content of an array of bytes. */
 bool heap_bytes(const struct v8_heap *heap, uint64_t array, struct byte_vec *bytes);
+/* False if those are not the bytes of the array that had this head. */
+bool heap_bytes_match(const struct v8_heap *heap, const struct byte_vec *bytes, const struct v8_head *head);
 
 /* Takes a string piece by piece. */
 typedef void heap_text_taker(void *context, const void *units, size_t count, bool is_wide);
