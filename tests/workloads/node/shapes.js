@@ -5,6 +5,7 @@ const cluster = require('node:cluster');
 
 const [job, seconds] = workerData ?? [process.argv[2], Number(process.argv[3])];
 let sink = 0;
+let unit = 1000;
 
 function cpuSeconds() {
 	const { user, system } = process.cpuUsage();
@@ -22,22 +23,23 @@ function mill(rounds) {
 }
 
 function sixty() {
-	mill(6000);
+	mill(6 * unit);
 }
 
 const parts = {};
 parts.thirty = function () {
-	mill(3000);
+	mill(3 * unit);
 };
 
 class Ten {
 	static run() {
-		mill(1000);
+		mill(unit);
 	}
 }
 
-/** The time in mill is split 60:30:10. */
+/** The time in mill is split 60:30:10. Rounds differ in length, so as not to fall in step with the sampling period. */
 function round() {
+	unit = 500 + ((Math.random() * 1000) | 0);
 	sixty();
 	parts.thirty();
 	Ten.run();
