@@ -143,7 +143,7 @@ static void push_kernel_part(struct pass *pass, const struct raw_stack *kernel, 
 	namer_append(&pass->namer, kernel, (struct interval){ 0 }, &pass->frames);
 	if (count_is_wait(kind) || event_is_tracepoint(options->event))
 		cut_tracing_frames(pass, first);
-	else if (options->count_calls.len || options->allocs)
+	else if (options_have_probes(options))
 		mark_probe_overhead(pass, first);
 }
 

@@ -50,3 +50,8 @@ static inline bool options_choose(const struct capture_options *options)
 {
 	return options->names.len || options->units.len || options->containers.len;
 }
+
+static inline bool options_have_probes(const struct capture_options *options)
+{
+	return options->count_calls.len || options->allocs;
+}

@@ -106,7 +106,7 @@ static struct error *check_target(const struct recording_arguments *arguments, b
 
 static struct error *check_sampling(const struct capture_options *options)
 {
-	bool has_probes = options->count_calls.len || options->allocs;
+	bool has_probes = options_have_probes(options);
 
 	if (options->user_only && options->kernel_only)
 		return error_new("--user-only and --kernel-only together leave nothing: give one of them");
@@ -154,7 +154,7 @@ struct error *recording_prepare(struct recording *recording, const struct record
 	options->command_pid = (uint32_t)recording->launch.pid;
 	options->command_path = recording->launch.path;
 	options->children = false;
-	bool needs_libraries = options->count_calls.len || options->allocs || event_is_kernel_count(options->event);
+	bool needs_libraries = options_have_probes(options) || event_is_kernel_count(options->event);
 	each_runtime (runtime, suspect)
 		needs_libraries |= runtime->suspect(options->command_path);
 	if (needs_libraries)

@@ -68,8 +68,8 @@ struct error *limits_choose(const struct capture_options *options, unsigned cpus
 	uint64_t stacks = options->frequency * cpus * 2;
 	/* A program that starts takes a page fault every few microseconds, before it has any table. Probes fire as
 	 * often, also in a new child whose mappings BPF does not have yet. */
-	bool has_probes = options->count_calls.len || options->allocs;
-	uint64_t storm = has_probes || (event_is_kernel_count(options->event) && options->period) ? 4 : 1;
+	uint64_t storm =
+		options_have_probes(options) || (event_is_kernel_count(options->event) && options->period) ? 4 : 1;
 
 	*limits = (struct limits){
 		.ring = power_of_two_within(256 * KIB * cpus, 8 * MIB * storm, 64 * MIB),

@@ -279,7 +279,7 @@ struct error *program_init(struct program *program, const struct capture_options
 		.cpus = cpus,
 		.has_waits = options->mode != MODE_CPU,
 		.has_tracepoint = event_is_tracepoint(options->event),
-		.probe_count = options->count_calls.len || options->allocs ? MAX_PROBES : 0,
+		.probe_count = options_have_probes(options) ? MAX_PROBES : 0,
 		.held_limit = options->leaks ? limits->held : 0,
 		.allowed_walkers = options->kernel_only ? 0 : (uint32_t)limits->runtimes,
 		.why_basic = missing ? mem_printf("this kernel lacks %s", missing) : NULL,
